@@ -1,0 +1,6 @@
+# Sourced by the other scripts: where the checkout, the build and the installed tools are.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$(realpath -m "${PENSTOCK_BUILD_DIR:-$root/build}")
+cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/penstock
