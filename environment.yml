@@ -1,0 +1,21 @@
+# The compiler and the libraries that Penstock is built with.
+name: penstock
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=15
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - mold=2
+  - gtest=1
+  - cli11=2
+  - yaml-cpp=0.8
+  - nlohmann_json=3
+  - simdutf=8
+  - xxhash=0.8
+  - libpq=18
+  - mariadb-connector-c=3.4
+  - libduckdb=1.5.1
+  - libadbc-driver-manager=1

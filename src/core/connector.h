@@ -1,0 +1,154 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/batch.h"
+#include "core/types.h"
+#include "core/watchdog.h"
+
+// What a connector provides. It describes tables, plans splits, decodes, encodes and classifies errors; threads,
+// batching, retries and progress belong to the engine. Each object here is used by one thread at a time.
+namespace penstock {
+
+using Notify = std::function<void(const std::string&)>;
+
+// What the engine lends to the connections of one attempt.
+struct SessionContext {
+  Watchdog& watchdog;
+  Notify notice;
+  std::string token;  // marks this attempt's sessions on the server: see Catalog::evict
+  size_t memory = 0;
+};
+
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // Where unqualified names are; empty if the connection names no database.
+  virtual std::string default_space() = 0;
+  virtual Names list_spaces() = 0;  // without the system's own
+  struct Entry {
+    std::string name;
+    bool derived = false;  // a view or a partition: it can be named, but `*` passes over it
+  };
+  virtual std::vector<Entry> list_tables(const std::string& space) = 0;
+  // Those of the tables that exist, in any order, with few round trips.
+  virtual std::vector<Table> describe(std::span<const TableName> names) = 0;
+  // Ends what is left of an earlier attempt on the server, so that its locks and open transactions go.
+  virtual void evict(const std::string& /*token*/) {}
+};
+
+// What to read from one table, or from a query.
+struct Scan {
+  Table table;        // for a query, only the fields
+  std::string query;  // empty for a table
+  Schema fields;      // a choice of table.fields, in the order wanted
+  std::string filter;
+};
+
+// A part of a scan. Splits are plain data, so that they can be stored or sent to another machine.
+struct Split {
+  enum class By : uint8_t { whole, key, null_key, pages };
+  By by = By::whole;
+  Names key;
+  Names lower, upper;  // [lower, upper), as text; an empty bound is open
+};
+
+struct SplitRequest {
+  size_t count = 1;
+  Names key;  // the user's choice; empty to let the source choose
+  // Ask for ranges of the primary key, which still mean the same rows in a later run.
+  bool stable = false;
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+  // `scan` outlives the reading of the split.
+  virtual void start(const Scan& scan, const Split& split) = 0;
+  // Adds rows to the first scan.fields.size() columns until the batch is full. False once the split has ended,
+  // which may be after adding rows. A log's split never ends, and its batches carry `changes`.
+  virtual bool read(Batch& batch) = 0;
+};
+
+enum class Consistency : uint8_t { snapshot, per_split };
+
+class Source : public Catalog {
+ public:
+  virtual Schema describe_query(const std::string& query) = 0;
+  // Splits that together hold each row once. There may be fewer than asked for.
+  virtual std::vector<Split> plan(const Scan& scan, const SplitRequest& request) = 0;
+  // Between one and `count` readers. Under Consistency::snapshot they all see the same moment.
+  virtual std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> scans, size_t count,
+                                                            Consistency consistency) = 0;
+};
+
+enum class WriteMode : uint8_t { insert, upsert, replace };
+
+struct WritePlan {
+  Table table;
+  Schema fields;  // the columns of each batch: fields of the table, in values that fit them
+  bool upsert = false;
+  Names key;  // for an upsert: a unique key of the table
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  // Sends or buffers rows [begin, end). In an upsert the last row of a key wins.
+  virtual void write(const Batch& batch, size_t begin, size_t end) = 0;
+  // Returns once the server has taken every row so far. Nothing else is asked of the sink between a write and this.
+  virtual void flush() = 0;
+};
+
+using LedgerEntries = std::map<std::string, std::string>;
+
+// One session with a target.
+class Sink : public Catalog {
+ public:
+  struct Traits {
+    BatchLimits batch;          // when to flush, unless the pipeline says
+    bool many_sessions = true;  // several sessions can write to one table at once
+    bool staged_create = true;  // publish() works
+  };
+  [[nodiscard]] virtual Traits traits() const = 0;
+
+  // Creates a table that holds the fields of `model` without loss. If `staged_as` is given, the table gets that name
+  // for now, and may lack its key until publish().
+  virtual void create(const Table& model, const std::optional<TableName>& staged_as) = 0;
+  virtual void publish(const Table& model, const TableName& staged_as) = 0;
+  virtual void drop(const TableName& table) = 0;  // if it exists
+  virtual void execute(const std::string& statements) = 0;
+  // Waits, up to the timeout, to be the only session that holds `name`. False if another still does.
+  virtual bool lock(const std::string& /*name*/) { return true; }
+  virtual void unlock(const std::string& /*name*/) {}
+
+  virtual void begin() = 0;
+  virtual void commit() = 0;
+  // Removes every row, inside the transaction, without disturbing readers.
+  virtual void clear(const Table& table) = 0;
+  virtual std::unique_ptr<Writer> open_writer(const WritePlan& plan) = 0;
+  // Whether some row has these values (as value_string gives them); nothing if the account may not look.
+  virtual std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) = 0;
+
+  // The ledger: a small table in which progress commits together with the rows.
+  virtual bool may_keep_work_tables(const std::string& space) = 0;
+  virtual void create_ledger(const TableName& ledger) = 0;
+  virtual std::optional<LedgerEntries> read_ledger(const TableName& ledger) = 0;  // nothing if there is none
+  virtual void add_to_ledger(const TableName& ledger, const LedgerEntries& entries) = 0;  // fails on a known name
+  virtual void remove_from_ledger(const TableName& ledger, const std::string& prefix) = 0;
+
+  // Without a ledger: a transaction whose outcome can be asked for later. `name` is the same in every run.
+  virtual void begin_with_receipt(const std::string& /*name*/) { begin(); }
+  virtual std::string prepare_receipt() { return {}; }  // called just before commit()
+  virtual std::optional<bool> was_committed(const std::string& /*receipt*/) { return std::nullopt; }
+};
+
+}  // namespace penstock

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace penstock {
+
+using Int128 = __int128;
+using UInt128 = unsigned __int128;
+
+// What a value means, and (in the comment) how a Column stores it. Dates count from 2000-01-01: see calendar.h.
+enum class Kind : uint8_t {
+  boolean,    // int64_t, 0 or 1
+  integer,    // int64_t; an unsigned 64-bit integer is a decimal(20,0)
+  float32,    // double, holding the float exactly
+  float64,    // double
+  decimal,    // Int128, unscaled, or kDecimalNaN; at most 38 digits
+  number,     // bytes: plain decimal digits of any length, NaN, Infinity or -Infinity
+  text,       // bytes: valid UTF-8
+  json,       // bytes: valid UTF-8
+  binary,     // bytes
+  uuid,       // Uuid
+  date,       // int64_t days
+  time,       // int64_t microseconds since midnight
+  duration,   // int64_t microseconds, signed
+  interval,   // Interval
+  timestamp,  // int64_t microseconds on a wall clock, without a zone
+  instant,    // int64_t microseconds in UTC
+};
+
+enum class Layout : uint8_t { word, wide, bytes };  // 8 bytes, 16 bytes, or of any length
+
+struct Uuid {
+  uint8_t bytes[16];  // in the order they are printed
+};
+
+struct Interval {
+  int64_t micros;
+  int32_t days;
+  int32_t months;
+};
+
+inline constexpr int kMaxDecimalDigits = 38;
+inline constexpr Int128 kDecimalNaN = std::numeric_limits<Int128>::min();
+
+struct Type {
+  Kind kind = Kind::text;
+  int bits = 0;              // integer
+  bool is_unsigned = false;  // integer, decimal
+  int precision = 0;         // decimal, number: digits in all (0: any number of digits, any scale)
+  int scale = 0;             // decimal, number: digits after the point; times: digits of a second
+  int64_t length = 0;        // text: characters; binary: bytes; 0: any
+  bool padded = false;       // CHAR(n), BINARY(n)
+  std::vector<std::string> labels;  // text: the only values allowed (ENUM), or the members of a SET
+  bool is_set = false;
+
+  bool operator==(const Type&) const = default;
+
+  static Type of(Kind kind);  // the widest type of that kind; times have six digits
+  static Type integer(int bits, bool is_unsigned = false);
+  static Type decimal(int precision, int scale);  // Kind::number past 38 digits
+  static Type text(int64_t length = 0) { return {.kind = Kind::text, .length = length}; }
+  static Type temporal(Kind kind, int scale) { return {.kind = kind, .scale = scale}; }
+};
+
+Layout layout_of(Kind kind);
+std::string to_string(const Type& type);  // for messages: "decimal(10,2)"
+
+// What a target column can hold, beyond what its Type says.
+struct Limits {
+  int64_t min = std::numeric_limits<int64_t>::min();  // for the kinds stored as int64_t
+  int64_t max = std::numeric_limits<int64_t>::max();
+  int64_t max_bytes = 0;          // 0: any
+  int float_decimals = -1;        // FLOAT(M,D) rounds to D places
+  bool year = false;              // 0, or 1901 to 2155
+  bool non_finite = true;         // NaN and infinities, of numbers and of dates
+  bool decimal_nan = true;        // NaN in a decimal of fixed scale
+  bool nul = true;                // the character U+0000
+  bool invalid_dates = false;     // 0000-00-00, 2021-04-00
+  bool json_as_doubles = false;   // JSON numbers are kept as 64-bit integers or doubles
+};
+
+// A column as its own system spells it. A table created in the same family gets the same type.
+struct NativeType {
+  std::string family;  // "mysql", "postgresql", "duckdb"
+  std::string name;    // "mediumint unsigned", "int4range"
+  std::string charset, collation;
+  uint32_t id = 0;  // private to the connector
+};
+
+struct Field {
+  std::string name;
+  Type type;
+  bool nullable = true;
+  bool has_default = false;  // a target fills it when no value is given
+  bool generated = false;    // a target computes it, and takes no value
+  std::string comment;
+  NativeType native;
+  Limits limits;
+};
+
+using Schema = std::vector<Field>;
+using Names = std::vector<std::string>;
+
+// The field of that name, or else the only one that differs from it in letter case alone.
+std::optional<size_t> find_field(const Schema& schema, std::string_view name);
+// As find_field, but throws an Error that names `owner` ("the target") and the nearest field.
+size_t require_field(const Schema& schema, const std::string& name, std::string_view owner);
+Names names_of(const Schema& schema);
+
+struct TableName {
+  std::string space;  // a database in MySQL, a schema in PostgreSQL and DuckDB
+  std::string name;
+
+  auto operator<=>(const TableName&) const = default;
+  [[nodiscard]] std::string display() const { return space.empty() ? name : space + "." + name; }
+};
+
+// Penstock's own tables in a target start with this.
+inline constexpr std::string_view kWorkTablePrefix = "_penstock_";
+
+struct Table {
+  TableName name;
+  Schema fields;
+  Names key;                       // the primary key
+  std::vector<Names> unique_keys;  // the other unique keys
+  Names indexed;                   // columns that lead an index
+  std::string comment;
+  int64_t rows = 0, bytes = 0;  // the server's estimates
+  bool is_view = false;
+  bool transactional = true;
+};
+
+}  // namespace penstock

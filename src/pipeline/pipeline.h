@@ -1,0 +1,83 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/connector.h"
+#include "core/endpoint.h"
+
+// A pipeline that has passed validation: parameters are filled in, connections resolved and paths absolute.
+namespace penstock {
+
+struct Settings {
+  size_t concurrency = 4;
+  size_t memory = size_t{256} << 20;
+  std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  size_t retries = 5;
+  Consistency consistency = Consistency::snapshot;
+};
+
+// One entry of a field list.
+struct FieldSpec {
+  std::string name;
+  std::optional<Type> type;
+  std::string comment;
+  bool is_key = false;
+};
+
+struct InputStep {
+  std::optional<Endpoint> endpoint;  // none for a file
+  std::string table;                 // an expression
+  std::string query;
+  std::string path;
+  Names split_key;
+  std::string filter;
+  size_t batch_rows = 0;  // 0: the engine chooses
+  std::vector<FieldSpec> fields;
+  std::string source_table_field;
+  std::optional<Consistency> consistency;
+};
+
+struct Mapping {
+  enum class By : uint8_t { name, row, list };
+  By by = By::name;
+  std::vector<std::pair<std::string, std::string>> pairs;  // target field, input field
+};
+
+enum class InvalidDates : uint8_t { reject, null };
+enum class NulBytes : uint8_t { reject, strip, replace };
+
+struct OutputStep {
+  std::optional<Endpoint> endpoint;
+  std::optional<TableName> table;  // none: each source table goes to one of its own name. `space` may be empty
+  WriteMode mode = WriteMode::insert;
+  Names key;
+  Mapping mapping;
+  std::vector<FieldSpec> fields;  // the target fields to write, in this order; empty for all
+  BatchLimits batch;              // 0: the target's default
+  bool create = false;
+  std::vector<std::string> before, after;
+  InvalidDates invalid_dates = InvalidDates::reject;
+  NulBytes nul_bytes = NulBytes::reject;
+};
+
+struct Step {
+  std::string name;
+  Names from;
+  std::variant<InputStep, OutputStep> options;
+};
+
+struct Pipeline {
+  std::string name;
+  Settings settings;
+  std::vector<Step> steps;  // each after the steps it reads from
+
+  [[nodiscard]] const Step& step(const std::string& step_name) const;
+};
+
+}  // namespace penstock

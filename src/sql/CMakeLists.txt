@@ -1,0 +1,1 @@
+penstock_module(sql penstock_core)

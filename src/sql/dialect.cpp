@@ -1,0 +1,72 @@
+#include "sql/dialect.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/strings.h"
+
+namespace penstock {
+namespace {
+
+constexpr std::array kDialects = {
+    Dialect{.system = "mysql", .title = "MySQL", .protocol = Protocol::mysql, .default_port = 3306},
+    Dialect{.system = "mariadb", .title = "MariaDB", .protocol = Protocol::mysql, .default_port = 3306},
+    Dialect{.system = "goldendb", .title = "GoldenDB", .protocol = Protocol::mysql, .default_port = 8880, .plain_sql = true},
+    Dialect{.system = "postgresql", .title = "PostgreSQL", .protocol = Protocol::postgres, .default_port = 5432},
+    Dialect{.system = "duckdb", .title = "DuckDB", .protocol = Protocol::duckdb},
+};
+
+bool is_plain_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return !text.empty() && text.find_first_not_of("0123456789.") == std::string_view::npos;
+}
+
+}  // namespace
+
+std::span<const Dialect> dialects() { return kDialects; }
+
+const Dialect* find_dialect(std::string_view system) {
+  const auto* found = std::ranges::find(kDialects, system, &Dialect::system);
+  return found == kDialects.end() ? nullptr : found;
+}
+
+Syntax syntax_of(const Dialect& dialect) {
+  return {.protocol = dialect.protocol, .backslash_escapes = dialect.protocol == Protocol::mysql};
+}
+
+std::string Syntax::name(std::string_view identifier) const {
+  return enclose(identifier, protocol == Protocol::mysql ? '`' : '"');
+}
+
+std::string Syntax::name(const TableName& table) const {
+  return table.space.empty() ? name(table.name) : name(table.space) + "." + name(table.name);
+}
+
+std::string Syntax::names(const Names& identifiers) const {
+  return join_each(identifiers, ", ", [this](const std::string& identifier) { return name(identifier); });
+}
+
+std::string Syntax::text(std::string_view value) const {
+  if (!backslash_escapes) return enclose(value, '\'');
+  std::string quoted = "'";
+  for (const char c : value) {
+    if (c == '\0') {
+      quoted += "\\0";
+    } else {
+      quoted.append(c == '\'' || c == '\\' ? 2 : 1, c);
+    }
+  }
+  return quoted + "'";
+}
+
+std::string Syntax::literal(const Type& type, std::string_view value) const {
+  if (type.kind == Kind::binary) {
+    if (protocol == Protocol::mysql) return "X" + text(value);
+    return protocol == Protocol::postgres ? "decode(" + text(value) + ", 'hex')" : "from_hex(" + text(value) + ")";
+  }
+  // MySQL compares a number with a string as doubles. The others give a string the column's own type.
+  const bool exact = type.kind == Kind::integer || type.kind == Kind::decimal || type.kind == Kind::number;
+  return protocol == Protocol::mysql && exact && is_plain_number(value) ? std::string(value) : text(value);
+}
+
+}  // namespace penstock

@@ -1,0 +1,65 @@
+#include "sql/sql_sink.h"
+
+#include <format>
+
+#include "core/error.h"
+#include "core/strings.h"
+
+namespace penstock {
+
+void SqlSink::drop(const TableName& table) { session().query("DROP TABLE IF EXISTS " + session().syntax().name(table)); }
+
+void SqlSink::execute(const std::string& statements) { session().query(statements); }
+
+void SqlSink::begin() { session().query("BEGIN"); }
+
+void SqlSink::commit() { session().query("COMMIT"); }
+
+std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fields, const Names& values) {
+  const Syntax& syntax = session().syntax();
+  std::string sql = "SELECT 1 FROM " + syntax.name(table);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    sql += std::format(" {} {} = {}", i == 0 ? "WHERE" : "AND", syntax.name(fields[i].name),
+                       syntax.literal(fields[i].type, values[i]));
+  }
+  try {
+    return !session().query(sql + " LIMIT 1").empty();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::denied) return std::nullopt;
+    throw;
+  }
+}
+
+void SqlSink::create_ledger(const TableName& ledger) {
+  create({.name = ledger,
+          .fields = {{.name = "entry", .type = Type::text(100), .nullable = false},
+                     {.name = "content", .type = Type::text(), .nullable = false}},
+          .key = {"entry"},
+          .comment = "Progress of an unfinished Penstock run. It goes when the run completes."},
+         std::nullopt);
+}
+
+std::optional<LedgerEntries> SqlSink::read_ledger(const TableName& ledger) {
+  if (describe({&ledger, 1}).empty()) return std::nullopt;
+  LedgerEntries entries;
+  for (const TextRow& row : session().query("SELECT entry, content FROM " + session().syntax().name(ledger))) {
+    entries.emplace(row[0].value_or(""), row[1].value_or(""));
+  }
+  return entries;
+}
+
+void SqlSink::add_to_ledger(const TableName& ledger, const LedgerEntries& entries) {
+  if (entries.empty()) return;
+  const Syntax& syntax = session().syntax();
+  const std::string rows = join_each(entries, ", ", [&](const auto& entry) {
+    return std::format("({}, {})", syntax.text(entry.first), syntax.text(entry.second));
+  });
+  session().query(std::format("INSERT INTO {} (entry, content) VALUES {}", syntax.name(ledger), rows));
+}
+
+void SqlSink::remove_from_ledger(const TableName& ledger, const std::string& prefix) {
+  const Syntax& syntax = session().syntax();
+  session().query(std::format("DELETE FROM {} WHERE entry LIKE {}", syntax.name(ledger), syntax.text(prefix + "%")));
+}
+
+}  // namespace penstock

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/connector.h"
+#include "sql/session.h"
+
+namespace penstock {
+
+// The part of a Sink that is the same in every SQL database.
+class SqlSink : public Sink {
+ public:
+  void drop(const TableName& table) override;
+  void execute(const std::string& statements) override;
+  void begin() override;
+  void commit() override;
+  std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
+
+  void create_ledger(const TableName& ledger) override;
+  std::optional<LedgerEntries> read_ledger(const TableName& ledger) override;
+  void add_to_ledger(const TableName& ledger, const LedgerEntries& entries) override;
+  void remove_from_ledger(const TableName& ledger, const std::string& prefix) override;
+
+ protected:
+  virtual SqlSession& session() = 0;
+};
+
+}  // namespace penstock
