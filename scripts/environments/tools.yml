@@ -1,0 +1,17 @@
+# What scripts/test and scripts/lint run.
+name: tools
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - pytest=9
+  - pymysql=1
+  - psycopg=3
+  - python-duckdb=1.5.1
+  - trustme=1
+  - pyyaml=6
+  - jsonschema=4
+  - clang-tools=22
+  - ruff=0.16
+  - mypy=2
