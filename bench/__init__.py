@@ -1,0 +1,1 @@
+"""Times Penstock beside other data movers. bench/run starts it."""

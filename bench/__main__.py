@@ -1,0 +1,80 @@
+import fcntl
+import os
+import re
+import signal
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from . import report
+from .movers import all_movers
+from .movers.mover import Mover, NotMeasured
+from .movers.penstock import Penstock
+from .options import parse, selected, selected_cases
+from .results import Result
+from .runner import Runner
+from .servers import DATA_FOLDER
+
+
+def main() -> int:
+    options = parse()
+    movers = [mover for mover in all_movers(options.penstock_args) if mover.name in selected(options, "movers")]
+    versions, missing = _install(movers)
+    setup = {"machine": _machine(), "repeats": str(options.repeats), "local_infile": options.local_infile, **versions}
+    results: list[Result] = []
+    with ExitStack() as stack:
+        _lock_data(stack)
+        runner = Runner(stack, options.output, local_infile=options.local_infile == "on", limit=options.limit)
+        cases = selected_cases(options)
+        for case in cases:
+            runner.prepare(case)
+        if options.prepare:
+            return 0
+        options.output.mkdir(parents=True, exist_ok=True)
+        print(f"Results and logs go to {options.output}", file=sys.stderr)
+        for case in cases:
+            turns = [(mover, Result(case, mover.name, failure=missing.get(mover.name))) for mover in movers]
+            results += [result for _, result in turns]
+            # Movers take turns, so that a slow spell of the machine falls on all of them.
+            for mover, result in turns * options.repeats:
+                if not result.failure:
+                    runner.run(mover, result)
+                    outcome = result.failure or f"{result.runs[-1].wall_s:.2f} s"
+                    print(f"{case}: {mover.name}: {outcome}", file=sys.stderr)
+                report.write(options.output, setup, results)
+    print(report.markdown(setup, results), end="")
+    return int(any(result.failure for result in results if result.mover == Penstock.name))
+
+
+def _install(movers: list[Mover]) -> tuple[dict[str, str], dict[str, str]]:
+    """Returns the versions of the movers that are ready, and why the others are not."""
+    versions, missing = {}, {}
+    for mover in movers:
+        try:
+            versions[mover.name] = mover.install()
+        except NotMeasured as reason:
+            missing[mover.name] = f"not measured: {reason}"
+            print(f"{mover.name}: {reason}", file=sys.stderr)
+    return versions, missing
+
+
+def _lock_data(stack: ExitStack) -> None:
+    DATA_FOLDER.mkdir(parents=True, exist_ok=True)
+    try:
+        fcntl.flock(stack.enter_context((DATA_FOLDER / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        sys.exit(f"Another benchmark is using {DATA_FOLDER}.")
+
+
+def _machine() -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return ", ".join([*models[:1], f"{os.cpu_count()} cores", f"{memory_gib:.0f} GiB"])
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Programs that run inside a peer's environment, where its library is installed."""

@@ -1,0 +1,13 @@
+from .apitap import Apitap
+from .dlt import Dlt
+from .duckdb import DuckDB
+from .ingestr import Ingestr
+from .mover import Mover
+from .penstock import Penstock
+from .pipe import Pipe
+from .sling import Sling
+from .spark import Spark
+
+
+def all_movers(penstock_arguments: list[str]) -> list[Mover]:
+    return [Penstock(penstock_arguments), Pipe(), Apitap(), Ingestr(), Sling(), Dlt(), DuckDB(), Spark()]

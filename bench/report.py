@@ -1,0 +1,104 @@
+"""Writes results as Markdown and JSON."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from .movers.penstock import Penstock
+from .results import Result
+
+_HEADINGS = (
+    "Mover",
+    "Wall s",
+    "× Penstock",
+    "Mover CPU s",
+    "× Penstock",
+    "Source CPU s",
+    "Target CPU s",
+    "Other CPU s",
+    "Peak MB",
+    "Notes",
+)
+
+
+def write(folder: Path, setup: dict[str, str], results: list[Result]) -> None:
+    document = {"setup": setup, "results": [_record(result, results) for result in results]}
+    (folder / "results.json").write_text(json.dumps(document, indent=2) + "\n")
+    (folder / "results.md").write_text(markdown(setup, results))
+
+
+def markdown(setup: dict[str, str], results: list[Result]) -> str:
+    sections = ["\n".join(f"- {name}: {value}" for name, value in setup.items())]
+    for title, group in _grouped(results, lambda result: str(result.case)).items():
+        sections.append(f"## {title}\n\n{_table(_HEADINGS, [_row(result, group) for result in group])}")
+    if growth := _memory_growth(results):
+        headings = ("Case", "Mover", "Rows", "Peak MB", "Rows", "Peak MB", "Growth")
+        sections.append(f"## Memory by size\n\n{_table(headings, growth)}")
+    return "\n\n".join(sections) + "\n"
+
+
+def _record(result: Result, results: list[Result]) -> dict[str, object]:
+    case, usage = result.case, result.usage
+    return {
+        "workload": case.workload.name,
+        "direction": case.direction,
+        "target": case.target,
+        "rows": case.rows,
+        "mover": result.mover,
+        "failure": result.failure,
+        "notes": result.notes,
+        "median": asdict(usage) if usage else None,
+        "ratios_to_penstock": _ratios(result, results),
+        "runs": [asdict(run) for run in result.runs],
+    }
+
+
+def _ratios(result: Result, results: list[Result]) -> dict[str, float]:
+    usage = result.usage
+    base = next((other.usage for other in results if (other.case, other.mover) == (result.case, Penstock.name)), None)
+    if not usage or not base:
+        return {}
+    return {"wall": usage.wall_s / base.wall_s, "mover_cpu": usage.mover_cpu_s / base.mover_cpu_s}
+
+
+def _row(result: Result, results: list[Result]) -> list[str]:
+    usage = result.usage
+    if not usage:
+        return [result.mover, *[""] * (len(_HEADINGS) - 2), result.failure or ""]
+    ratios = _ratios(result, results)
+    figures = (
+        usage.wall_s,
+        ratios.get("wall"),
+        usage.mover_cpu_s,
+        ratios.get("mover_cpu"),
+        usage.source_cpu_s,
+        usage.target_cpu_s,
+        usage.other_cpu_s,
+    )
+    cells = ["" if figure is None else f"{figure:.2f}" for figure in figures]
+    return [result.mover, *cells, f"{usage.peak_mb:.0f}", "; ".join(result.notes)]
+
+
+def _memory_growth(results: list[Result]) -> list[list[str]]:
+    """Compares the smallest and the largest size of each case that ran at several."""
+    rows = []
+    for group in _grouped(results, lambda result: f"{result.case.kind} {result.mover}").values():
+        peaks = sorted((result.case.rows, result.usage.peak_mb) for result in group if result.usage)
+        if len(peaks) > 1:
+            (few, low), (many, high) = peaks[0], peaks[-1]
+            figures = [f"{few:,}", f"{low:.0f}", f"{many:,}", f"{high:.0f}", f"{high / low:.2f}"]
+            rows.append([group[0].case.kind, group[0].mover, *figures])
+    return rows
+
+
+def _grouped(results: list[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(key(result), []).append(result)
+    return groups
+
+
+def _table(headings: tuple[str, ...], rows: list[list[str]]) -> str:
+    lines: list[Iterable[str]] = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
