@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.11
   - pytest=9
+  - pytest-xdist=3
   - pymysql=1
   - psycopg=3
   - python-duckdb=1.5.1

@@ -58,6 +58,10 @@ class FaultyRelay(Relay):
     def release(self) -> None:
         self._released.set()
 
+    def wait_for_late_delivery(self) -> None:
+        """Returns once the late data has gone to the server, or the server has closed the connection."""
+        self._struck_link.closed.wait()
+
     def close(self) -> None:
         super().close()
         self.release()
@@ -85,6 +89,7 @@ class FaultyRelay(Relay):
             return self.counted - amount < self._point.count <= self.counted
 
     def _strike(self, link: Link) -> None:
+        self._struck_link = link
         self.reached.set()
         match self._effect:
             case Effect.CUT:

@@ -19,10 +19,12 @@ class Link:
     bytes_to_client: int = 0
     # Bytes from the client that do not make a whole message yet.
     partial: bytearray = field(default_factory=bytearray)
+    closed: threading.Event = field(default_factory=threading.Event)
 
     def cut(self) -> None:
         hang_up(self.client)
         hang_up(self.server)
+        self.closed.set()
 
 
 def hang_up(end: socket.socket) -> None:

@@ -121,9 +121,9 @@ class ServerDatabase(Database):
             cursor.execute(sql)
             return list(cursor.fetchall()) if cursor.description else []
 
-    def add_account(self, privileges, table="t", password=None):
+    def add_account(self, privileges, table="t", password=None, user=None):
         """Returns the name of an account with those privileges on one table, and no others."""
-        user = unique_name()
+        user = user or unique_name()
         self.execute(self.create_account.format(user=user, password=literal(password or self.server.password)))
         self.accounts.append(user)
         self.execute(f"GRANT {privileges} ON {table} TO {user}")

@@ -34,8 +34,8 @@ class Result:
 
     def failed(self, *words, codes=(1,)):
         assert self.code in codes, f"exit status {self.code}: {self.stderr}"
-        for word in words:
-            assert word in self.stderr
+        missing = [word for word in words if word.lower() not in self.stderr.lower()]
+        assert not missing, self.stderr
         return self
 
     def refused(self, *words):
@@ -66,7 +66,8 @@ class Running:
         return True
 
     def reach(self, fault):
-        assert self.wait_until(fault.reached.is_set), f"the run ended before the fault: {self.finish()}"
+        reached = self.wait_until(fault.reached.is_set)
+        assert reached, f"the run ended before the fault: {self.finish()}"
         return self
 
     def finish(self):
