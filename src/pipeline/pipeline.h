@@ -28,6 +28,7 @@ struct FieldSpec {
   std::optional<Type> type;
   std::string comment;
   bool is_key = false;
+  std::string type_name;  // as written; without `type`, it is one that Penstock does not know
 };
 
 struct InputStep {

@@ -1,0 +1,108 @@
+// `copy` writes its arguments into a pipeline document, which is then validated and run like any other.
+#include <array>
+
+#include "cli/running.h"
+#include "core/strings.h"
+#include "pipeline/mistakes.h"
+
+namespace penstock::cli {
+namespace {
+
+using Count = Argument::Count;
+enum class Section : uint8_t { connections, settings, input, output };
+
+struct Binding {
+  Argument argument;
+  Section section;
+  std::string key;
+};
+
+std::vector<Binding> bindings() {
+  using enum Section;
+  return {
+      {{"SOURCE_URL", "", "The database to read", Count::required}, connections, "source"},
+      {{"TARGET_URL", "", "The database to write to", Count::required}, connections, "target"},
+      {{"--table", "EXPR", "The tables to read: names, ranges and *, separated by ;", Count::required}, input, "table"},
+      {{"--to", "TABLE", "Union all rows into this table (default: each keeps its name)"}, output, "table"},
+      {{"--mode", "MODE", "insert (default), upsert or replace"}, output, "mode"},
+      {{"--key", "COLUMNS", "The unique key for upsert (default: the primary key)", Count::repeated}, output, "key"},
+      {{"--split-key", "COLUMNS", "Read ranges of these in parallel (default: the primary key)", Count::repeated},
+       input,
+       "split_key"},
+      {{"--filter", "SQL", "Read only the rows that meet this condition"}, input, "filter"},
+      {{"--source-table-field", "NAME", "Add a field that holds the source table's name"}, input, "source_table_field"},
+      {{"--invalid-dates", "POLICY", "For dates such as 0000-00-00: reject (default) or null"},
+       output,
+       "invalid_dates"},
+      {{"--nul-bytes", "POLICY", "For U+0000 in text: reject (default), strip or replace"}, output, "nul_bytes"},
+      {{"--concurrency", "N", "How many splits to copy at once"}, settings, "concurrency"},
+      {{"--consistency", "LEVEL", "snapshot (default) or per_split"}, settings, "consistency"},
+      {{"--memory", "SIZE", "The budget for rows on their way, such as 512MB"}, settings, "memory"},
+      {{"--timeout", "DURATION", "How long a connection may be silent, such as 2m"}, settings, "timeout"},
+      {{"--retries", "N", "How often to try again after a transient error"}, settings, "retries"},
+  };
+}
+
+Node scalar(std::string key, std::string text, size_t at = 0) {
+  return {.kind = Node::Kind::scalar, .text = std::move(text), .at = at, .key = std::move(key), .key_at = at};
+}
+
+Node map(std::string key, std::vector<Node> items) {
+  return {.kind = Node::Kind::map, .items = std::move(items), .key = std::move(key)};
+}
+
+// A node's place is the position of its binding.
+Node value_of(const Binding& binding, size_t at, const Given& given) {
+  Node node = scalar(binding.key, given.one(binding.argument.name), at);
+  if (binding.argument.count != Count::repeated) return node;
+  node.kind = Node::Kind::list;
+  for (const std::string& names : given.all(binding.argument.name)) {
+    for (const std::string_view name : split(names, ',')) node.items.push_back(scalar("", std::string(trim(name)), at));
+  }
+  return node;
+}
+
+Node build_document(const std::vector<Binding>& all, const Given& given) {
+  std::array sections = {map("connections", {}), map("settings", {}),
+                         map("", {scalar("name", "source"), scalar("type", "input"), scalar("connection", "source")}),
+                         map("", {scalar("name", "target"), scalar("type", "output"), scalar("connection", "target"),
+                                  scalar("from", "source"), scalar("create", "true")})};
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (given.has(all[i].argument.name))
+      sections.at(static_cast<size_t>(all[i].section)).items.push_back(value_of(all[i], i, given));
+  }
+  const auto& [connections, settings, input, output] = sections;
+  return map("", {scalar("name", "copy"),
+                  connections,
+                  settings,
+                  {.kind = Node::Kind::list, .items = {input, output}, .key = "steps"}});
+}
+
+int copy(const Given& given, Console& console) {
+  const std::vector<Binding> all = bindings();
+  const Loaded loaded = load_document(build_document(all, given), ".", pipeline_arguments(given));
+  std::vector<Finding> findings;
+  for (const Problem& problem : loaded.problems) {
+    findings.push_back({all.at(problem.at).argument.name, std::nullopt, mistake(problem.message, problem.hint)});
+  }
+  return findings.empty() ? execute(loaded, given, console) : report_findings(console, findings);
+}
+
+}  // namespace
+
+Command copy_command() {
+  std::vector<Argument> arguments;
+  for (const Binding& binding : bindings()) arguments.push_back(binding.argument);
+  arguments.insert(arguments.end(),
+                   {parameter_argument(), bizdate_argument(), restart_argument(), json_argument(), {"--follow"}});
+  return {.name = "copy",
+          .summary = "Copy tables from one database to another, creating those that are missing",
+          .arguments = arguments,
+          .examples =
+              "  penstock copy mysql://etl@db1/shop duckdb:shop.duckdb --table '*'\n"
+              "  penstock copy 'goldendb://etl:${env:PASSWORD}@db1/shop' postgresql://etl@dw/ods \\\n"
+              "    --table 'orders_[001-100]' --to orders --mode upsert --filter 'ds = ${bizdate}'",
+          .run = copy};
+}
+
+}  // namespace penstock::cli

@@ -1,0 +1,45 @@
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "pipeline/mistakes.h"
+
+namespace penstock::cli {
+namespace {
+
+// Other users can read a process's arguments. A parameter's value may be a password too.
+void hide_secrets(std::span<char*> arguments) {
+  bool follows_option = false;
+  for (char* argument : arguments) {
+    const std::string given = argument;
+    const bool is_option = given.starts_with("-p") || given.starts_with("--param");
+    const size_t equals = given.find('=', given.starts_with("--param=") ? 8 : 0);
+    const bool is_parameter = (follows_option || is_option) && equals != std::string::npos;
+    const std::string safe = is_parameter ? given.substr(0, equals) + "=***" : without_passwords(given);
+    std::strncpy(argument, safe.c_str(), given.size());
+    follows_option = given == "-p" || given == "--param";
+  }
+}
+
+int dispatch(const Names& arguments) {
+  Console console(std::ranges::contains(arguments, "--json"));
+  try {
+    const std::vector commands = {run_command(), copy_command(), check_command(), tables_command(), schema_command()};
+    const auto invocation = parse_command_line(arguments, commands);
+    return invocation ? invocation->command->run(invocation->given, console) : kDone;
+  } catch (const std::exception& exception) {
+    return report_failure(console, to_error(exception));
+  }
+}
+
+}  // namespace
+}  // namespace penstock::cli
+
+int main(int argc, char** argv) {
+  const std::span arguments(argv + 1, argv + argc);
+  const penstock::Names copies(arguments.begin(), arguments.end());
+  penstock::cli::hide_secrets(arguments);
+  return penstock::cli::dispatch(copies);
+}

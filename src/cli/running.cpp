@@ -1,0 +1,110 @@
+#include "cli/running.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "cli/progress_bar.h"
+#include "pipeline/mistakes.h"
+
+namespace penstock::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path path_from(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? "" : value;
+}
+
+fs::path state_folder() {
+  if (const fs::path home = path_from("PENSTOCK_HOME"); !home.empty()) return fs::absolute(home);
+  if (const fs::path state = path_from("XDG_STATE_HOME"); state.is_absolute()) return state / "penstock";
+  fs::path home = path_from("HOME");
+  const passwd* account = home.empty() ? getpwuid(getuid()) : nullptr;
+  if (account != nullptr) home = account->pw_dir;
+  if (home.empty()) throw mistake("there is no folder for checkpoints", "set PENSTOCK_HOME");
+  return home / ".local/state/penstock";
+}
+
+// A thread waits for the signals, because a handler may not run the stop callbacks.
+std::stop_token stop_on_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::stop_source source;
+  std::thread([signals, source] {
+    int received = 0;
+    sigwait(&signals, &received);
+    std::thread([stopper = source]() mutable { stopper.request_stop(); }).detach();  // a callback may block
+    sigwait(&signals, &received);
+    std::_Exit(kFailed);
+  }).detach();
+  return source.get_token();
+}
+
+}  // namespace
+
+Argument parameter_argument() {
+  return {"--param", "NAME=VALUE", "Set ${NAME}. May be repeated", Argument::Count::repeated, "-p"};
+}
+Argument bizdate_argument() { return {"--bizdate", "YYYYMMDD", "The business day (default: yesterday)"}; }
+Argument restart_argument() { return {"--restart", "", "Forget an unfinished run instead of resuming it"}; }
+Argument json_argument() { return {"--json", "", "Print the result as one JSON object"}; }
+
+Arguments pipeline_arguments(const Given& given) {
+  Arguments arguments;
+  for (const std::string& assignment : given.all("--param")) {
+    const size_t equals = assignment.find('=');
+    // Not quoted: MySQL's own client takes a password after -p.
+    if (equals == std::string::npos) throw mistake("-p takes NAME=VALUE");
+    arguments.emplace_back(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+  if (given.has("--bizdate")) arguments.emplace_back("bizdate", given.one("--bizdate"));
+  return arguments;
+}
+
+std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file) {
+  std::vector<Finding> findings;
+  for (const Problem& problem : loaded.problems) {
+    findings.push_back({file, position_in(loaded.source, problem.at), mistake(problem.message, problem.hint)});
+  }
+  return findings;
+}
+
+RunOptions engine_options(Console& console) {
+  return {.home = state_folder(), .stop = stop_on_signals(), .notice = [&console](const std::string& text) {
+            console.say("notice: " + text);
+          }};
+}
+
+int execute(const Loaded& loaded, const Given& given, Console& console) {
+  const auto start = std::chrono::steady_clock::now();
+  Progress progress;
+  RunResult result = {.progress = progress};
+  std::mutex notices_mutex;
+  RunOptions options = engine_options(console);
+  options.restart = given.has("--restart");
+  options.notice = [&, say = options.notice](const std::string& text) {
+    const std::scoped_lock lock(notices_mutex);
+    result.notices.push_back(text);
+    say(text);
+  };
+  for (const std::string& notice : loaded.notices) options.notice(notice);
+  try {
+    const std::jthread bar = show_progress(console, progress);
+    run_pipeline(loaded.pipeline, options, progress);
+  } catch (const std::exception& exception) {
+    result.error = to_error(exception);
+  }
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report_run(console, result);
+}
+
+}  // namespace penstock::cli

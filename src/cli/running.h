@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/report.h"
+#include "pipeline/load.h"
+
+// What the commands that load or run a pipeline share.
+namespace penstock::cli {
+
+Argument parameter_argument();
+Argument bizdate_argument();
+Argument restart_argument();
+Argument json_argument();
+
+// From -p and --bizdate.
+Arguments pipeline_arguments(const Given& given);
+
+// The problems of a pipeline file, with their lines and columns.
+std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file);
+
+// From now on SIGINT or SIGTERM asks the engine to stop, and a second one ends the process. Call it once, before any
+// thread starts.
+RunOptions engine_options(Console& console);
+
+// Runs a pipeline that has no problems, with a progress bar and a summary.
+int execute(const Loaded& loaded, const Given& given, Console& console);
+
+}  // namespace penstock::cli

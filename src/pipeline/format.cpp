@@ -1,0 +1,98 @@
+#include "pipeline/format.h"
+
+#include <limits>
+
+#include "pipeline/connections.h"
+#include "pipeline/mistakes.h"
+#include "pipeline/step_type.h"
+#include "pipeline/values.h"
+
+namespace penstock {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace values;
+
+constexpr size_t kFormatVersion = 1;
+constexpr size_t kAnyCount = std::numeric_limits<int>::max();
+
+void ignore(const Node& /*node*/, Scope& /*scope*/) {}
+
+void read_version(const Node& node, Scope& scope) {
+  const size_t version = integer(1, kAnyCount).read(node, scope);
+  if (version > kFormatVersion) {
+    throw mistake("the file is in format version " + std::to_string(version) + ", which needs a newer Penstock",
+                  "this one reads version " + std::to_string(kFormatVersion));
+  }
+}
+
+// A default may use the environment, dates and the parameters above it. Null declares one that must be given.
+void read_params(const Node& node, Scope& scope) {
+  if (node.kind != Node::Kind::map) throw wrong_value(node, scope, "a map of names and values");
+  const auto define = [&scope](const Node& entry) {
+    if (entry.kind == Node::Kind::null || scope.parameters.defines(entry.key)) return;
+    scope.key = entry.key;
+    scope.attempt(entry, [&] { scope.parameters.define(entry.key, text().read(entry, scope)); });
+  };
+  if (const Node* bizdate = node.find("bizdate")) define(*bizdate);
+  for (const Node& entry : node.items) {
+    if (entry.key != "bizdate") define(entry);
+  }
+}
+
+void read_max_rejects(const Node& node, Scope& scope) {
+  if (integer(0, kAnyCount).read(node, scope) > 0) throw not_supported_yet("'max_rejects' above 0");
+}
+
+Value<Settings> settings() {
+  using S = Settings;
+  return group<S>(
+      "'settings'",
+      {option("concurrency", &S::concurrency, integer(1, 256), "How many splits are read and written at once.",
+              {.example = "8"}),
+       option("memory", &S::memory, size(size_t{1} << 20, size_t{1} << 40), "The budget for rows on their way.",
+              {.example = "512MB"}),
+       option("timeout", &S::timeout, duration(100ms, 24h),
+              "How long a connection may be silent, unless the server confirms that it is working on the statement.",
+              {.example = "2m"}),
+       option("retries", &S::retries, integer(0, 1000),
+              "How often to try again after a transient error, with back-off.", {.example = "0"}),
+       option("consistency", &S::consistency, consistency(),
+              "`snapshot` reads all rows as of one moment. `per_split` gives that up, and always reads in parallel.",
+              {.example = "per_split"}),
+       scope_option("max_rejects", integer(0, 0).shape, "How many rejected rows a run tolerates. Only 0 so far.",
+                    {.example = "0", .otherwise = "`0`"}, read_max_rejects)});
+}
+
+Value<Pipeline> declare_pipeline() {
+  const Value<size_t> mode = one_of({"batch"}, {"stream"});
+  const Shape parameter = either({text().shape, {.form = Shape::Form::choice, .choices = {"null"}}});
+  return group<Pipeline>(
+      "the pipeline",
+      {scope_option("version", integer(1, kFormatVersion).shape, "The version of this format.",
+                    {.example = "1", .otherwise = "`1`"}, read_version),
+       scope_option("params", {.form = Shape::Form::map, .parts = {parameter}},
+                    "Defaults for `${name}`. One without a value must be given with `-p`.",
+                    {.example = "{region: east}"}, read_params),
+       option("name", &Pipeline::name, name(), "The pipeline's name.",
+              {.example = "paid_orders", .otherwise = "the file's"}),
+       scope_option("mode", mode.shape, "A batch run ends when its inputs do.",
+                    {.example = "batch", .otherwise = "`batch`"},
+                    [mode](const Node& node, Scope& scope) { mode.read(node, scope); }),
+       connections_option(),
+       option("settings", &Pipeline::settings, settings(), "Limits for the whole run.",
+              {.example = "{concurrency: 8}"}),
+       option("steps", &Pipeline::steps, step_list(), "The steps, in any order.", {.required = true}),
+       scope_option("layout", {.label = "anything"}, "An editor's positions. A run ignores them.", {}, ignore),
+       scope_option("$schema", text().shape, "Where a text editor finds the JSON Schema. A run ignores it.", {},
+                    ignore)});
+}
+
+}  // namespace
+
+const Value<Pipeline>& pipeline_format() {
+  static const Value<Pipeline> kFormat = declare_pipeline();
+  return kFormat;
+}
+
+}  // namespace penstock

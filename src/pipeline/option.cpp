@@ -1,0 +1,76 @@
+#include "pipeline/option.h"
+
+#include <algorithm>
+
+#include "core/strings.h"
+#include "pipeline/mistakes.h"
+
+namespace penstock {
+namespace {
+
+Error unknown_key(const std::string& key, const std::vector<Option>& options, std::string_view what,
+                  const Scope& scope) {
+  Names known;
+  for (const Option& option : options) {
+    if (!option.notes.planned) known.push_back(option.name);
+  }
+  if (scope.in_secret && !nearest(key, known)) {
+    return mistake("unknown key in " + std::string(what),
+                   "its keys are " + join(known) + "; put quotes around a value that holds a comma");
+  }
+  return mistake("unknown key " + shown(key) + " in " + std::string(what), suggest(key, known));
+}
+
+}  // namespace
+
+Option scope_option(std::string name, Shape shape, std::string_view description, Notes notes,
+                    std::function<void(const Node&, Scope&)> read) {
+  return {.name = std::move(name),
+          .shape = std::move(shape),
+          .description = description,
+          .notes = notes,
+          .read = [read = std::move(read)](void* /*owner*/, const Node& node, Scope& scope) { read(node, scope); }};
+}
+
+Option planned_option(std::string name) { return {.name = std::move(name), .notes = {.planned = true}}; }
+
+Error wrong_value(const Node& node, const Scope& scope, std::string_view expected) {
+  const std::string takes =
+      (scope.key.empty() ? "the file must hold " : shown(scope.key) + " takes ") + std::string(expected);
+  switch (node.kind) {
+    case Node::Kind::null:
+      return mistake(takes + ", but has no value");
+    case Node::Kind::list:
+      return mistake(takes + ", not a list");
+    case Node::Kind::map:
+      return mistake(takes + ", not a map");
+    default:
+      return mistake(scope.in_secret || scope.key.empty() ? takes : takes + ", not " + shown(node.text));
+  }
+}
+
+void read_options(const std::vector<Option>& options, std::string_view what, void* owner, const Node& node,
+                  Scope& scope) {
+  if (node.kind != Node::Kind::map) throw wrong_value(node, scope, "a map of keys and values");
+  Names strays;
+  for (const Node& entry : node.items) {
+    if (std::ranges::contains(options, entry.key, &Option::name)) continue;
+    scope.report(entry.key_at, unknown_key(entry.key, options, what, scope));
+    strays.push_back(entry.key);
+  }
+  const std::string outer_key = scope.key;
+  for (const Option& option : options) {
+    const Node* value = node.find(option.name);
+    scope.key = option.name;
+    if (value != nullptr && option.notes.planned) {
+      scope.report(value->key_at, not_supported_yet(shown(option.name) + " in " + std::string(what)));
+    } else if (value != nullptr) {
+      scope.attempt(*value, [&] { option.read(owner, *value, scope); });
+    } else if (option.notes.required && !nearest(option.name, strays)) {
+      scope.report(node.at, mistake(std::string(what) + " needs " + shown(option.name)));
+    }
+  }
+  scope.key = outer_key;
+}
+
+}  // namespace penstock

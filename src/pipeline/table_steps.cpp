@@ -1,0 +1,168 @@
+// The input and output steps.
+#include <algorithm>
+
+#include "core/strings.h"
+#include "pipeline/connections.h"
+#include "pipeline/mistakes.h"
+#include "pipeline/step_type.h"
+#include "pipeline/type_name.h"
+#include "pipeline/values.h"
+
+namespace penstock {
+namespace {
+
+using namespace values;
+
+constexpr size_t kMaxBatchRows = 1'000'000'000;
+
+// A misspelt key has been reported as such, and should not be missed as well.
+bool mentions(const Node& step, const std::string& key) {
+  return std::ranges::any_of(step.items, [&key](const Node& entry) { return nearest(entry.key, {key}).has_value(); });
+}
+
+void require_known_types(const std::vector<FieldSpec>& fields, const Node& step, Scope& scope) {
+  for (const FieldSpec& field : fields) {
+    if (field.type || field.type_name.empty()) continue;
+    const std::string base = field.type_name.substr(0, field.type_name.find('('));
+    scope.report(step.find("fields")->at,
+                 mistake("the field " + shown(field.name) + " has the unknown type " + shown(field.type_name),
+                         parse_type_name(base) ? "check what is in the parentheses" : suggest(base, type_names())));
+  }
+}
+
+void check_input(const InputStep& input, const Node& step, Scope& scope) {
+  const Node* source = nullptr;
+  for (const Node& entry : step.items) {
+    if (entry.key != "table" && entry.key != "query" && entry.key != "path") continue;
+    if (source == nullptr) {
+      source = &entry;
+    } else {
+      scope.report(entry.key_at, mistake(shown(entry.key) + " cannot be given together with " + shown(source->key),
+                                         "an input reads one of 'table', 'query' and 'path'"));
+    }
+  }
+  if (source == nullptr) {
+    if (!mentions(step, "table") && !mentions(step, "query") && !mentions(step, "path")) {
+      scope.report(step.at, mistake("an input step needs 'table', 'query' or 'path'"));
+    }
+    return;
+  }
+  const auto forbid = [&](const char* key) {
+    if (const Node* entry = step.find(key)) {
+      scope.report(entry->key_at, mistake(shown(key) + " does not apply to an input that reads a " + source->key));
+    }
+  };
+  if (source->key == "path") {
+    for (const char* key : {"connection", "system", "split_key"}) forbid(key);
+    require_known_types(input.fields, step, scope);
+  } else if (!mentions(step, "connection")) {
+    scope.report(step.at, mistake("an input step that reads a " + source->key + " needs 'connection'"));
+  }
+  if (source->key == "query") forbid("source_table_field");
+}
+
+void check_output(const OutputStep& output, const Node& step, Scope& scope) {
+  if (output.create) require_known_types(output.fields, step, scope);
+  if (!mentions(step, "connection") && step.find("path") == nullptr) {
+    scope.report(step.at, mistake("an output step needs 'connection'"));
+  }
+}
+
+Value<std::string> statement() {
+  return checked(sql(), [](const std::string& text, const Node& /*node*/, const Scope& scope) {
+    if (text.empty()) throw wrong_value({}, scope, "SQL");
+  });
+}
+
+Value<Mapping> mapping() {
+  const Value<Mapping::By> by = choice<Mapping::By>({"by_name", "by_row"});
+  const Value<Pairs> pairs = map_of(name());
+  return {.shape = either({by.shape, pairs.shape}),
+          .read = [=](const Node& node, Scope& scope) -> Mapping {
+            if (node.kind != Node::Kind::map) return {.by = by.read(node, scope)};
+            if (node.items.empty()) throw mistake("the mapping is empty");
+            return {.by = Mapping::By::list, .pairs = pairs.read(node, scope)};
+          },
+          .show = [by](const Mapping& value) { return by.show(value.by); }};
+}
+
+Value<bool> create() {
+  Value<bool> value = boolean();
+  value.read = [read = value.read](const Node& node, Scope& scope) {
+    if (node.kind == Node::Kind::map) throw not_supported_yet("a map of options for 'create'", "write create: true");
+    return read(node, scope);
+  };
+  return value;
+}
+
+Value<BatchLimits> batch_limits() {
+  return group<BatchLimits>("'batch'",
+                            {option("rows", &BatchLimits::rows, integer(1, kMaxBatchRows), "The most rows in a batch.",
+                                    {.example = "50000", .otherwise = "the target's"}),
+                             option("bytes", &BatchLimits::bytes, size(1, size_t{1} << 30), "The most data in a batch.",
+                                    {.example = "32MB", .otherwise = "the target's"})});
+}
+
+}  // namespace
+
+StepType input_step_type() {
+  using I = InputStep;
+  return step_type<I>(
+      {.name = "input", .description = "Reads tables, a query or a CSV file.", .min_inputs = 0, .max_inputs = 0},
+      {option("connection", &I::endpoint, connection_name(), "The database to read. A file needs none.",
+              {.example = "shop"}),
+       system_option(),
+       option("table", &I::table, table_expression(), "The tables to read. Give one of `table`, `query` and `path`.",
+              {.example = "\"orders_[001-100];orders_102\""}),
+       option("query", &I::query, statement(), "A query to read.", {.example = "SELECT id, total FROM orders"}),
+       option("path", &I::path, path(), "A CSV file to read.", {.example = "customers.csv"}),
+       option("split_key", &I::split_key, distinct_names(), "The columns whose ranges are read in parallel.",
+              {.example = "id", .otherwise = "the primary key"}),
+       option("filter", &I::filter, sql(), "A condition that the source evaluates.", {.example = "ds = ${bizdate}"}),
+       option("batch_rows", &I::batch_rows, integer(1, kMaxBatchRows), "The most rows to read at once.",
+              {.example = "1024", .otherwise = "by the memory budget"}),
+       option("fields", &I::fields, field_list(),
+              "The fields to read, in order. Their types apply to a file; a database keeps its own.",
+              {.example = "[id, total]", .otherwise = "all"}),
+       option("source_table_field", &I::source_table_field, name(), "Adds a field that holds the source table's name.",
+              {.example = "shard"}),
+       option("consistency", &I::consistency, consistency(), "As in `settings`, for this input alone.",
+              {.example = "per_split", .otherwise = "the pipeline's"})},
+      check_input);
+}
+
+StepType output_step_type() {
+  using O = OutputStep;
+  return step_type<O>(
+      {.name = "output", .description = "Writes rows to a table.", .yields_rows = false},
+      {option("connection", &O::endpoint, connection_name(), "The database to write to.", {.example = "warehouse"}),
+       system_option(),
+       option("table", &O::table, table_name(), "The table that gets all the rows.",
+              {.example = "sales.orders", .otherwise = "each source table's own name"}),
+       option("mode", &O::mode, choice<WriteMode>({"insert", "upsert", "replace"}),
+              "On a key that exists, `insert` fails and `upsert` updates the row. `replace` swaps all rows at once.",
+              {.example = "upsert"}),
+       option("key", &O::key, distinct_names(), "The unique key by which `upsert` finds a row.",
+              {.example = "[region, id]", .otherwise = "the primary key"}),
+       option("mapping", &O::mapping, mapping(),
+              "How input fields meet target fields: by name, by position, or as `target: input` pairs.",
+              {.example = "{order_id: id}"}),
+       option("fields", &O::fields, field_list(),
+              "The target fields to write, in order. Their types, keys and comments apply to `create`.",
+              {.example = "[order_id, total]", .otherwise = "all"}),
+       option("batch", &O::batch, batch_limits(), "A batch is sent when it reaches either limit.",
+              {.example = "{rows: 50000, bytes: 32MB}"}),
+       option("create", &O::create, create(), "Creates the table if it is missing.", {.example = "true"}),
+       option("before", &O::before, one_or_more(statement()), "Runs on the target before any row is written.",
+              {.example = "DELETE FROM orders WHERE ds = ${bizdate}"}),
+       option("after", &O::after, one_or_more(statement()), "Runs on the target once every row is committed.",
+              {.example = "ANALYZE orders"}),
+       option("invalid_dates", &O::invalid_dates, choice<InvalidDates>({"reject", "null"}),
+              "What becomes of a date such as 0000-00-00 that the target cannot hold.", {.example = "\"null\""}),
+       option("nul_bytes", &O::nul_bytes, choice<NulBytes>({"reject", "strip", "replace"}),
+              "What becomes of U+0000 in text that the target cannot hold.", {.example = "strip"}),
+       planned_option("path"), planned_option("collection"), planned_option("partition"), planned_option("database")},
+      check_output);
+}
+
+}  // namespace penstock

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/endpoint.h"
+#include "pipeline/parameters.h"
+#include "sql/dialect.h"
+
+namespace penstock {
+
+// Relative file names start at `folder`. No error quotes anything that could be part of a password.
+Endpoint parse_url(std::string_view url, const std::filesystem::path& folder);
+
+// Fills in parameters. A value that starts the URL gives it its structure; any other stays within its part.
+std::string bind_url(std::string_view url, const Resolver& resolve);
+
+// The product that a URL scheme names. Throws if there is none.
+const Dialect& require_dialect(std::string_view scheme);
+Names system_names();
+
+}  // namespace penstock

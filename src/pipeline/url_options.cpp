@@ -1,0 +1,114 @@
+#include "pipeline/url_options.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "core/strings.h"
+#include "pipeline/mistakes.h"
+
+namespace penstock {
+namespace {
+
+constexpr auto kFileOptions = std::to_array<std::string_view>({"sslrootcert", "sslcert", "sslkey"});
+constexpr auto kOtherOptions = std::to_array<std::string_view>(
+    {"sslmode", "ssl-mode", "ssl", "usessl", "requiressl", "schema", "currentschema", "user", "password"});
+
+// Penstock decides these itself: values arrive exactly, whatever the character set and zone, and it batches, times
+// out and reconnects by its own settings.
+constexpr auto kIgnoredOptions = std::to_array<std::string_view>({"allowloadlocalinfile",
+                                                                  "allowmultiqueries",
+                                                                  "allowpublickeyretrieval",
+                                                                  "application_name",
+                                                                  "applicationname",
+                                                                  "autoreconnect",
+                                                                  "cacheprepstmts",
+                                                                  "characterencoding",
+                                                                  "charactersetresults",
+                                                                  "charset",
+                                                                  "client_encoding",
+                                                                  "connect_timeout",
+                                                                  "connectiontimezone",
+                                                                  "connecttimeout",
+                                                                  "defaultfetchsize",
+                                                                  "defaultrowfetchsize",
+                                                                  "failoverreadonly",
+                                                                  "nullcatalogmeanscurrent",
+                                                                  "preparethreshold",
+                                                                  "rewritebatchedinserts",
+                                                                  "rewritebatchedstatements",
+                                                                  "servertimezone",
+                                                                  "sockettimeout",
+                                                                  "stringtype",
+                                                                  "tcpkeepalive",
+                                                                  "tinyint1isbit",
+                                                                  "usecompression",
+                                                                  "usecursorfetch",
+                                                                  "uselegacydatetimecode",
+                                                                  "useserverprepstmts",
+                                                                  "useunicode",
+                                                                  "verifyservercertificate",
+                                                                  "yearisdatetype",
+                                                                  "zerodatetimebehavior"});
+
+SslMode parse_ssl_mode(const std::string& value) {
+  const Names ours = {"disable", "prefer", "require", "verify-ca", "verify-full"};
+  const Names connector_j = {"disabled", "preferred", "required", "verify_ca", "verify_identity"};
+  for (size_t i = 0; i < ours.size(); ++i) {
+    if (lower(value) == ours[i] || lower(value) == connector_j[i]) return static_cast<SslMode>(i);
+  }
+  throw unknown("sslmode", value, ours);
+}
+
+bool parse_switch(const std::string& name, const std::string& value) {
+  if (lower(value) != "true" && lower(value) != "false")
+    throw mistake("the URL option " + shown(name) + " is true or false");
+  return lower(value) == "true";
+}
+
+Error unknown_option(const std::string& name, const Dialect& dialect, bool follows_password) {
+  Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
+  if (dialect.protocol == Protocol::postgres) known.emplace_back("schema");
+  if (follows_password && !nearest(name, known)) {
+    return mistake("unknown URL option after 'password'", "write & in a password as %26");
+  }
+  return unknown("URL option", name, known);
+}
+
+}  // namespace
+
+bool is_url_option(std::string_view name) {
+  const std::string key = lower(name);
+  return std::ranges::contains(kFileOptions, key) || std::ranges::contains(kOtherOptions, key) ||
+         std::ranges::contains(kIgnoredOptions, key);
+}
+
+void apply_url_options(const UrlOptions& options, const Dialect& dialect, const std::filesystem::path& folder,
+                       Endpoint& endpoint) {
+  std::optional<SslMode> named_mode;
+  bool follows_password = false;
+  for (const auto& [name, value] : options) {
+    const std::string key = lower(name);
+    if (key == "sslmode" || key == "ssl-mode") {
+      named_mode = parse_ssl_mode(value);
+    } else if (key == "ssl" || key == "usessl") {
+      endpoint.ssl_mode = parse_switch(name, value) ? SslMode::verify_full : SslMode::disable;
+    } else if (key == "requiressl") {
+      if (parse_switch(name, value)) endpoint.ssl_mode = SslMode::verify_full;
+    } else if (std::ranges::contains(kFileOptions, key)) {
+      endpoint.options[key] = (folder / value).lexically_normal();
+    } else if ((key == "schema" || key == "currentschema") && dialect.protocol == Protocol::postgres) {
+      endpoint.options["schema"] = value;
+    } else if (key == "user") {
+      endpoint.user = value;
+    } else if (key == "password") {
+      endpoint.password = value;
+      follows_password = true;
+    } else if (!std::ranges::contains(kIgnoredOptions, key)) {
+      throw unknown_option(name, dialect, follows_password);
+    }
+  }
+  endpoint.ssl_mode = named_mode.value_or(endpoint.ssl_mode);
+}
+
+}  // namespace penstock
