@@ -14,5 +14,6 @@ dependencies:
   - pyyaml=6
   - jsonschema=4
   - clang-tools=22
+  - clang-22=22  # its own headers, which clang-tidy needs
   - ruff=0.16
   - mypy=2
