@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "core/batch.h"
+#include "core/endpoint.h"
 #include "core/types.h"
 #include "core/watchdog.h"
 
@@ -25,6 +27,8 @@ struct SessionContext {
   Notify notice;
   std::string token;  // marks this attempt's sessions on the server: see Catalog::evict
   size_t memory = 0;
+  std::vector<Endpoint> targets;  // all that the run writes to: an embedded database opens once, for both uses
+  std::filesystem::path spill_folder = std::filesystem::temp_directory_path();  // for what does not fit in memory
 };
 
 class Catalog {
@@ -63,6 +67,7 @@ struct Split {
 
 struct SplitRequest {
   size_t count = 1;
+  size_t readers = 1;  // more splits than this are a waste where each has to scan the whole table
   Names key;  // the user's choice; empty to let the source choose
   // Ask for ranges of the primary key, which still mean the same rows in a later run.
   bool stable = false;
@@ -83,6 +88,10 @@ enum class Consistency : uint8_t { snapshot, per_split };
 class Source : public Catalog {
  public:
   virtual Schema describe_query(const std::string& query) = 0;
+  // Throws if the server would refuse the scan: a wrong filter, a missing privilege.
+  virtual void check(const Scan& /*scan*/) {}
+  // Whether separate statements can read the same moment.
+  [[nodiscard]] virtual bool has_snapshots() const { return true; }
   // Splits that together hold each row once. There may be fewer than asked for.
   virtual std::vector<Split> plan(const Scan& scan, const SplitRequest& request) = 0;
   // Between one and `count` readers. Under Consistency::snapshot they all see the same moment.
@@ -97,6 +106,7 @@ struct WritePlan {
   Schema fields;  // the columns of each batch: fields of the table, in values that fit them
   bool upsert = false;
   Names key;  // for an upsert: a unique key of the table
+  bool keys_repeat = true;  // false when no key can come twice
 };
 
 class Writer {
