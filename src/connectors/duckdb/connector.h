@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "core/connector.h"
+#include "core/endpoint.h"
+
+namespace penstock::duckdb {
+
+// A source needs the file to exist. A sink makes a missing file when it first writes.
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context);
+std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context);
+
+}  // namespace penstock::duckdb

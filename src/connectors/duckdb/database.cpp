@@ -1,0 +1,130 @@
+#include "connectors/duckdb/database.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <format>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "connectors/duckdb/session.h"
+#include "core/strings.h"
+
+namespace penstock::duckdb {
+namespace {
+
+constexpr size_t kMebibyte = size_t{1} << 20;
+constexpr size_t kLeastMemory = 48 * kMebibyte;
+constexpr size_t kMemoryPerThread = 64 * kMebibyte;
+
+// Shares of the budget. A writer holds the indexes of its tables; a reader needs little more than its buffers.
+constexpr size_t kWriterShare = 2;
+constexpr size_t kReaderShare = 4;
+
+// DuckDB makes the folder when it first spills, and removes it when it closes.
+std::string new_spill_folder(const SessionContext& context) {
+  static std::atomic<int> count = 0;
+  return context.spill_folder / std::format("penstock-spill-{}-{}", getpid(), ++count);
+}
+
+// Opening and closing both hold the mutex, so a file is never opened while its last instance is still closing.
+struct OpenFiles {
+  std::mutex mutex;
+  std::map<std::filesystem::path, std::weak_ptr<Database>> instances;
+};
+
+OpenFiles& open_files() {
+  static OpenFiles files;
+  return files;
+}
+
+// Under its own name, a file called sales.duckdb would make every name in a schema called sales ambiguous.
+void attach(const std::shared_ptr<Database>& database, const std::filesystem::path& file, bool read_only,
+            const SessionContext& context) {
+  Session(database, context)
+      .execute(std::format("ATTACH {} AS penstock_file (TYPE duckdb{})", enclose(file.string(), '\''),
+                           read_only ? ", READ_ONLY" : ""));
+}
+
+}  // namespace
+
+Database::Database(size_t memory, const SessionContext& context) : memory_(std::max(memory, kLeastMemory)) {
+  const size_t threads = std::clamp<size_t>(memory_ / kMemoryPerThread, 1, std::thread::hardware_concurrency());
+  const std::pair<const char*, std::string> options[] = {
+      {"driver", PENSTOCK_DUCKDB_LIBRARY},
+      {"entrypoint", "duckdb_adbc_init"},
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"},
+      {"allow_persistent_secrets", "false"},
+      {"enable_external_file_cache", "false"},
+      {"arrow_large_buffer_size", "true"},
+      {"arrow_lossless_conversion", "true"},
+      {"memory_limit", std::format("{}KiB", memory_ >> 10)},
+      {"threads", std::to_string(threads)},
+      {"temp_directory", new_spill_folder(context)},
+  };
+  Owned<AdbcError> error;
+  AdbcStatusCode status = AdbcDatabaseNew(&handle_, &error);
+  for (const auto& [name, value] : options) {
+    if (status == ADBC_STATUS_OK) status = AdbcDatabaseSetOption(&handle_, name, value.c_str(), &error);
+  }
+  if (status == ADBC_STATUS_OK) status = AdbcDatabaseInit(&handle_, &error);
+  if (status != ADBC_STATUS_OK) throw classify(std::format("cannot start DuckDB: {}", error.message));
+  session_setup_ = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'";
+}
+
+Database::~Database() { AdbcDatabaseRelease(&handle_, nullptr); }
+
+std::shared_ptr<Database> Database::in_memory(Reach reach, const SessionContext& context) {
+  auto database = std::make_shared<Database>(context.memory / kReaderShare, context);
+  if (reach == Reach::nothing) Session(database, context).execute("SET enable_external_access = false");
+  return database;
+}
+
+std::shared_ptr<Database> Database::open_file(const std::filesystem::path& file, Access access,
+                                              const SessionContext& context) {
+  const std::filesystem::path path = std::filesystem::weakly_canonical(file);
+  std::shared_ptr<Database> shared;  // outlives the lock, which its deleter takes
+  const std::scoped_lock lock(open_files().mutex);
+  std::weak_ptr<Database>& instance = open_files().instances[path];
+  shared = instance.lock();
+  if (!shared) {
+    const bool read_only = access == Access::read;
+    shared = std::make_shared<Database>(context.memory / (read_only ? kReaderShare : kWriterShare), context);
+    attach(shared, path, read_only, context);
+    shared->access_ = access;
+    shared->session_setup_ += "; USE penstock_file";
+    instance = shared;
+  }
+  if (access == Access::write && shared->access_ == Access::read) {
+    throw Error(ErrorKind::failed, std::format("{} is open for reading only in this process", path.string()));
+  }
+  return {shared.get(), [shared](Database*) mutable {
+            const std::scoped_lock closing(open_files().mutex);
+            shared.reset();
+          }};
+}
+
+Error classify(std::string_view message) {
+  // What follows these is our generated SQL, or advice about settings that are ours to choose.
+  for (const std::string_view tail : {"\n\nLINE ", "\n\nPossible solutions:", "\nDatabase is launched in"}) {
+    message = message.substr(0, message.find(tail));
+  }
+  const auto error = [&](ErrorKind kind) { return Error(kind, std::string(trim(message))); };
+  if (message.contains("Out of Memory Error") || message.contains("failed to pin block") ||
+      message.contains("could not allocate block") || message.contains("failed to allocate data")) {
+    return error(ErrorKind::failed).hint("raise settings.memory: DuckDB keeps a table's keys and indexes in memory");
+  }
+  if (message.starts_with("Constraint Error") || message.starts_with("Conversion Error")) return error(ErrorKind::data);
+  if (message.contains("Could not set lock on file")) {
+    return error(ErrorKind::transient).hint("close the other program: a DuckDB file has one writer or many readers");
+  }
+  if (message.starts_with("TransactionContext Error") && lower(message).contains("conflict")) {
+    return error(ErrorKind::transient);
+  }
+  return error(message.contains("Permission denied") ? ErrorKind::denied : ErrorKind::failed);
+}
+
+}  // namespace penstock::duckdb

@@ -1,0 +1,121 @@
+#include <format>
+
+#include "connectors/duckdb/catalog.h"
+#include "connectors/duckdb/connector.h"
+#include "connectors/duckdb/types.h"
+#include "connectors/duckdb/writer.h"
+#include "core/strings.h"
+#include "sql/sql_sink.h"
+
+namespace penstock::duckdb {
+namespace {
+
+constexpr size_t kRowGroup = 122'880;  // the rows that DuckDB compresses and stores together
+
+class DuckSink : public SqlSink {
+ public:
+  DuckSink(std::filesystem::path file, const SessionContext& context) : file_(std::move(file)), context_(context) {
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(file_.parent_path(), ignored)) {
+      throw Error(ErrorKind::failed, std::format("cannot write {}: its folder does not exist", file_.string()));
+    }
+    if (exists()) connect();
+  }
+
+  std::string default_space() override { return kDefaultSchema; }
+  Names list_spaces() override { return exists() ? list_schemas(session()) : Names{kDefaultSchema}; }
+  std::vector<Entry> list_tables(const std::string& space) override {
+    return exists() ? duckdb::list_tables(session(), space) : std::vector<Entry>();
+  }
+  std::vector<Table> describe(std::span<const TableName> names) override {
+    return exists() ? describe_tables(session(), names) : std::vector<Table>();
+  }
+
+  [[nodiscard]] Traits traits() const override {
+    return {.batch = {.rows = kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false};
+  }
+
+  // A staged table gets its key in publish(), where the index is built in one go.
+  void create(const Table& model, const std::optional<TableName>& staged_as) override {
+    const Syntax& syntax = session().syntax();
+    const TableName& table = staged_as ? *staged_as : model.name;
+    const std::string name = syntax.name(table);
+    std::string columns = join_each(model.fields, ", ", [&](const Field& field) {
+      return std::format("{} {}{}", syntax.name(field.name), column_type(field), field.nullable ? "" : " NOT NULL");
+    });
+    if (!staged_as && !model.key.empty()) columns += std::format(", PRIMARY KEY ({})", syntax.names(model.key));
+
+    Names statements;
+    if (!table.space.empty()) statements.push_back("CREATE SCHEMA IF NOT EXISTS " + syntax.name(table.space));
+    statements.push_back(std::format("CREATE TABLE {} ({})", name, columns));
+    const auto comment = [&](const std::string& on, const std::string& text) {
+      if (!text.empty()) statements.push_back(std::format("COMMENT ON {} IS {}", on, syntax.text(text)));
+    };
+    comment("TABLE " + name, model.comment);
+    for (const Field& field : model.fields) comment("COLUMN " + name + "." + syntax.name(field.name), field.comment);
+    atomically(statements);
+  }
+
+  void publish(const Table& model, const TableName& staged_as) override {
+    const Syntax& syntax = session().syntax();
+    Names statements = {
+        std::format("ALTER TABLE {} RENAME TO {}", syntax.name(staged_as), syntax.name(model.name.name))};
+    if (!model.key.empty()) {
+      statements.push_back(
+          std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", syntax.name(model.name), syntax.names(model.key)));
+    }
+    atomically(statements);
+  }
+
+  void execute(const std::string& statements) override { session().execute(statements); }
+
+  void begin() override {
+    SqlSink::begin();
+    in_transaction_ = true;
+  }
+  void commit() override {
+    in_transaction_ = false;
+    SqlSink::commit();
+  }
+
+  void clear(const Table& table) override { execute("DELETE FROM " + session().syntax().name(table.name)); }
+  std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return duckdb::open_writer(session(), plan); }
+  bool may_keep_work_tables(const std::string& /*space*/) override { return true; }
+
+ protected:
+  Session& session() override {
+    if (!session_) connect();
+    return *session_;
+  }
+
+ private:
+  [[nodiscard]] bool exists() const {
+    std::error_code ignored;
+    return session_ || std::filesystem::exists(file_, ignored);
+  }
+
+  void connect() { session_.emplace(Database::open_file(file_, Database::Access::write, context_), context_); }
+
+  void atomically(const Names& statements) {
+    if (in_transaction_) return execute(join(statements, "; "));
+    try {
+      execute("BEGIN; " + join(statements, "; ") + "; COMMIT");
+    } catch (const Error&) {
+      session_.reset();  // rolls back
+      throw;
+    }
+  }
+
+  std::filesystem::path file_;
+  const SessionContext& context_;
+  std::optional<Session> session_;
+  bool in_transaction_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context) {
+  return std::make_unique<DuckSink>(endpoint.database, context);
+}
+
+}  // namespace penstock::duckdb

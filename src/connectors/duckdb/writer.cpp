@@ -1,0 +1,76 @@
+#include "connectors/duckdb/writer.h"
+
+#include <algorithm>
+#include <format>
+
+#include "connectors/duckdb/staging_table.h"
+#include "core/strings.h"
+
+namespace penstock::duckdb {
+namespace {
+
+constexpr const char* kPosition = "_penstock_position";
+
+class StagedWriter : public Writer {
+ public:
+  StagedWriter(Session& session, const WritePlan& plan)
+      : session_(session), syntax_(session.syntax()), plan_(plan), staging_(session, plan.fields) {}
+
+  void write(const Batch& batch, size_t begin, size_t end) override {
+    std::vector<const Column*> columns(plan_.fields.size());
+    for (size_t i = 0; i < columns.size(); ++i) columns[i] = &batch.columns[i];
+    const size_t first = staging_.rows();
+    const std::vector<Fault> faults = staging_.add(columns, begin, end);
+    if (faults.empty()) return;
+    throw Error(ErrorKind::data, faults[0].reason).column(faults[0].column).row(first + faults[0].row - begin);
+  }
+
+  void flush() override {
+    if (staging_.rows() == 0) return;
+    session_.execute(plan_.upsert ? merge() : insert());
+    staging_.clear();
+  }
+
+ private:
+  std::string insert() {
+    return std::format("INSERT INTO {} ({}) {}", syntax_.name(plan_.table.name), syntax_.names(names_of(plan_.fields)),
+                       staging_.select());
+  }
+
+  // Each of the names in `pattern`, joined.
+  [[nodiscard]] std::string each(const Names& names, std::string_view pattern, std::string_view separator) const {
+    return join_each(names, separator, [&](const std::string& name) {
+      const std::string quoted = syntax_.name(name);
+      return std::vformat(pattern, std::make_format_args(quoted));
+    });
+  }
+
+  // A key with a NULL in it equals no other, so such rows all stay.
+  std::string merge() {
+    const Names names = names_of(plan_.fields);
+    Names updated = names;
+    std::erase_if(updated, [this](const std::string& name) { return std::ranges::contains(plan_.key, name); });
+    const std::string last_rows = std::format(
+        "SELECT * FROM ({}) QUALIFY {} OR row_number() OVER (PARTITION BY {} ORDER BY {} DESC) = 1",
+        staging_.select(kPosition), each(plan_.key, "{} IS NULL", " OR "), syntax_.names(plan_.key), kPosition);
+    const std::string update =
+        updated.empty() ? "" : "WHEN MATCHED THEN UPDATE SET " + each(updated, "{0} = incoming.{0}", ", ");
+    return std::format(
+        "MERGE INTO {} AS stored USING ({}) AS incoming ON {} {} WHEN NOT MATCHED THEN INSERT ({}) VALUES ({})",
+        syntax_.name(plan_.table.name), last_rows, each(plan_.key, "stored.{0} = incoming.{0}", " AND "), update,
+        syntax_.names(names), each(names, "incoming.{}", ", "));
+  }
+
+  Session& session_;
+  const Syntax& syntax_;
+  WritePlan plan_;
+  StagingTable staging_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_writer(Session& session, const WritePlan& plan) {
+  return std::make_unique<StagedWriter>(session, plan);
+}
+
+}  // namespace penstock::duckdb
