@@ -1,0 +1,3 @@
+penstock_find_library(iconv iconv.h)
+penstock_find_library(zstd zstd.h)
+penstock_module(files penstock_duckdb nlohmann_json::nlohmann_json deps::iconv deps::zstd)

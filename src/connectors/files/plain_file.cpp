@@ -1,0 +1,178 @@
+#include "connectors/files/plain_file.h"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <format>
+
+#include "core/error.h"
+
+namespace penstock::files {
+namespace {
+
+constexpr size_t kBlock = size_t{1} << 20;
+constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
+
+Error system_error(std::string_view action) {
+  return {errno == EACCES ? ErrorKind::denied : ErrorKind::failed,
+          std::format("cannot {}: {}", action, std::strerror(errno))};
+}
+
+Error damaged(std::string_view kind) {
+  return {ErrorKind::failed, std::format("the {} data is damaged or cut short", kind)};
+}
+
+struct Copy {
+  std::FILE* from;
+  std::FILE* to;
+  Watchdog& watchdog;
+
+  // Appends the next block to `bytes`. False at the end of the file.
+  bool read(Buffer& bytes) const {
+    watchdog.throw_if_interrupted();
+    char* room = bytes.room(kBlock);
+    const size_t count = std::fread(room, 1, kBlock, from);
+    if (std::ferror(from) != 0) throw system_error("read the file");
+    bytes.end_at(room + count);
+    return count != 0;
+  }
+
+  void write(std::string_view bytes) const {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), to) != bytes.size()) throw system_error("write a temporary copy");
+  }
+};
+
+void unpack_gzip(const Copy& copy) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, fileno(copy.from), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, fileno(copy.to), STDOUT_FILENO);
+  const char* arguments[] = {"gzip", "-dc", nullptr};
+  pid_t child = 0;
+  errno = posix_spawnp(&child, "gzip", &actions, nullptr, const_cast<char**>(arguments), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (errno != 0) throw system_error("run gzip");
+  {
+    // The child stays unreaped while it is watched, so that its id cannot pass to another process.
+    const Watchdog::Watch watch(copy.watchdog, [child] { kill(child, SIGKILL); });
+    siginfo_t ended{};
+    while (waitid(P_PID, child, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
+    }
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  copy.watchdog.throw_if_interrupted();
+  if (status != 0) throw damaged("gzip").hint("if the file is whole, check that the temporary folder has room");
+}
+
+void unpack_zstd(const Copy& copy) {
+  const std::unique_ptr<ZSTD_DStream, decltype(&ZSTD_freeDStream)> stream(ZSTD_createDStream(), ZSTD_freeDStream);
+  std::string plain(kBlock, '\0');
+  size_t missing = 0;
+  for (Buffer packed; copy.read(packed); packed.clear()) {
+    for (ZSTD_inBuffer in{packed.data(), packed.size(), 0}; in.pos < in.size;) {
+      ZSTD_outBuffer out{plain.data(), plain.size(), 0};
+      missing = ZSTD_decompressStream(stream.get(), &out, &in);
+      if (ZSTD_isError(missing) != 0) throw damaged("zstd").hint(ZSTD_getErrorName(missing));
+      copy.write({plain.data(), out.pos});
+    }
+  }
+  if (missing != 0) throw damaged("zstd");
+}
+
+void decode(const Copy& copy, const std::string& encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(opened) == -1) {
+    throw Error(ErrorKind::invalid, std::format("'{}' is not a known encoding", encoding))
+        .hint("set encoding to a name such as gbk, gb18030, big5, shift_jis, windows-1252 or utf-16le");
+  }
+  const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
+  size_t line = 1;
+  const auto invalid = [&] {
+    return Error(ErrorKind::failed, std::format("line {} is not valid {} text", line, encoding))
+        .hint("set encoding to the one in which the file was saved");
+  };
+  std::string text(kBlock, '\0');
+  bool first = true;
+  const auto convert = [&](char** in, size_t* left) {
+    char* out = text.data();
+    size_t room = text.size();
+    const int problem = iconv(converter.get(), in, left, &out, &room) == static_cast<size_t>(-1) ? errno : 0;
+    std::string_view made(text.data(), out);
+    if (std::exchange(first, false) && made.starts_with(kUtf8Mark)) made.remove_prefix(kUtf8Mark.size());
+    copy.write(made);
+    line += std::ranges::count(made, '\n');
+    if (problem == EILSEQ) throw invalid();
+    return problem;
+  };
+  Buffer bytes;
+  while (copy.read(bytes)) {
+    char* in = bytes.data();
+    size_t left = bytes.size();
+    while (convert(&in, &left) == E2BIG) {
+    }
+    // What is left is the start of a character that ends in the next block.
+    std::memmove(bytes.data(), in, left);
+    bytes.resize(left);
+  }
+  if (!bytes.empty()) throw invalid();
+  convert(nullptr, nullptr);
+}
+
+// A byte-order mark outranks the option.
+std::string encoding_of(std::string_view start, const std::string& option) {
+  using namespace std::string_view_literals;
+  if (start.starts_with(kUtf8Mark)) return "UTF-8";
+  if (start == "\xFF\xFE\0\0"sv || start == "\0\0\xFE\xFF"sv) return "UTF-32";
+  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ? "UTF-16" : option;
+}
+
+}  // namespace
+
+template <typename Convert>
+void PlainFile::rewrite(const SessionContext& context, Convert convert) {
+  // It loses its name at once, so that nothing is left behind however the process ends.
+  std::string name = context.spill_folder / "penstock-XXXXXX";
+  Handle copy(fdopen(mkostemp(name.data(), O_CLOEXEC), "w+"));
+  if (!copy) throw system_error("make a temporary copy in " + context.spill_folder.string());
+  unlink(name.c_str());
+  convert(Copy{.from = file_.get(), .to = copy.get(), .watchdog = context.watchdog});
+  if (std::fflush(copy.get()) != 0 || std::fseek(copy.get(), 0, SEEK_SET) != 0) {
+    throw system_error("write a temporary copy");
+  }
+  file_ = std::move(copy);
+}
+
+PlainFile::PlainFile(const std::filesystem::path& path, const std::string& encoding, const SessionContext& context)
+    : file_(std::fopen(path.c_str(), "re")) {
+  if (!file_) throw system_error("open the file");
+  const std::string magic = head(4);
+  if (magic == "PK\x03\x04" || magic == "\xD0\xCF\x11\xE0") {
+    throw Error(ErrorKind::failed, "this is a workbook or a ZIP archive").hint("save it as CSV, or unpack it");
+  }
+  if (magic.starts_with("\x1F\x8B")) rewrite(context, unpack_gzip);
+  // The second is a frame of notes, with which parallel compressors start.
+  if (magic == "\x28\xB5\x2F\xFD" || magic == "\x50\x2A\x4D\x18") rewrite(context, unpack_zstd);
+  if (const std::string from = encoding_of(head(4), encoding); !from.empty()) {
+    rewrite(context, [&](const Copy& copy) { decode(copy, from); });
+  }
+}
+
+std::string PlainFile::alias() const { return std::format("/proc/self/fd/{}", fileno(file_.get())); }
+
+std::string PlainFile::head(size_t bytes) const {
+  std::string text(bytes, '\0');
+  const ssize_t count = pread(fileno(file_.get()), text.data(), bytes, 0);
+  if (count < 0) throw system_error("read the file");
+  text.resize(count);
+  return text;
+}
+
+}  // namespace penstock::files
