@@ -68,11 +68,11 @@ class Case:
 # Every workload, direction and target at least once. Slow cases take a share of the workload's rows.
 _SURVEY = (
     ("narrow", "my-pg", Target.BARE, 1.0),
-    ("wide", "pg-pg", Target.NEW, 0.3),
-    ("uuid", "my-pg", Target.KEYED, 0.3),
-    ("shards", "my-pg", Target.NEW, 0.3),
-    ("narrow", "pg-pg", Target.UPSERT, 0.1),
-    ("narrow", "pg-my", Target.KEYED, 0.1),
+    ("wide", "pg-pg", Target.NEW, 1.0),
+    ("uuid", "my-pg", Target.KEYED, 1.0),
+    ("shards", "my-pg", Target.NEW, 1.0),
+    ("narrow", "pg-pg", Target.UPSERT, 1.0),
+    ("narrow", "pg-my", Target.KEYED, 0.2),
     ("uuid", "my-my", Target.UPSERT, 0.3),
     ("small", "my-pg", Target.NEW, 1.0),
 )

@@ -21,10 +21,10 @@ _SELECTIONS: dict[str, tuple[list[str], str]] = {
 
 _EXAMPLES = """\
 examples:
-  bench/run                                 a survey of cases against every peer
-  bench/run -w narrow -m penstock pipe -r 3 one case, median of three
-  bench/run -w uuid -d all -t new upsert    eight cases
-  bench/run -w narrow -m penstock -s 1 10   memory at ten times the rows
+  bench/run                                   a survey of cases against every peer
+  bench/run -w narrow -m penstock pipe -r 3   one case, median of three
+  bench/run -w uuid -d all -t new upsert      eight cases
+  bench/run -w narrow -m penstock -s 1 10     memory at ten times the rows
 """
 
 

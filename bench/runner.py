@@ -54,8 +54,7 @@ class Runner:
         else:
             result.runs.append(usage)
             result.failure = _difference(target, case, expected)
-            lacks_key = case.target != Target.BARE and not tables.target_has_key(target, case)
-            result.notes = [*launch.notes, *(["leaves no primary key"] if lacks_key else [])]
+            result.notes = [*launch.notes, *_key_notes(target, case)]
         tables.clear_target(target)
 
     def _environment(self, job: Job) -> dict[str, str]:
@@ -80,6 +79,13 @@ class Runner:
         if engine == Engine.MYSQL:
             server.sql(f"SET GLOBAL local_infile = {int(self._local_infile)};")
         return server
+
+
+def _key_notes(target: KeptServer, case: Case) -> list[str]:
+    has_key = tables.target_has_key(target, case)
+    if has_key == (case.target != Target.BARE):
+        return []
+    return ["adds a primary key" if has_key else "leaves no primary key"]
 
 
 def _difference(target: KeptServer, case: Case, expected: tables.Checksum) -> str | None:

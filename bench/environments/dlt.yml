@@ -1,4 +1,4 @@
-# dlt with ConnectorX to read and ADBC to load Parquet.
+# dlt, with ConnectorX to read.
 name: bench-dlt
 channels:
   - conda-forge
@@ -9,5 +9,4 @@ dependencies:
   - pip:
       - dlt[sql_database,postgres,parquet,sqlalchemy]==1.31.0
       - connectorx==0.4.6
-      - adbc-driver-postgresql==1.13.0
       - pymysql==1.1.2

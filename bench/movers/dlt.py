@@ -1,8 +1,6 @@
-import os
-
 from ..cases import TARGET_TABLE, Engine, Target
 from ..workloads import KEY
-from .mover import Job, Launch, Peer, shard_notes
+from .mover import CORES, Job, Launch, Peer, shard_notes
 
 
 class Dlt(Peer):
@@ -12,7 +10,7 @@ class Dlt(Peer):
         case, workload = job.case, job.case.workload
         reading: dict[str, object] = {"conn": job.source_url, "return_type": "arrow_stream"}
         if workload.has_integer_key and workload.shards == 1:
-            reading |= {"partition_on": KEY, "partition_num": os.cpu_count()}
+            reading |= {"partition_on": KEY, "partition_num": CORES}
         to_postgresql = case.target_engine == Engine.POSTGRESQL
         merge = {"disposition": "merge", "strategy": "upsert" if to_postgresql else "delete-insert"}
         command = self.script(

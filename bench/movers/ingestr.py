@@ -1,6 +1,6 @@
 from ..cases import TARGET_TABLE, Target
 from ..workloads import KEY
-from .mover import Job, Launch, Peer, shard_notes
+from .mover import CORES, Job, Launch, Peer, shard_notes
 
 STRATEGIES = {Target.NEW: "replace", Target.KEYED: "append", Target.BARE: "append", Target.UPSERT: "merge"}
 
@@ -18,6 +18,7 @@ class Ingestr(Peer):
             f"--dest-uri={job.target_url}",
             f"--dest-table={job.target_schema}.{TARGET_TABLE}",
             f"--incremental-strategy={STRATEGIES[case.target]}",
+            f"--extract-parallelism={CORES}",
             "--no-load-timestamp",
             "--progress=log",
             "--yes",

@@ -1,6 +1,7 @@
 """What the runner needs from a mover."""
 
 import json
+import os
 import subprocess
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from ..cases import TARGET_DATABASE, Case, Engine
 from ..servers import KeptServer
 
 BENCH = Path(__file__).resolve().parents[1]
+# Peers that can be told run a stream for each core.
+CORES = os.cpu_count() or 1
 
 
 class NotMeasured(Exception):

@@ -1,10 +1,8 @@
-import os
-
 from harness.servers import HOST, PASSWORD, USER
 
 from ..cases import TARGET_DATABASE, TARGET_TABLE, Engine, Target
 from ..servers import KeptServer
-from .mover import Job, Launch, NotMeasured, Peer, output_of, shard_notes
+from .mover import CORES, Job, Launch, NotMeasured, Peer, output_of, shard_notes
 
 DRIVERS = ("com.mysql:mysql-connector-j:9.7.0", "org.postgresql:postgresql:42.7.15")
 URL_OPTIONS = {
@@ -41,7 +39,7 @@ class Spark(Peer):
             },
             source_url=_jdbc_url(job.source, case.source_database),
             relation=case.workload.relation,
-            ranges=case.key_ranges(os.cpu_count() or 1),
+            ranges=case.key_ranges(CORES),
             fetch_size=FETCH_SIZES[case.source_engine],
             target_url=_jdbc_url(job.target, TARGET_DATABASE),
             table=TARGET_TABLE,
