@@ -39,6 +39,7 @@ std::vector<Binding> bindings() {
       {{"--consistency", "LEVEL", "snapshot (default) or per_split"}, settings, "consistency"},
       {{"--memory", "SIZE", "The budget for rows on their way, such as 512MB"}, settings, "memory"},
       {{"--timeout", "DURATION", "How long a connection may be silent, such as 2m"}, settings, "timeout"},
+      {{"--max-rejects", "N", "How many bad rows to set aside, or a share such as 0.5%"}, settings, "max_rejects"},
       {{"--retries", "N", "How often to try again after a transient error"}, settings, "retries"},
   };
 }

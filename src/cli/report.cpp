@@ -3,6 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "pipeline/scope.h"
+
 namespace penstock::cli {
 namespace {
 
@@ -18,6 +20,8 @@ const char* name_of(ErrorKind kind) {
       return "data";
     case ErrorKind::unreachable:
       return "unreachable";
+    case ErrorKind::contention:
+      return "contention";
     case ErrorKind::transient:
       return "transient";
     case ErrorKind::cancelled:
@@ -115,7 +119,8 @@ int report_findings(Console& console, const std::vector<Finding>& findings) {
     const std::string& hint = error.parts().hint;
     console.say(place + ": error: " + error.what() + (hint.empty() ? "" : "; " + hint));
   }
-  if (findings.size() > 1) console.say(format_count(std::ssize(findings), "problem") + " found.");
+  const char* ending = findings.size() >= kMaxProblems ? " found; there may be more." : " found.";
+  if (findings.size() > 1) console.say(format_count(std::ssize(findings), "problem") + ending);
   if (console.json()) {
     Json json = summary(findings.empty() ? "ok" : "invalid", Progress());
     if (!findings.empty()) json["error"] = problems.front();
@@ -129,10 +134,14 @@ int report_run(Console& console, const RunResult& result) {
   const auto& [progress, seconds, notices, error] = result;
   if (error) say_error(console, *error);
   console.say(error ? failure_line(progress, seconds, *error) : success_line(progress, seconds));
+  const bool has_rejects = progress.rows_rejected > 0 && !progress.rejects.empty();
+  if (has_rejects)
+    console.say("Set " + format_count(progress.rows_rejected, "bad row") + " aside in " + progress.rejects.string());
   if (console.json()) {
     Json json = summary(error ? status_of(*error) : "ok", progress);
     json["seconds"] = std::round(seconds * 1000) / 1000;
     json["notices"] = notices;
+    if (has_rejects) json["rejects"] = progress.rejects.string();
     if (error) json["error"] = to_json(*error);
     print(json);
   }

@@ -13,6 +13,7 @@
 #include <sstream>
 
 #include "core/strings.h"
+#include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
 
 namespace penstock {
@@ -23,6 +24,8 @@ constexpr size_t kMaxAliasedBytes = size_t{32} << 20;
 constexpr const char* kQuotingHint =
     "check the indentation, and put quotes around a value that starts with * & ! % @ ` or holds ': ' "
     "(inside {...} or [...], also one that holds , { } [ ] ?)";
+
+constexpr const char* kJsonHint = "check the commas, quotes and brackets, and remove any // comment";
 
 [[noreturn]] void refuse(size_t at, std::string message, std::string hint = {}) {
   throw Problem{.at = at, .message = std::move(message), .hint = std::move(hint)};
@@ -51,6 +54,12 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     check_tag(mark, tag);
+    // The parser lets a quote that is never closed swallow the rest of the file.
+    const std::string_view written = text_.substr(std::min(offset_of(mark), text_.size()));
+    if (tag == "!" && (written.starts_with('"') || written.starts_with('\'')) &&
+        quoted_length(written, written[0] == '"') == std::string_view::npos) {
+      refuse(offset_of(mark), "this quote is not closed");
+    }
     if (value.contains('\0')) refuse(offset_of(mark), "text cannot hold the character U+0000");
     add({.kind = Node::Kind::scalar, .text = value, .at = offset_of(mark)}, anchor);
   }
@@ -166,6 +175,18 @@ std::string with_yaml_escapes(std::string json) {
   return json;
 }
 
+// Causes that are hard to see, or that the parser's words do not name.
+const char* syntax_hint(std::string_view text) {
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string_view start = trim(line);
+    if (start.starts_with("//") || start.starts_with("```"))
+      return "a comment starts with #; remove any // or ``` line";
+    if (line.substr(0, line.find_first_not_of(" \t")).contains('\t')) return "indent with spaces, not tabs";
+    if (start.starts_with("\u00A0") || line.contains(":\u00A0")) return "replace no-break spaces with plain ones";
+  }
+  return kQuotingHint;
+}
+
 Node parse_or_refuse(const std::string& text, std::vector<Problem>& problems) {
   const simdutf::result encoding = simdutf::validate_utf8_with_errors(text.data(), text.size());
   if (encoding.error != simdutf::SUCCESS || text.contains('\0')) {
@@ -181,7 +202,9 @@ Node parse_or_refuse(const std::string& text, std::vector<Problem>& problems) {
     }
   } catch (const YAML::Exception& error) {
     // What follows a colon is quoted from the file, and may be part of a password.
-    refuse(offset_of(error.mark), "invalid YAML: " + error.msg.substr(0, error.msg.find(':')), kQuotingHint);
+    refuse(offset_of(error.mark),
+           (is_json ? "invalid JSON: " : "invalid YAML: ") + error.msg.substr(0, error.msg.find(':')),
+           is_json ? kJsonHint : syntax_hint(text));
   }
   return builder.take();
 }

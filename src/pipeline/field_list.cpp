@@ -10,6 +10,17 @@
 
 namespace penstock {
 
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    plain += c;
+    for (const std::string_view space : {"\u00A0", "\u3000"}) {
+      if (plain.ends_with(space)) plain.replace(plain.size() - space.size(), space.size(), " ");
+    }
+  }
+  return plain;
+}
+
 std::string_view without_heading(std::string_view text) {
   for (text = trim(text); text.starts_with("//");) {
     const std::string_view line = text.substr(0, text.find('\n'));

@@ -19,6 +19,8 @@ struct ListedField {
 
 enum class FieldListForm : uint8_t { json, text, ddl };
 
+// Text that is copied from a web page has no-break and full-width spaces.
+std::string with_plain_spaces(std::string_view text);
 // Drops a leading "// Example:" comment, even one that shares its line with the list.
 std::string_view without_heading(std::string_view text);
 FieldListForm form_of(std::string_view text);

@@ -57,7 +57,7 @@ class TextReader {
  private:
   [[nodiscard]] bool starts_with_index(std::string_view text) const {
     const std::string_view first = take_cell(text.substr(0, kLookAhead), {&column_delimiter_, 1});
-    return is_digits(trim(first)) && text.substr(first.size()).starts_with(column_delimiter_);
+    return is_digits(cell_text(first)) && text.substr(first.size()).starts_with(column_delimiter_);
   }
 
   // Whether a row could start here, and not merely more of a comment.
@@ -92,7 +92,7 @@ class TextReader {
 
   // A comment is free text, so a delimiter ends it only where another row follows.
   [[nodiscard]] size_t comment_length() const {
-    const std::string_view line = rest_.substr(0, rest_.find('\n'));
+    const std::string_view line = row_delimiter_ == '\n' ? rest_.substr(0, rest_.find('\n')) : rest_;
     if (row_delimiter_ != '\n') {
       for (size_t i = line.starts_with('"') ? quoted_length(line) : 0; i < line.size(); ++i) {
         const bool delimits = line[i] == row_delimiter_ || (line[i] == ' ' && row_delimiter_ == '.');
@@ -110,7 +110,12 @@ class TextReader {
       field.index = to_integer(take(rest_.find(column_delimiter_)));
       next_column();
     }
-    field.name = take(take_cell(rest_, std::string{column_delimiter_, ';', row_delimiter_}).size());
+    const std::string_view name = take_cell(rest_, std::string{column_delimiter_, ';', row_delimiter_});
+    if (is_digits(trim(name)) && !indexed_) {
+      throw mistake("the number " + shown(trim(name)) + " stands where a field's name belongs",
+                    "start every row with an index or none, and separate its columns with commas");
+    }
+    field.name = take(name.size());
     if (!next_column()) return field;
     field.type = take(type_length());
     if (!next_column()) return field;

@@ -70,7 +70,7 @@ Value<std::vector<FieldSpec>> field_list() {
           .read = [field](const Node& node, Scope& scope) {
             if (node.kind == Node::Kind::list) return to_field_specs(read_entries(field, node, scope));
             if (node.kind != Node::Kind::scalar) throw wrong_value(node, scope, "a list, or JSON, TEXT or DDL text");
-            const std::string pasted = normalize_text(node.text);
+            const std::string pasted = with_plain_spaces(normalize_text(node.text));
             const std::string text(without_heading(pasted));
             const FieldListForm form = form_of(text);
             if (form == FieldListForm::json) return to_field_specs(read_json(field, text, node.at, scope));

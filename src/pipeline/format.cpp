@@ -1,5 +1,6 @@
 #include "pipeline/format.h"
 
+#include <charconv>
 #include <limits>
 
 #include "pipeline/connections.h"
@@ -40,8 +41,19 @@ void read_params(const Node& node, Scope& scope) {
   }
 }
 
-void read_max_rejects(const Node& node, Scope& scope) {
-  if (integer(0, kAnyCount).read(node, scope) > 0) throw not_supported_yet("'max_rejects' above 0");
+Value<RejectLimit> reject_limit() {
+  const Value<size_t> count = integer(0, kAnyCount);
+  return {.shape = either({count.shape, {.form = Shape::Form::amount, .label = "a percentage"}}),
+          .read = [count](const Node& node, Scope& scope) -> RejectLimit {
+            const Node value = {.kind = Node::Kind::scalar, .text = text().read(node, scope)};
+            if (!value.text.ends_with('%')) return {.rows = static_cast<int64_t>(count.read(value, scope))};
+            double percent = -1;
+            const char* end = &value.text.back();
+            const bool is_number = std::from_chars(value.text.data(), end, percent).ptr == end;
+            if (is_number && percent >= 0 && percent <= 100) return {.percent = percent};
+            throw wrong_value(value, scope, "a count, or a share from 0% to 100%");
+          },
+          .show = [](const RejectLimit& limit) { return std::to_string(limit.rows); }};
 }
 
 Value<Settings> settings() {
@@ -60,8 +72,9 @@ Value<Settings> settings() {
        option("consistency", &S::consistency, consistency(),
               "`snapshot` reads all rows as of one moment. `per_split` gives that up, and always reads in parallel.",
               {.example = "per_split"}),
-       scope_option("max_rejects", integer(0, 0).shape, "How many rejected rows a run tolerates. Only 0 so far.",
-                    {.example = "0", .otherwise = "`0`"}, read_max_rejects)});
+       option("max_rejects", &S::max_rejects, reject_limit(),
+              "How many bad rows, or what share of the rows read, a run may set aside in files instead of failing.",
+              {.example = "0.5%"})});
 }
 
 Value<Pipeline> declare_pipeline() {

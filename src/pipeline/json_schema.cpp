@@ -14,6 +14,7 @@ using Form = Shape::Form;
 
 Json typed(const std::string& text, const Shape& shape) {
   if (shape.form == Form::integer && is_digits(text)) return to_integer(text);
+  if (shape.form == Form::either) return typed(text, shape.parts.front());
   if (shape.form == Form::boolean) return text == "true";
   return text;
 }
@@ -63,7 +64,7 @@ Json schema_of(const Shape& shape) {
     case Form::boolean:
       return or_parameter({{"type", "boolean"}});
     case Form::amount:
-      return or_parameter({{"type", Json::array({"string", "number"})}, {"pattern", "^[0-9.]+ *[A-Za-z]*$"}});
+      return or_parameter({{"type", Json::array({"string", "number"})}, {"pattern", "^[0-9.]+ *[A-Za-z%]*$"}});
     case Form::choice: {
       Json choices = shape.choices;
       if (std::ranges::contains(shape.choices, "null")) choices.push_back(nullptr);

@@ -41,8 +41,8 @@ std::string without_passwords(std::string_view text) {
     if (at != std::string::npos) safe.replace(at + option.size(), std::string::npos, "***");
   }
   const size_t end = safe.rfind('@');
-  const size_t scheme = safe.find("://");
-  const size_t colon = safe.find(':', scheme < end ? scheme + 1 : 0);
+  size_t colon = safe.find(':', safe.starts_with("jdbc:") ? 5 : 0);
+  if (colon == safe.find("://") && colon < end) colon = safe.find(':', colon + 1);
   if (end != std::string::npos && colon < end) safe.replace(colon + 1, end - colon - 1, "***");
   return safe;
 }

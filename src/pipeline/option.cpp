@@ -8,17 +8,18 @@
 namespace penstock {
 namespace {
 
-Error unknown_key(const std::string& key, const std::vector<Option>& options, std::string_view what,
-                  const Scope& scope) {
+Error unknown_key(const Node& entry, const std::vector<Option>& options, std::string_view what, const Scope& scope) {
   Names known;
   for (const Option& option : options) {
     if (!option.notes.planned) known.push_back(option.name);
   }
-  if (scope.in_secret && !nearest(key, known)) {
-    return mistake("unknown key in " + std::string(what),
-                   "its keys are " + join(known) + "; put quotes around a value that holds a comma");
-  }
-  return mistake("unknown key " + shown(key) + " in " + std::string(what), suggest(key, known));
+  const bool misspelt = nearest(entry.key, known).has_value();
+  const std::string key = scope.in_secret && !misspelt ? "" : shown(entry.key) + " ";
+  // Inside {...}, what follows a comma in an unquoted value reads as a key without a value.
+  const bool cut_off = !misspelt && entry.kind == Node::Kind::null;
+  return mistake("unknown key " + key + "in " + std::string(what),
+                 cut_off ? "put quotes around a value that holds a comma, and a space after each key's colon"
+                         : suggest(entry.key, known));
 }
 
 }  // namespace
@@ -54,13 +55,16 @@ void read_options(const std::vector<Option>& options, std::string_view what, voi
   if (node.kind != Node::Kind::map) throw wrong_value(node, scope, "a map of keys and values");
   Names strays;
   for (const Node& entry : node.items) {
-    if (std::ranges::contains(options, entry.key, &Option::name)) continue;
-    scope.report(entry.key_at, unknown_key(entry.key, options, what, scope));
+    if (scope.is_full() || std::ranges::contains(options, entry.key, &Option::name)) continue;
+    scope.report(entry.key_at, unknown_key(entry, options, what, scope));
     strays.push_back(entry.key);
   }
   const std::string outer_key = scope.key;
   for (const Option& option : options) {
     const Node* value = node.find(option.name);
+    // A section may have all its lines commented out.
+    const bool is_section = option.shape.form == Shape::Form::group || option.shape.form == Shape::Form::map;
+    if (is_section && value != nullptr && value->kind == Node::Kind::null) value = nullptr;
     scope.key = option.name;
     if (value != nullptr && option.notes.planned) {
       scope.report(value->key_at, not_supported_yet(shown(option.name) + " in " + std::string(what)));

@@ -10,11 +10,21 @@
 
 #include "core/connector.h"
 #include "core/endpoint.h"
+#include "core/file_options.h"
 
 // A pipeline that has passed validation: parameters are filled in, connections resolved and paths absolute.
 namespace penstock {
 
+// How many bad rows a run may set aside: a count, or a share of the rows read.
+struct RejectLimit {
+  int64_t rows = 0;
+  double percent = 0;
+
+  [[nodiscard]] bool allows_any() const { return rows > 0 || percent > 0; }
+};
+
 struct Settings {
+  RejectLimit max_rejects;
   size_t concurrency = 4;
   size_t memory = size_t{256} << 20;
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
@@ -36,6 +46,7 @@ struct InputStep {
   std::string table;                 // an expression
   std::string query;
   std::string path;
+  FileOptions file;  // how to read it; the engine adds the path and the fields
   Names split_key;
   std::string filter;
   size_t batch_rows = 0;  // 0: the engine chooses

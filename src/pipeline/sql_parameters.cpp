@@ -32,8 +32,7 @@ class Binder {
       } else if (is_word(c) || c == '$') {
         word();
       } else {
-        note(c == ',' && previous_ == "limit n" ? "limit" : "");
-        copy(1);
+        punctuation(c);
       }
     }
     return out_;
@@ -46,6 +45,15 @@ class Binder {
   }
 
   void note(std::string token) { previous_ = std::move(token); }
+
+  void punctuation(char c) {
+    if (c == ',' && previous_ == "limit n") {
+      note("limit");
+    } else {
+      note(c == '(' && previous_ == "in" ? "in (" : "");
+    }
+    copy(1);
+  }
 
   std::optional<Reference> take_reference() {
     auto reference = rest_.starts_with('$') ? resolve_(rest_) : std::nullopt;
@@ -166,6 +174,13 @@ class Binder {
   }
 
   void literal(const std::string& value) {
+    // MySQL would take either for a number, and quietly match the wrong rows.
+    if (depth_ == 0 && trim(out_).empty() && trim(rest_).empty()) {
+      throw mistake("a parameter is a value, and cannot be the whole of the SQL", "write it as in: ds = ${day}");
+    }
+    if (previous_ == "in (" && value.contains(',') && value.find_first_not_of("0123456789,-. ") == kEnd) {
+      throw mistake("a parameter is one value, and cannot be the list of an IN", "use a parameter for each member");
+    }
     if (out_.ends_with('\'') || out_.ends_with('&')) out_ += ' ';
     const bool continues_escapes = !mysql_ && previous_ == "e'";
     out_ += continues_escapes ? Syntax{.protocol = syntax_.protocol, .backslash_escapes = true}.text(value)
@@ -180,7 +195,7 @@ class Binder {
   int depth_;
   bool mysql_;
   std::string out_;
-  std::string previous_;  // the last word in lower case; "e'" after a string with escapes; "limit n" after LIMIT 5
+  std::string previous_;  // the last word in lower case, "limit n", "in (", or "e'" for a string with escapes
 };
 
 }  // namespace

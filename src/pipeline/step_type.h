@@ -37,9 +37,10 @@ StepType erased_step_type(StepRole role, std::vector<Option> options, void* (*op
 
 template <typename Options>
 StepType step_type(StepRole role, std::initializer_list<OptionOf<Options>> options,
-                   void (*check)(const Options&, const Node&, Scope&) = nullptr) {
+                   void (*check)(const Options&, const Node&, Scope&) = nullptr, std::vector<Option> more = {}) {
+  more.insert(more.begin(), options.begin(), options.end());
   return erased_step_type(
-      role, {options.begin(), options.end()}, [](Step& step) -> void* { return &step.options.emplace<Options>(); },
+      role, std::move(more), [](Step& step) -> void* { return &step.options.emplace<Options>(); },
       [check](const Step& step, const Node& node, Scope& scope) {
         if (check != nullptr) check(std::get<Options>(step.options), node, scope);
       });

@@ -3,6 +3,7 @@
 
 #include "core/strings.h"
 #include "pipeline/connections.h"
+#include "pipeline/file_options.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/step_type.h"
 #include "pipeline/type_name.h"
@@ -59,6 +60,8 @@ void check_input(const InputStep& input, const Node& step, Scope& scope) {
     scope.report(step.at, mistake("an input step that reads a " + source->key + " needs 'connection'"));
   }
   if (source->key == "query") forbid("source_table_field");
+  if (source->key == "path") return;
+  for (const Option& option : file_options()) forbid(option.name.c_str());
 }
 
 void check_output(const OutputStep& output, const Node& step, Scope& scope) {
@@ -108,14 +111,15 @@ Value<BatchLimits> batch_limits() {
 StepType input_step_type() {
   using I = InputStep;
   return step_type<I>(
-      {.name = "input", .description = "Reads tables, a query or a CSV file.", .min_inputs = 0, .max_inputs = 0},
+      {.name = "input", .description = "Reads tables, a query or files.", .min_inputs = 0, .max_inputs = 0},
       {option("connection", &I::endpoint, connection_name(), "The database to read. A file needs none.",
               {.example = "shop"}),
        system_option(),
        option("table", &I::table, table_expression(), "The tables to read. Give one of `table`, `query` and `path`.",
               {.example = "\"orders_[001-100];orders_102\""}),
        option("query", &I::query, statement(), "A query to read.", {.example = "SELECT id, total FROM orders"}),
-       option("path", &I::path, path(), "A CSV file to read.", {.example = "customers.csv"}),
+       option("path", &I::path, path(), "A CSV, JSON Lines or Parquet file, or a glob: see [files](files.md).",
+              {.example = "customers.csv"}),
        option("split_key", &I::split_key, distinct_names(), "The columns whose ranges are read in parallel.",
               {.example = "id", .otherwise = "the primary key"}),
        option("filter", &I::filter, sql(), "A condition that the source evaluates.", {.example = "ds = ${bizdate}"}),
@@ -128,7 +132,7 @@ StepType input_step_type() {
               {.example = "shard"}),
        option("consistency", &I::consistency, consistency(), "As in `settings`, for this input alone.",
               {.example = "per_split", .otherwise = "the pipeline's"})},
-      check_input);
+      check_input, file_options());
 }
 
 StepType output_step_type() {

@@ -103,7 +103,8 @@ Value<size_t> integer(size_t min, size_t max) {
               [=](const Node& node, Scope& scope) {
                 const std::string expected = "a whole number from " + range;
                 const Node value = expanded(node, scope, expected);
-                std::string digits = value.text;
+                std::string digits =
+                    value.text.ends_with(".0") ? value.text.substr(0, value.text.size() - 2) : value.text;
                 std::erase(digits, '_');
                 const auto number = static_cast<size_t>(to_integer(digits));
                 if (!is_digits(digits) || digits.size() > 18 || number < min || number > max) {

@@ -1,0 +1,77 @@
+#include "pipeline/file_options.h"
+
+#include "pipeline/values.h"
+
+namespace penstock {
+namespace {
+
+using namespace values;
+
+constexpr size_t kMaxSkippedRows = 1'000'000'000;
+
+// A choice among the enumerators after the first, which stands for no choice.
+template <typename Enum>
+Value<Enum> optional_choice(const Names& names) {
+  const Value<size_t> position = one_of(names);
+  return {.shape = position.shape, .read = [read = position.read](const Node& node, Scope& scope) {
+            return static_cast<Enum>(read(node, scope) + 1);
+          }};
+}
+
+Value<std::string> mark(size_t max_bytes, std::string_view expected, std::string_view word = {}) {
+  return checked(text(), [=](const std::string& value, const Node& node, const Scope& scope) {
+    const bool fits = value.size() <= max_bytes || value == word;
+    if (value.empty() || !fits || value.find_first_of("\r\n") != std::string::npos)
+      throw wrong_value(node, scope, expected);
+  });
+}
+
+std::vector<Option> declare() {
+  using F = FileOptions;
+  return {
+      option("format", &F::format, optional_choice<FileFormat>({"csv", "jsonl", "parquet"}), "The format of a file.",
+             {.example = "jsonl", .otherwise = "by the extension, or else `csv`"}),
+      option("encoding", &F::encoding, name(), "The character set of a CSV or JSON file that has no byte-order mark.",
+             {.example = "gbk", .otherwise = "UTF-8"}),
+      option("guess_types", &F::guess_types, boolean(),
+             "Whether to find types for the columns of a CSV or JSON file that `fields` gives none. If not, they are "
+             "text.",
+             {.example = "false"}),
+      option("date_order", &F::date_order, optional_choice<DateOrder>({"day_first", "month_first"}),
+             "How to read a date such as 01/02/2024 in a CSV or JSON file.",
+             {.example = "day_first", .otherwise = "the only order that fits the column"}),
+      option("delimiter", &F::delimiter, mark(4, "one to four bytes"), "What separates the values of a CSV file.",
+             {.example = "\";\"", .otherwise = "a comma, semicolon, tab or bar, as found"}),
+      option("quote", &F::quote, mark(1, "one ASCII character, or none", "none"),
+             "What encloses a value in a CSV file, or `none`.", {.example = "none", .otherwise = "`\"`"}),
+      option("escape", &F::escape, mark(1, "one ASCII character"),
+             "What comes before a quote inside a quoted CSV value.", {.example = "'\\'", .otherwise = "another quote"}),
+      option("header", &F::header, boolean(), "Whether the first row of a CSV file names the columns.",
+             {.example = "false", .otherwise = "it does, and one that looks like data is an error"}),
+      option("skip_rows", &F::skip_rows, integer(0, kMaxSkippedRows),
+             "The lines above the table in a CSV file, empty ones included.", {.example = "2"}),
+      option("null_text", &F::null_text, name("text"), "A value that means NULL in a CSV file, as an empty one does.",
+             {.example = "N/A", .otherwise = "none"}),
+      option("decimal_comma", &F::decimal_comma, boolean(), "Whether a CSV file writes 12.5 as 12,5.",
+             {.example = "true"}),
+      option("cut_nanoseconds", &F::cut_nanoseconds, boolean(),
+             "Whether zoned and INT96 times in a Parquet file may be cut to microseconds.", {.example = "true"}),
+  };
+}
+
+}  // namespace
+
+const std::vector<Option>& file_options() {
+  static const std::vector<Option> options = [] {
+    std::vector<Option> declared = declare();
+    for (Option& each : declared) {
+      each.read = [read = std::move(each.read)](void* input, const Node& node, Scope& scope) {
+        read(&static_cast<InputStep*>(input)->file, node, scope);
+      };
+    }
+    return declared;
+  }();
+  return options;
+}
+
+}  // namespace penstock

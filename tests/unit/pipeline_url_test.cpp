@@ -1,0 +1,94 @@
+#include "pipeline/mistakes.h"
+#include "pipeline/url.h"
+#include "pipeline_support.h"
+
+namespace penstock {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+Endpoint parse(std::string_view url) { return parse_url(url, "/jobs"); }
+
+TEST(Url, Parts) {
+  const Endpoint endpoint =
+      parse("jdbc:postgres://a%40b:p@s%2F#:%zz@[fe80::1]:6000/my%20db?schema=ods&sslrootcert=ca.pem");
+  EXPECT_EQ(endpoint.system, "postgresql");
+  EXPECT_EQ(endpoint.user, "a@b");
+  EXPECT_EQ(endpoint.password, "p@s/#:%zz");
+  EXPECT_EQ(endpoint.host, "fe80::1");
+  EXPECT_EQ(endpoint.port, 6000);
+  EXPECT_EQ(endpoint.database, "my db");
+  EXPECT_EQ(endpoint.option("schema"), "ods");
+  EXPECT_EQ(endpoint.option("sslrootcert"), "/jobs/ca.pem");
+  EXPECT_EQ(parse("goldendb://db1").port, 8880);
+  EXPECT_EQ(parse("mysql://db1/d?user=u&password=p@w").password, "p@w");
+}
+
+TEST(Url, TlsIsVerifiedExceptOnLoopback) {
+  for (const std::string host : {"localhost", "127.0.0.1", "127.8.0.1", "[::1]"}) {
+    EXPECT_EQ(parse("mysql://" + host).ssl_mode, SslMode::disable) << host;
+  }
+  for (const std::string host : {"db1", "127.0.0.1.example.com", "localhost.example.com", "[::2]"}) {
+    EXPECT_EQ(parse("mysql://" + host).ssl_mode, SslMode::verify_full) << host;
+  }
+  EXPECT_EQ(parse("mysql://db1?useSSL=false&characterEncoding=utf8&serverTimezone=GMT%2B8").ssl_mode, SslMode::disable);
+  EXPECT_EQ(parse("mysql://db1?sslMode=VERIFY_CA&useSSL=false").ssl_mode, SslMode::verify_ca);
+  EXPECT_EQ(parse("mysql://localhost?useSSL=true").ssl_mode, SslMode::verify_full);
+}
+
+TEST(Url, Files) {
+  EXPECT_EQ(parse("duckdb:///data/a.duckdb").database, "/data/a.duckdb");
+  EXPECT_EQ(parse("duckdb://out/a.duckdb").database, "/jobs/out/a.duckdb");
+  EXPECT_EQ(parse("duckdb:../a@b.duckdb").database, "/a@b.duckdb");
+  EXPECT_THAT(error_of([] { parse("duckdb://"); }), HasSubstr("names no file"));
+}
+
+TEST(Url, Mistakes) {
+  for (const auto& [url, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"mysq://db1", "did you mean 'mysql'"},
+           {"doris://db1", "not supported yet"},
+           {"mysql://db1?sslmod=require", "did you mean 'sslmode'"},
+           {"mysql://db1?sslmode=verify-ful", "did you mean 'verify-full'"},
+           {"mysql://db1?schema=a", "unknown URL option"},
+           {"mysql://db1:70000", "port"},
+           {"mysql://a,b/d", "several hosts"},
+           {"mysql://::1/d", "brackets"},
+           {"mysql:///d", "no host"},
+           {"mysql://db1/a%00", "%00"},
+           {"db1/shop", "not a connection URL"}}) {
+    EXPECT_THAT(error_of([&] { parse(url); }), HasSubstr(expected)) << url;
+  }
+}
+
+const Names kPasswordPieces = {"@", "/", "#", "?", ":", "%", "%41", "&", "=", "[", " ", "12", ",", ";", "zebra"};
+
+TEST(Url, ParameterStaysWithinItsPart) {
+  std::mt19937 random(11);
+  for (int round = 0; round < 2000; ++round) {
+    const std::string value = random_text(random, kPasswordPieces, 6);
+    const Endpoint endpoint = parse(bind_url("mysql://etl:${v}@db1/a${v}", with_value(value)));
+    ASSERT_EQ(endpoint.user + " " + endpoint.host, "etl db1") << value;
+    ASSERT_EQ(endpoint.password, value);
+    ASSERT_EQ(endpoint.database, "a" + value);
+  }
+  EXPECT_EQ(parse(bind_url("${v}/shop", with_value("mysql://db1:7"))).display(), "mysql://db1:7/shop");
+  EXPECT_EQ(parse(bind_url("mysql://${v}/shop", with_value("db1:7"))).display(), "mysql://db1:7/shop");
+}
+
+TEST(Url, UnencodedPasswordIsNeverShown) {
+  std::mt19937 random(13);
+  for (int round = 0; round < 5000; ++round) {
+    const std::string password =
+        random_text(random, kPasswordPieces, 3) + "zebra" + random_text(random, kPasswordPieces, 3);
+    for (const char* start : {"mysql://etl:", "mysql:/etl:", "etl:p", "mysq://etl:"}) {
+      const std::string url = start + password + "@db1/shop";
+      std::string display;
+      const std::string error = error_of([&] { display = parse(url).display(); });
+      ASSERT_THAT(error + display + without_passwords(url), Not(HasSubstr("zebra"))) << url;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace penstock
