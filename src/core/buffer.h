@@ -29,7 +29,8 @@ class Buffer {
 
   // Space for `bytes` more at the end. Write there, then call end_at().
   char* room(size_t bytes) {
-    if (capacity_ - size_ <= bytes) [[unlikely]] grow(size_ + bytes + 1);
+    if (capacity_ - size_ <= bytes) [[unlikely]]
+      grow(size_ + bytes + 1);
     return data_ + size_;
   }
   void end_at(const char* end) { size_ = static_cast<size_t>(end - data_); }

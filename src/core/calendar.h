@@ -74,8 +74,9 @@ constexpr CivilTime split_timestamp(int64_t value) {
   if (is_invalid_date(value)) [[unlikely]] {
     const int64_t packed = value - kZeroDate;
     const int64_t days = packed / kMicrosPerDay;
-    return {.date = {.year = days / 32 / 13, .month = static_cast<int>(days / 32 % 13), .day = static_cast<int>(days % 32)},
-            .micros_of_day = packed % kMicrosPerDay};
+    return {
+        .date = {.year = days / 32 / 13, .month = static_cast<int>(days / 32 % 13), .day = static_cast<int>(days % 32)},
+        .micros_of_day = packed % kMicrosPerDay};
   }
   const int64_t days = value / kMicrosPerDay - (value % kMicrosPerDay < 0 ? 1 : 0);
   return {.date = civil_from_days(days), .micros_of_day = value - days * kMicrosPerDay};

@@ -68,7 +68,7 @@ struct Split {
 struct SplitRequest {
   size_t count = 1;
   size_t readers = 1;  // more splits than this are a waste where each has to scan the whole table
-  Names key;  // the user's choice; empty to let the source choose
+  Names key;           // the user's choice; empty to let the source choose
   // Ask for ranges of the primary key, which still mean the same rows in a later run.
   bool stable = false;
 };
@@ -92,6 +92,8 @@ class Source : public Catalog {
   virtual void check(const Scan& /*scan*/) {}
   // Whether separate statements can read the same moment.
   [[nodiscard]] virtual bool has_snapshots() const { return true; }
+  // The server's clock as a timestamp or an instant, if it has one.
+  virtual std::optional<std::string> now(Kind /*kind*/) { return std::nullopt; }
   // Splits that together hold each row once. There may be fewer than asked for.
   virtual std::vector<Split> plan(const Scan& scan, const SplitRequest& request) = 0;
   // Between one and `count` readers. Under Consistency::snapshot they all see the same moment.
@@ -105,7 +107,7 @@ struct WritePlan {
   Table table;
   Schema fields;  // the columns of each batch: fields of the table, in values that fit them
   bool upsert = false;
-  Names key;  // for an upsert: a unique key of the table
+  Names key;                // for an upsert: a unique key of the table
   bool keys_repeat = true;  // false when no key can come twice
 };
 
@@ -127,6 +129,8 @@ class Sink : public Catalog {
     BatchLimits batch;          // when to flush, unless the pipeline says
     bool many_sessions = true;  // several sessions can write to one table at once
     bool staged_create = true;  // publish() works
+    bool savepoints = true;     // mark() and undo() work
+    bool always_new = false;    // a file: every run creates it, and publish() takes the place of the old one
   };
   [[nodiscard]] virtual Traits traits() const = 0;
 
@@ -142,6 +146,10 @@ class Sink : public Catalog {
 
   virtual void begin() = 0;
   virtual void commit() = 0;
+  // undo() takes back, also after an error, what the transaction did since mark(); unmark() keeps it.
+  virtual void mark() {}
+  virtual void undo() {}
+  virtual void unmark() {}
   // Removes every row, inside the transaction, without disturbing readers.
   virtual void clear(const Table& table) = 0;
   virtual std::unique_ptr<Writer> open_writer(const WritePlan& plan) = 0;
@@ -151,7 +159,7 @@ class Sink : public Catalog {
   // The ledger: a small table in which progress commits together with the rows.
   virtual bool may_keep_work_tables(const std::string& space) = 0;
   virtual void create_ledger(const TableName& ledger) = 0;
-  virtual std::optional<LedgerEntries> read_ledger(const TableName& ledger) = 0;  // nothing if there is none
+  virtual std::optional<LedgerEntries> read_ledger(const TableName& ledger) = 0;          // nothing if there is none
   virtual void add_to_ledger(const TableName& ledger, const LedgerEntries& entries) = 0;  // fails on a known name
   virtual void remove_from_ledger(const TableName& ledger, const std::string& prefix) = 0;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -7,6 +8,12 @@
 namespace penstock {
 
 enum class SslMode : uint8_t { disable, prefer, require, verify_ca, verify_full };
+
+inline constexpr std::chrono::seconds kConnectTimeout{10};
+inline constexpr const char* kConnectHint = "check the host, port and database, and that the server is running";
+inline constexpr const char* kTlsHint =
+    "add sslrootcert=FILE to the URL to trust the server's authority; sslmode=require encrypts without checking "
+    "the certificate, and sslmode=disable allows a server without TLS";
 
 // Where a database is, and how to log in.
 struct Endpoint {

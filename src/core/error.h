@@ -9,11 +9,13 @@
 namespace penstock {
 
 enum class ErrorKind : uint8_t {
-  invalid,    // the pipeline or the command is wrong
-  failed,     // trying again unchanged will not help
-  denied,     // the account lacks a privilege
-  data,       // one row is at fault
-  transient,  // a lost connection, a deadlock: worth a retry
+  invalid,      // the pipeline or the command is wrong
+  failed,       // trying again unchanged will not help
+  denied,       // the account lacks a privilege
+  data,         // one row is at fault
+  transient,    // a lost connection: worth a retry
+  contention,   // a deadlock, or a lock that did not come: worth a retry, with one writer
+  unreachable,  // nothing answers: worth a retry only if something did before
   cancelled,
 };
 
@@ -52,6 +54,9 @@ class Error : public std::exception {
   Parts parts_;
   std::string text_;
 };
+
+// Whether the server answered, and its answer was no.
+inline bool is_refusal(const Error& error) { return error.kind() <= ErrorKind::data; }
 
 // Runs `work`, and names the step and table in any Error that it throws.
 template <typename Work>

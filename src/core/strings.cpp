@@ -4,9 +4,10 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <numeric>
+
+#include "core/escape.h"
 
 namespace penstock {
 namespace {
@@ -77,13 +78,9 @@ int64_t to_integer(std::string_view text) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex(bytes.size() * 2, '0');
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    hex[2 * i] = kDigits[static_cast<uint8_t>(bytes[i]) >> 4];
-    hex[2 * i + 1] = kDigits[bytes[i] & 15];
-  }
-  return hex;
+  Buffer hex;
+  append_hex(bytes, hex);
+  return std::string(hex.view());
 }
 
 std::optional<std::string> from_hex(std::string_view hex) {

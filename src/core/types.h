@@ -49,12 +49,12 @@ inline constexpr Int128 kDecimalNaN = std::numeric_limits<Int128>::min();
 
 struct Type {
   Kind kind = Kind::text;
-  int bits = 0;              // integer
-  bool is_unsigned = false;  // integer, decimal
-  int precision = 0;         // decimal, number: digits in all (0: any number of digits, any scale)
-  int scale = 0;             // decimal, number: digits after the point; times: digits of a second
-  int64_t length = 0;        // text: characters; binary: bytes; 0: any
-  bool padded = false;       // CHAR(n), BINARY(n)
+  int bits = 0;                     // integer
+  bool is_unsigned = false;         // integer, decimal
+  int precision = 0;                // decimal, number: digits in all (0: any number of digits, any scale)
+  int scale = 0;                    // decimal, number: digits after the point; times: digits of a second
+  int64_t length = 0;               // text: characters; binary: bytes; 0: any
+  bool padded = false;              // CHAR(n), BINARY(n)
   std::vector<std::string> labels;  // text: the only values allowed (ENUM), or the members of a SET
   bool is_set = false;
 
@@ -74,14 +74,17 @@ std::string to_string(const Type& type);  // for messages: "decimal(10,2)"
 struct Limits {
   int64_t min = std::numeric_limits<int64_t>::min();  // for the kinds stored as int64_t
   int64_t max = std::numeric_limits<int64_t>::max();
-  int64_t max_bytes = 0;          // 0: any
-  int float_decimals = -1;        // FLOAT(M,D) rounds to D places
-  bool year = false;              // 0, or 1901 to 2155
-  bool non_finite = true;         // NaN and infinities, of numbers and of dates
-  bool decimal_nan = true;        // NaN in a decimal of fixed scale
-  bool nul = true;                // the character U+0000
-  bool invalid_dates = false;     // 0000-00-00, 2021-04-00
-  bool json_as_doubles = false;   // JSON numbers are kept as 64-bit integers or doubles
+  int64_t max_bytes = 0;         // 0: any
+  int float_decimals = -1;       // FLOAT(M,D) rounds to D places
+  bool year = false;             // 0, or 1901 to 2155
+  bool non_finite = true;        // NaN and infinities, of numbers and of dates
+  bool decimal_nan = true;       // NaN in a decimal of fixed scale
+  bool nul = true;               // the character U+0000
+  bool invalid_dates = false;    // 0000-00-00, 2021-04-00
+  bool json_as_doubles = false;  // JSON numbers are kept as 64-bit integers or doubles
+  bool json_nul_escape = true;   // the escape for U+0000 in a JSON string
+  int bit_string = 0;            // text that is this many binary digits
+  int64_t interval_unit = 0;     // an interval is cut to this many microseconds or, if negative, months
 };
 
 // A column as its own system spells it. A table created in the same family gets the same type.

@@ -35,7 +35,8 @@ struct Watchdog::Watch::State {
     tcp_info info{};
     socklen_t size = sizeof info;
     if (getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return waited;
-    return std::min<Clock::duration>(waited, milliseconds(std::min(info.tcpi_last_data_recv, info.tcpi_last_data_sent)));
+    return std::min<Clock::duration>(waited,
+                                     milliseconds(std::min(info.tcpi_last_data_recv, info.tcpi_last_data_sent)));
   }
 };
 

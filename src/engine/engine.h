@@ -23,6 +23,7 @@ struct Progress {
   std::atomic<int64_t> tables_done = 0;    // target tables
   std::atomic<int64_t> tables_created = 0;
   std::atomic<int64_t> retries = 0;
+  std::filesystem::path rejects;  // the folder of the rows set aside, if any; read it once the run has ended
 };
 
 struct RunOptions {

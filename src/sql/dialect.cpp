@@ -11,7 +11,11 @@ namespace {
 constexpr std::array kDialects = {
     Dialect{.system = "mysql", .title = "MySQL", .protocol = Protocol::mysql, .default_port = 3306},
     Dialect{.system = "mariadb", .title = "MariaDB", .protocol = Protocol::mysql, .default_port = 3306},
-    Dialect{.system = "goldendb", .title = "GoldenDB", .protocol = Protocol::mysql, .default_port = 8880, .plain_sql = true},
+    Dialect{.system = "goldendb",
+            .title = "GoldenDB",
+            .protocol = Protocol::mysql,
+            .default_port = 8880,
+            .plain_sql = true},
     Dialect{.system = "postgresql", .title = "PostgreSQL", .protocol = Protocol::postgres, .default_port = 5432},
     Dialect{.system = "duckdb", .title = "DuckDB", .protocol = Protocol::duckdb},
 };

@@ -7,13 +7,24 @@
 
 namespace penstock {
 
-void SqlSink::drop(const TableName& table) { session().query("DROP TABLE IF EXISTS " + session().syntax().name(table)); }
+void SqlSink::drop(const TableName& table) {
+  session().query("DROP TABLE IF EXISTS " + session().syntax().name(table));
+}
 
 void SqlSink::execute(const std::string& statements) { session().query(statements); }
 
 void SqlSink::begin() { session().query("BEGIN"); }
 
 void SqlSink::commit() { session().query("COMMIT"); }
+
+void SqlSink::mark() { session().query("SAVEPOINT penstock"); }
+
+void SqlSink::undo() {
+  session().query("ROLLBACK TO SAVEPOINT penstock");
+  unmark();
+}
+
+void SqlSink::unmark() { session().query("RELEASE SAVEPOINT penstock"); }
 
 std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fields, const Names& values) {
   const Syntax& syntax = session().syntax();
@@ -28,6 +39,13 @@ std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fiel
     if (error.kind() == ErrorKind::denied) return std::nullopt;
     throw;
   }
+}
+
+void SqlSink::refuse_cascade(const Names& children) {
+  if (children.empty()) return;
+  throw Error(ErrorKind::failed,
+              "replacing its rows would, through a foreign key, delete or change rows of " + join(children))
+      .hint("use mode upsert, or drop the ON DELETE action");
 }
 
 void SqlSink::create_ledger(const TableName& ledger) {

@@ -12,6 +12,9 @@ class SqlSink : public Sink {
   void execute(const std::string& statements) override;
   void begin() override;
   void commit() override;
+  void mark() override;
+  void undo() override;
+  void unmark() override;
   std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
 
   void create_ledger(const TableName& ledger) override;
@@ -21,6 +24,8 @@ class SqlSink : public Sink {
 
  protected:
   virtual SqlSession& session() = 0;
+  // For clear(): throws if there are tables whose rows a foreign key would delete or change.
+  static void refuse_cascade(const Names& children);
 };
 
 }  // namespace penstock

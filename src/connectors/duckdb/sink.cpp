@@ -32,7 +32,7 @@ class DuckSink : public SqlSink {
   }
 
   [[nodiscard]] Traits traits() const override {
-    return {.batch = {.rows = kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false};
+    return {.batch = {.rows = kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false, .savepoints = false};
   }
 
   // A staged table gets its key in publish(), where the index is built in one go.

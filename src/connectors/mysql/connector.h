@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "core/connector.h"
+#include "core/endpoint.h"
+
+namespace penstock::mysql {
+
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context);
+std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context);
+
+}  // namespace penstock::mysql

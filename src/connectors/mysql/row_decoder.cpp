@@ -1,0 +1,285 @@
+#include "connectors/mysql/row_decoder.h"
+
+#include <charconv>
+#include <format>
+
+#include "connectors/mysql/types.h"
+#include "core/error.h"
+#include "core/number_text.h"
+#include "core/strings.h"
+#include "core/time_text.h"
+#include "core/value_text.h"
+
+namespace penstock::mysql {
+namespace {
+
+using Cell = RowDecoder::Cell;
+using Decode = decltype(Cell::decode);
+constexpr uint8_t kTextNull = 0xFB;
+
+template <typename Wire, typename Stored>
+const char* fixed(const char* in, const char* end, Cell& /*cell*/, Column& column, size_t row) {
+  if (end - in < static_cast<ptrdiff_t>(sizeof(Wire))) [[unlikely]]
+    return nullptr;
+  column.set<Stored>(row, load<Wire>(in));
+  return in + sizeof(Wire);
+}
+
+// A value that follows its length. `read` sets the row, or returns the problem.
+template <const char* (*read)(std::string_view, const Cell&, Column&, size_t)>
+const char* counted(const char* in, const char* end, Cell& cell, Column& column, size_t row) {
+  if (in == end) [[unlikely]]
+    return nullptr;
+  uint64_t size = static_cast<uint8_t>(*in++);
+  if (size > kTextNull) [[unlikely]] {
+    const ptrdiff_t width = size == 0xFE ? 8 : static_cast<ptrdiff_t>(size) - 0xFA;
+    if (end - in < width) return nullptr;
+    size = 0;
+    std::memcpy(&size, in, width);
+    in += width;
+  }
+  if (static_cast<uint64_t>(end - in) < size) [[unlikely]]
+    return nullptr;
+  cell.problem = read({in, size}, cell, column, row);
+  return in + size;
+}
+
+const char* as_bytes(std::string_view value, const Cell& /*cell*/, Column& column, size_t row) {
+  column.set_bytes(row, value);
+  return nullptr;
+}
+
+const char* as_parsed(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  return parser_for(cell.field->type.kind)(cell.field->type, value, column, row);
+}
+
+const char* as_integer(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  int64_t number = 0;
+  if (std::from_chars(value.begin(), value.end(), number).ptr != value.end())
+    return as_parsed(value, cell, column, row);
+  column.set(row, number);
+  return nullptr;
+}
+
+const char* as_double(std::string_view value, const Cell& /*cell*/, Column& column, size_t row) {
+  double number = 0;
+  if (std::from_chars(value.begin(), value.end(), number).ptr != value.end()) return "is not a number";
+  column.set(row, number);
+  return nullptr;
+}
+
+// The server prints a decimal with exactly its scale, so the digits are the unscaled value.
+const char* as_decimal(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  const auto scale = static_cast<size_t>(cell.field->type.scale);
+  const size_t point = value.size() - scale - (scale > 0 ? 1 : 0);
+  if (value.size() > 18 || value.size() <= scale || (scale > 0 && value[point] != '.')) [[unlikely]] {
+    return as_parsed(value, cell, column, row);
+  }
+  const bool negative = value[0] == '-';
+  int64_t digits = 0;
+  bool plain = true;
+  const auto gather = [&](size_t from, size_t to) {
+    for (; from < to; ++from) {
+      const auto digit = static_cast<uint8_t>(value[from] - '0');
+      plain &= digit <= 9;
+      digits = digits * 10 + (digit & 15);
+    }
+  };
+  gather(negative ? 1 : 0, point);
+  gather(point + 1, value.size());
+  if (!plain) [[unlikely]]
+    return as_parsed(value, cell, column, row);
+  column.set<Int128>(row, negative ? -digits : digits);
+  return nullptr;
+}
+
+template <typename Stored>
+const char* as_bits(std::string_view value, const Cell& /*cell*/, Column& column, size_t row) {
+  uint64_t bits = 0;
+  for (const char byte : value) bits = bits << 8 | static_cast<uint8_t>(byte);
+  column.set<Stored>(row, static_cast<Stored>(bits));
+  return value.size() <= 8 ? nullptr : "has more than 64 bits";
+}
+
+void set_date_time(CivilTime time, const Cell& cell, Column& column, size_t row) {
+  if (cell.field->type.kind == Kind::date) return column.set(row, make_date(time.date));
+  const int64_t value = make_timestamp(time.date, time.micros_of_day);
+  column.set(row, is_invalid_date(value) ? value : value - cell.zone_offset);
+}
+
+int64_t clock_micros(int64_t hours, int64_t minutes, int64_t seconds, int64_t micros) {
+  return ((hours * 60 + minutes) * 60 + seconds) * kMicrosPerSecond + micros;
+}
+
+// The binary protocol leaves out the parts at the end that are zero.
+const char* as_packed_date_time(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  const auto byte = [&](size_t at) { return static_cast<uint8_t>(value[at]); };
+  CivilTime time{};
+  if (value.size() >= 4) time.date = {.year = byte(0) | byte(1) << 8, .month = byte(2), .day = byte(3)};
+  if (value.size() >= 7)
+    time.micros_of_day = clock_micros(byte(4), byte(5), byte(6), value.size() >= 11 ? load<uint32_t>(&value[7]) : 0);
+  set_date_time(time, cell, column, row);
+  return nullptr;
+}
+
+const char* as_packed_duration(std::string_view value, const Cell& /*cell*/, Column& column, size_t row) {
+  int64_t micros = 0;
+  if (value.size() >= 8) {
+    const int64_t hours = load<uint16_t>(&value[1]) * 24 + static_cast<uint8_t>(value[5]);
+    micros = clock_micros(hours, value[6], value[7], value.size() >= 12 ? load<uint32_t>(&value[8]) : 0);
+    if (value[0] != 0) micros = -micros;
+  }
+  column.set(row, micros);
+  return nullptr;
+}
+
+// "YYYY-MM-DD[ hh:mm:ss[.ffffff]]", always in these places.
+const char* as_printed_date_time(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  if (value.size() != 10 && (value.size() < 19 || value.size() > 26)) return "is not a date";
+  const auto digits = [&](size_t at, size_t count) {
+    int number = 0;
+    for (size_t i = at; i < at + count; ++i) number = number * 10 + (i < value.size() ? value[i] & 15 : 0);
+    return number;
+  };
+  CivilTime time{.date = {.year = digits(0, 4), .month = digits(5, 2), .day = digits(8, 2)}};
+  if (value.size() > 10) time.micros_of_day = clock_micros(digits(11, 2), digits(14, 2), digits(17, 2), digits(20, 6));
+  set_date_time(time, cell, column, row);
+  return nullptr;
+}
+
+const char* as_unix_time(std::string_view value, const Cell& /*cell*/, Column& column, size_t row) {
+  Int128 micros = 0;
+  if (const char* problem = read_decimal(value, 6, micros)) return problem;
+  column.set(row, micros == 0 ? kZeroDate : static_cast<int64_t>(micros) + kUnixEpochDays * kMicrosPerDay);
+  return nullptr;
+}
+
+template <typename Signed, typename Unsigned>
+Decode integer_decoder(const MYSQL_FIELD& wire, const Type& type) {
+  const bool is_unsigned = (wire.flags & UNSIGNED_FLAG) != 0;
+  if (type.kind == Kind::decimal && type.scale == 0)
+    return is_unsigned ? fixed<Unsigned, Int128> : fixed<Signed, Int128>;
+  if (type.kind != Kind::integer || (is_unsigned && sizeof(Unsigned) == 8)) return nullptr;
+  return is_unsigned ? fixed<Unsigned, int64_t> : fixed<Signed, int64_t>;
+}
+
+bool is_dated(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
+
+Decode printed_decoder(const MYSQL_FIELD& wire, const Type& type, bool zoned) {
+  if (wire.type == MYSQL_TYPE_BIT) {
+    if (type.bits == 0) return nullptr;
+    return type.kind == Kind::decimal ? counted<as_bits<Int128>> : counted<as_bits<int64_t>>;
+  }
+  if (type.kind == Kind::instant && !zoned) return counted<as_unix_time>;
+  if (is_dated(type.kind)) return counted<as_printed_date_time>;
+  switch (type.kind) {
+    case Kind::integer:
+      return counted<as_integer>;
+    case Kind::float32:
+    case Kind::float64:
+      return counted<as_double>;
+    case Kind::decimal:
+      return counted<as_decimal>;
+    case Kind::text:
+    case Kind::json:
+    case Kind::binary:
+      return counted<as_bytes>;
+    default:
+      return counted<as_parsed>;
+  }
+}
+
+Decode binary_decoder(const MYSQL_FIELD& wire, const Type& type) {
+  switch (wire.type) {
+    case MYSQL_TYPE_TINY:
+      return integer_decoder<int8_t, uint8_t>(wire, type);
+    case MYSQL_TYPE_SHORT:
+    case MYSQL_TYPE_YEAR:
+      return integer_decoder<int16_t, uint16_t>(wire, type);
+    case MYSQL_TYPE_INT24:
+    case MYSQL_TYPE_LONG:
+      return integer_decoder<int32_t, uint32_t>(wire, type);
+    case MYSQL_TYPE_LONGLONG:
+      return integer_decoder<int64_t, uint64_t>(wire, type);
+    case MYSQL_TYPE_FLOAT:
+      return type.kind == Kind::float32 ? fixed<float, double> : nullptr;
+    case MYSQL_TYPE_DOUBLE:
+      return type.kind == Kind::float64 ? fixed<double, double> : nullptr;
+    case MYSQL_TYPE_DATE:
+      return type.kind == Kind::date ? counted<as_packed_date_time> : nullptr;
+    case MYSQL_TYPE_DATETIME:
+    case MYSQL_TYPE_TIMESTAMP:
+      return type.kind == Kind::timestamp || type.kind == Kind::instant ? counted<as_packed_date_time> : nullptr;
+    case MYSQL_TYPE_TIME:
+      return type.kind == Kind::duration ? counted<as_packed_duration> : nullptr;
+    default:
+      return printed_decoder(wire, type, true);
+  }
+}
+
+Error changed_structure() { return {ErrorKind::transient, "the table's structure changed while it was being read"}; }
+
+}  // namespace
+
+RowDecoder::RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, bool binary,
+                       std::optional<int64_t> zone_offset)
+    : binary_(binary) {
+  if (wire.size() != fields.size()) throw changed_structure();
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Type& type = fields[i].type;
+    const Decode decode =
+        binary ? binary_decoder(wire[i], type) : printed_decoder(wire[i], type, zone_offset.has_value());
+    if (decode == nullptr) throw changed_structure().column(fields[i].name);
+    cells_.push_back({.decode = decode,
+                      .field = &fields[i],
+                      .zone_offset = type.kind == Kind::instant ? zone_offset.value_or(0) : 0});
+  }
+}
+
+void RowDecoder::append(std::string_view packet, Batch& batch) {
+  // A binary row starts with a zero byte and a bitmap of its NULLs, whose first two bits are unused.
+  const size_t header = binary_ ? 1 + (cells_.size() + 9) / 8 : 0;
+  const char* end = packet.data() + packet.size();
+  const char* in = header <= packet.size() ? packet.data() + header : nullptr;
+  const size_t row = batch.rows;
+  Column* column = batch.columns.data();
+  size_t bit = 10;
+  for (Cell& cell : cells_) {
+    if (in == nullptr) [[unlikely]]
+      break;
+    if (binary_ ? (packet[bit / 8] >> (bit % 8) & 1) != 0 : in != end && static_cast<uint8_t>(*in) == kTextNull) {
+      column->set_null(row);
+      in += binary_ ? 0 : 1;
+    } else {
+      in = cell.decode(in, end, cell, *column, row);
+      if (cell.problem != nullptr) [[unlikely]] {
+        batch.faults.push_back(
+            {row, cell.field->name, std::format("the value {}", std::exchange(cell.problem, nullptr))});
+        column->set_null(row);
+      }
+    }
+    ++column;
+    ++bit;
+  }
+  if (in != end) [[unlikely]]
+    throw Error(ErrorKind::failed, "the server sent a malformed row");
+  ++batch.rows;
+}
+
+void RowDecoder::finish(Batch& batch, size_t first_row) const {
+  for (size_t i = 0; i < cells_.size(); ++i) {
+    const Field& field = *cells_[i].field;
+    Column& column = batch.columns[i];
+    if ((field.type.kind != Kind::text && field.type.kind != Kind::json) ||
+        is_utf8(column.bytes(first_row, batch.rows)))
+      continue;
+    for (size_t row = first_row; row < batch.rows; ++row) {
+      if (is_utf8(column.bytes(row))) continue;
+      batch.faults.push_back(
+          {row, field.name, std::format("the value holds bytes that are no {} character", field.native.charset)});
+      column.mask(row);
+    }
+  }
+}
+
+}  // namespace penstock::mysql

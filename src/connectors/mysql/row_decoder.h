@@ -1,0 +1,37 @@
+#pragma once
+
+#include <mysql.h>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/batch.h"
+
+namespace penstock::mysql {
+
+// Turns the row packets of one result into batch rows.
+class RowDecoder {
+ public:
+  // `wire` describes the result and `fields` what it is read as. Without a `zone_offset`, instants arrive as
+  // UNIX_TIMESTAMP gives them. Throws if the two no longer agree.
+  RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, bool binary, std::optional<int64_t> zone_offset);
+
+  void append(std::string_view packet, Batch& batch);
+  // Call after the rows from `first_row` on are in: it makes a fault of each text that is not UTF-8.
+  void finish(Batch& batch, size_t first_row) const;
+
+  struct Cell {
+    // Returns the end of the value, or nullptr if it runs past `end`. A value that cannot be read sets `problem`.
+    const char* (*decode)(const char* in, const char* end, Cell& cell, Column& column, size_t row);
+    const Field* field;
+    int64_t zone_offset = 0;
+    const char* problem = nullptr;
+  };
+
+ private:
+  std::vector<Cell> cells_;
+  bool binary_;
+};
+
+}  // namespace penstock::mysql

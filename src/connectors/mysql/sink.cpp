@@ -1,0 +1,155 @@
+#include <mysqld_error.h>
+
+#include <algorithm>
+#include <format>
+
+#include "connectors/mysql/catalog.h"
+#include "connectors/mysql/connector.h"
+#include "connectors/mysql/types.h"
+#include "connectors/mysql/writers.h"
+#include "core/strings.h"
+#include "sql/sql_sink.h"
+
+namespace penstock::mysql {
+namespace {
+
+std::string create_sql(const Syntax& syntax, const Table& table) {
+  const auto comment = [&](const std::string& text, size_t longest) {
+    return text.empty() ? "" : " COMMENT " + syntax.text(first_characters(text, longest));
+  };
+  Names lines;
+  for (const Field& field : table.fields) {
+    const NativeType& type = field.native;
+    lines.push_back(std::format("{} {}{} {}{}", syntax.name(field.name), type.name,
+                                type.collation.empty() ? "" : " COLLATE " + type.collation,
+                                field.nullable ? "NULL" : "NOT NULL", comment(field.comment, 1024)));
+  }
+  if (!table.key.empty()) lines.push_back(std::format("PRIMARY KEY ({})", syntax.names(table.key)));
+  return std::format("CREATE TABLE {} (\n  {}\n) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4{}", syntax.name(table.name),
+                     join(lines, ",\n  "), comment(table.comment, 2048));
+}
+
+class MysqlSink : public WithCatalog<SqlSink> {
+ public:
+  MysqlSink(const Endpoint& endpoint, const SessionContext& context)
+      : WithCatalog(endpoint, context, Connection::Role::writer) {}
+
+  [[nodiscard]] Traits traits() const override {
+    return {.batch = {.rows = 200'000, .bytes = size_t{16} << 20}, .staged_create = !plain(), .savepoints = !plain()};
+  }
+
+  void create(const Table& model, const std::optional<TableName>& staged_as) override {
+    if (collations_.empty())
+      collations_ = connection_.values("SELECT COLLATION_NAME FROM information_schema.COLLATIONS");
+    Table table = design_table(
+        model, {.mariadb = connection_.server().mariadb,
+                .has_collation = [this](const std::string& name) { return std::ranges::contains(collations_, name); }});
+    table.name = staged_as.value_or(model.name);
+    connection_.query(create_sql(syntax(), table));
+  }
+
+  void publish(const Table& model, const TableName& staged_as) override {
+    connection_.query(std::format("RENAME TABLE {} TO {}", syntax().name(staged_as), syntax().name(model.name)));
+  }
+
+  void execute(const std::string& statements) override { connection_.run_script(statements); }
+
+  bool lock(const std::string& name) override {
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(context_.watchdog.timeout()).count();
+    return plain() || connection_.value(std::format("SELECT GET_LOCK({}, {})", syntax().text(name), seconds)) == "1";
+  }
+
+  void unlock(const std::string& name) override {
+    if (!plain()) connection_.query(std::format("DO RELEASE_LOCK({})", syntax().text(name)));
+  }
+
+  void clear(const Table& table) override {
+    const Names children =
+        connection_.values(std::format("SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
+                                       "UNIQUE_CONSTRAINT_SCHEMA = {0} AND REFERENCED_TABLE_NAME = {1} "
+                                       "AND DELETE_RULE IN ('CASCADE', 'SET NULL', 'SET DEFAULT') AND NOT "
+                                       "(CONSTRAINT_SCHEMA = {0} AND TABLE_NAME = {1})",
+                                       syntax().text(table.name.space), syntax().text(table.name.name)));
+    refuse_cascade(children);
+    connection_.query("DELETE FROM " + syntax().name(table.name));
+  }
+
+  std::unique_ptr<Writer> open_writer(const WritePlan& plan) override {
+    const auto instant =
+        std::ranges::find(plan.fields, Kind::instant, [](const Field& field) { return field.type.kind; });
+    if (instant != plan.fields.end() && !connection_.server().zone_offset &&
+        connection_.value("SELECT UNIX_TIMESTAMP('2020-07-01') - UNIX_TIMESTAMP('2020-01-01') = 182 * 86400") != "1") {
+      throw Error(
+          ErrorKind::failed,
+          "the session's time zone has summer time and cannot be changed, so one hour a year would be written wrongly")
+          .column(instant->name)
+          .hint("give the server a fixed offset as its time zone, or make the column a DATETIME");
+    }
+    return make_writer(connection_, plan);
+  }
+
+  // The server checks privileges before it looks for a table, so statements on one that is not there tell us.
+  bool may_keep_work_tables(const std::string& space) override {
+    const std::string absent = syntax().name({space, std::string(kWorkTablePrefix) + "absent"});
+    const auto allowed = [this](const std::string& sql) {
+      try {
+        connection_.query(sql);
+      } catch (const Error& error) {
+        if (!is_refusal(error)) throw;
+        return error.kind() != ErrorKind::denied;
+      }
+      return true;
+    };
+    const std::string other = syntax().name({space, std::string(kWorkTablePrefix) + "absent_too"});
+    return allowed("SELECT 1 FROM " + absent) && allowed("DELETE FROM " + absent) &&
+           allowed(plain() ? "DROP TABLE " + absent : std::format("RENAME TABLE {} TO {}", absent, other));
+  }
+
+  // A prepared XA transaction outlives its session, and can be committed again without harm.
+  void begin_with_receipt(const std::string& name) override {
+    if (plain()) return begin();
+    xid_ = syntax().text(name);
+    connection_.try_query("XA ROLLBACK " + xid_);  // prepared by a run that died before it could note so
+    connection_.query("XA START " + xid_);
+    receipt_ = name;
+  }
+
+  std::string prepare_receipt() override {
+    if (xid_.empty()) return {};
+    connection_.query("XA END " + xid_);
+    connection_.query("XA PREPARE " + xid_);
+    return receipt_;
+  }
+
+  void commit() override { connection_.query(xid_.empty() ? "COMMIT" : "XA COMMIT " + std::exchange(xid_, {})); }
+
+  std::optional<bool> was_committed(const std::string& receipt) override {
+    if (receipt.empty()) return std::nullopt;
+    try {
+      connection_.query("XA COMMIT " + syntax().text(receipt));
+    } catch (const Error& error) {
+      const auto code = to_integer(error.parts().code);
+      if (code != ER_XAER_NOTA && code != ER_XA_RBROLLBACK) throw;  // the second: it changed no row
+      // "Unknown" also covers a transaction that its old session still holds; then the name is not free.
+      const std::string xid = syntax().text(receipt);
+      for (const char* verb : {"XA START ", "XA END ", "XA ROLLBACK "}) connection_.query(verb + xid);
+    }
+    return true;
+  }
+
+ private:
+  SqlSession& session() override { return connection_; }
+  [[nodiscard]] const Syntax& syntax() const { return connection_.syntax(); }
+  [[nodiscard]] bool plain() const { return connection_.server().plain_sql; }
+
+  Names collations_;
+  std::string xid_, receipt_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context) {
+  return std::make_unique<MysqlSink>(endpoint, context);
+}
+
+}  // namespace penstock::mysql

@@ -1,0 +1,192 @@
+#include <algorithm>
+#include <format>
+
+#include "connectors/mysql/catalog.h"
+#include "connectors/mysql/connector.h"
+#include "connectors/mysql/planner.h"
+#include "connectors/mysql/row_decoder.h"
+#include "connectors/mysql/types.h"
+#include "core/open_many.h"
+#include "core/strings.h"
+#include "sql/select.h"
+
+namespace penstock::mysql {
+namespace {
+
+bool may_hold_unmapped_bytes(const Field& field) {
+  const std::string& charset = field.native.charset;
+  return field.type.kind == Kind::text && field.type.labels.empty() && !charset.empty() && charset != "latin1" &&
+         !charset.starts_with("utf") && charset != "ucs2";
+}
+
+// The server turns bytes that have no Unicode character into '?'. This sends 0xFF instead when the conversion has
+// added a '?', which the decoder then rejects as it is not UTF-8.
+std::string converted_or_invalid(const std::string& column) {
+  return std::format(
+      "IF(CHAR_LENGTH(REPLACE(CONVERT({0} USING utf8mb4), '?', '')) < CHAR_LENGTH(REPLACE({0}, '?', '')), "
+      "X'FF', CAST(CONVERT({0} USING utf8mb4) AS BINARY))",
+      column);
+}
+
+class TableReader : public Reader {
+ public:
+  TableReader(const Endpoint& endpoint, const SessionContext& context, std::optional<int64_t> zone_offset)
+      : connection_(endpoint, context, Connection::Role::reader, zone_offset) {
+    if (!connection_.server().plain_sql)
+      connection_.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
+  }
+
+  void freeze() {
+    if (connection_.server().plain_sql) {
+      connection_.try_query("BEGIN");
+    } else {
+      connection_.query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+    }
+  }
+
+  void start(const Scan& scan, const Split& split) override {
+    Names columns;
+    for (const Field& field : scan.fields) columns.push_back(exact_column(field));
+    const auto wire = connection_.start_rows(select_sql(connection_.syntax(), scan, columns, split));
+    decoder_.emplace(wire, scan.fields, !connection_.server().plain_sql, connection_.server().zone_offset);
+  }
+
+  bool read(Batch& batch) override {
+    const auto waiting = connection_.wait();
+    const size_t first_row = batch.rows;
+    bool more = true;
+    for (size_t bytes = 0; more && !batch.full(bytes);) {
+      const auto packet = connection_.next_row();
+      more = packet.has_value();
+      if (!more) break;
+      decoder_->append(*packet, batch);
+      bytes += packet->size();
+    }
+    decoder_->finish(batch, first_row);
+    return more;
+  }
+
+ private:
+  std::string exact_column(const Field& field) {
+    const Server& server = connection_.server();
+    std::string column = connection_.syntax().name(field.name);
+    // As text a FLOAT has six digits, and a DOUBLE(M,D) only D; a computed double has all of them.
+    const bool rounded = field.type.kind == Kind::float32 || field.limits.float_decimals >= 0;
+    if (server.plain_sql && rounded) return column + " * 1e0";
+    if (field.type.kind == Kind::instant && !server.zone_offset) return "UNIX_TIMESTAMP(" + column + ")";
+    if (!may_hold_unmapped_bytes(field)) return column;
+    if (!can_convert_)
+      can_convert_ = !server.plain_sql || connection_.try_query("SELECT " + converted_or_invalid("'a'"));
+    return *can_convert_ ? converted_or_invalid(column) : column;
+  }
+
+  Connection connection_;
+  std::optional<RowDecoder> decoder_;
+  std::optional<bool> can_convert_;
+};
+
+class MysqlSource : public WithCatalog<Source> {
+ public:
+  MysqlSource(const Endpoint& endpoint, const SessionContext& context)
+      : WithCatalog(endpoint, context, Connection::Role::reader) {}
+
+  Schema describe_query(const std::string& query) override {
+    // Its own connection, since a proxy describes a query only by starting to answer it.
+    Connection connection(endpoint_, context_, Connection::Role::reader);
+    Connection::Statement statement(nullptr, mysql_stmt_close);
+    std::span<const MYSQL_FIELD> wire;
+    if (connection.server().plain_sql) {
+      if (!starts_as_select(query)) throw Error(ErrorKind::invalid, "the query must be a SELECT");
+      wire = connection.start_rows(bare_query(query));
+    } else {
+      connection.query("SET character_set_results = NULL");  // so that each column shows its own character set
+      statement = connection.prepare(bare_query(query));
+      wire = {statement->fields, statement->field_count};
+    }
+    Schema fields;
+    std::map<unsigned, TextRows> charsets;
+    for (const MYSQL_FIELD& column : wire) {
+      const auto [charset, is_new] = charsets.try_emplace(column.charsetnr);
+      if (is_new) {
+        charset->second =
+            connection_.query(std::format("SELECT s.CHARACTER_SET_NAME, s.MAXLEN FROM information_schema.COLLATIONS c "
+                                          "JOIN information_schema.CHARACTER_SETS s "
+                                          "ON s.CHARACTER_SET_NAME = c.CHARACTER_SET_NAME WHERE c.ID = {}",
+                                          column.charsetnr));
+        if (charset->second.empty()) charset->second.push_back({"utf8mb4", "1"});
+      }
+      const TextRow& row = charset->second.front();
+      fields.push_back(field_from_result(column, *row[0], static_cast<int>(to_integer(*row[1]))));
+    }
+    return fields;
+  }
+
+  void check(const Scan& scan) override { connection_.query(trial_sql(connection_.syntax(), scan)); }
+
+  [[nodiscard]] bool has_snapshots() const override { return !connection_.server().plain_sql; }
+
+  std::optional<std::string> now(Kind kind) override {
+    return connection_.value(kind == Kind::instant ? "SELECT UTC_TIMESTAMP(6)" : "SELECT NOW(6)");
+  }
+
+  std::vector<Split> plan(const Scan& scan, const SplitRequest& request) override {
+    return plan_splits(connection_, scan, request, context_.notice);
+  }
+
+  std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> scans, size_t count,
+                                                    Consistency consistency) override {
+    auto readers = open_up_to(count, context_.notice, [this] {
+      return std::make_unique<TableReader>(endpoint_, context_, connection_.server().zone_offset);
+    });
+    if (consistency == Consistency::snapshot) {
+      const bool locked = readers.size() > 1 && pause_writers(scans);
+      if (!locked) readers.resize(1);
+      for (const auto& reader : readers) reader->freeze();
+      if (locked) resume_writers();
+    }
+    return {std::make_move_iterator(readers.begin()), std::make_move_iterator(readers.end())};
+  }
+
+ private:
+  static bool starts_as_select(const std::string& query) {
+    const std::string text = lower(query);
+    const size_t select = text.find("select");
+    return select != std::string::npos &&
+           std::ranges::none_of(std::array{"insert", "replace", "update", "delete", "create"},
+                                [&](const char* verb) { return trim(text).starts_with(verb); });
+  }
+
+  // Snapshots taken while nobody can commit to the tables are all the same snapshot. Writers wait for a few
+  // milliseconds, or for a second at most if one of them is in a long transaction.
+  bool pause_writers(std::span<const Scan* const> scans) {
+    // MariaDB's lock waits for open transactions only with autocommit off.
+    connection_.query("SET SESSION autocommit = 0, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1");
+    try {
+      connection_.query("LOCK TABLES " + join_each(scans, ", ", [this](const Scan* scan) {
+                          return connection_.syntax().name(scan->table.name) + " READ";
+                        }));
+      return true;
+    } catch (const Error& error) {
+      if (!is_refusal(error) && error.kind() != ErrorKind::contention) throw;
+      context_.notice(std::format(
+          "reading on one connection, because several can share one moment only through a brief LOCK TABLES, "
+          "which failed: {}. Grant LOCK TABLES, or set consistency: per_split to give up the single moment",
+          error.what()));
+      resume_writers();
+      return false;
+    }
+  }
+
+  void resume_writers() {
+    connection_.query("UNLOCK TABLES");
+    connection_.query("SET SESSION autocommit = 1");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
+  return std::make_unique<MysqlSource>(endpoint, context);
+}
+
+}  // namespace penstock::mysql

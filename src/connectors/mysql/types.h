@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mysql.h>
+
+#include <functional>
+#include <string>
+
+#include "core/types.h"
+
+namespace penstock::mysql {
+
+inline constexpr std::string_view kFamily = "mysql";
+
+// A column from its COLUMN_TYPE in information_schema, such as "decimal(10,2) unsigned".
+Field field_from_catalog(std::string name, const std::string& column_type, const std::string& charset);
+// A column of a query's result. `charset` is the name of wire.charsetnr.
+Field field_from_result(const MYSQL_FIELD& wire, const std::string& charset, int bytes_per_character);
+
+bool is_binary_string(const MYSQL_FIELD& wire);
+inline bool is_bit(const Field& field) { return field.native.name.starts_with("bit"); }
+
+struct CreateOptions {
+  bool mariadb = false;
+  std::function<bool(const std::string& collation)> has_collation;
+};
+
+// `model` with the MySQL type, character set and collation of each field in `native`.
+Table design_table(Table model, const CreateOptions& options);
+
+}  // namespace penstock::mysql

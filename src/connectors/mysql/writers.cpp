@@ -1,0 +1,289 @@
+#include "connectors/mysql/writers.h"
+
+#include <mysqld_error.h>
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <set>
+
+#include "connectors/mysql/row_encoder.h"
+#include "core/strings.h"
+
+namespace penstock::mysql {
+namespace {
+
+// Gathers rows into statements. A warning means that the server changed or dropped a value, so it is an error.
+class StatementWriter : public Writer {
+ public:
+  StatementWriter(Connection& connection, WritePlan plan)
+      : connection_(connection),
+        syntax_(connection.syntax()),
+        plan_(std::move(plan)),
+        encoder_(plan_.fields, syntax_, connection.server().zone_offset) {}
+
+  void write(const Batch& batch, size_t begin, size_t end) override {
+    for (size_t row = begin; row < end; ++row) {
+      if (rows_ > 0 && !has_room(batch, row)) send();
+      append(batch, row);
+      invalid_enums_ += encoder_.count_invalid_enums(batch, row);
+      ++rows_;
+    }
+  }
+
+  void flush() override {
+    if (rows_ > 0) send();
+    sent_ = 0;
+  }
+
+ protected:
+  [[nodiscard]] virtual bool has_room(const Batch& batch, size_t row) const = 0;
+  virtual void append(const Batch& batch, size_t row) = 0;
+  virtual void run() = 0;  // sends the rows gathered, and checks the answer
+
+  void check_warnings(size_t expected) {
+    const size_t count = connection_.warning_count();
+    if (count <= expected) return;
+    const TextRows warnings = connection_.query("SHOW WARNINGS");
+    size_t harmless = 0;
+    for (const TextRow& warning : warnings) {
+      const auto code = static_cast<unsigned>(to_integer(warning[1].value_or("")));
+      if (code == ER_WARN_DEPRECATED_SYNTAX || code == ER_BINLOG_UNSAFE_STATEMENT) {
+        ++harmless;
+      } else if (code != WARN_DATA_TRUNCATED || expected == 0) {
+        throw server_error(code, warning[2].value_or("")).reclassify(ErrorKind::data);
+      }
+    }
+    if (count > expected + harmless)
+      throw Error(ErrorKind::data, std::format("the server gave {} warnings about these rows", count));
+  }
+
+  void check_inserted(uint64_t count) {
+    check_warnings(invalid_enums_);
+    if (!plan_.upsert && count != rows_) {
+      throw Error(ErrorKind::failed, std::format("the server stored {} of {} rows", count, rows_));
+    }
+  }
+
+  // The server would drop the connection, which looks like a fault of the network.
+  void check_packet(size_t size) const {
+    if (size + 1 < connection_.server().max_packet) return;
+    throw Error(ErrorKind::data, std::format("the row takes {} bytes, more than the server accepts at once", size))
+        .row(rows_ - 1)
+        .hint("raise max_allowed_packet on the server");
+  }
+
+  [[nodiscard]] bool fits_packet(size_t gathered, size_t more) const {
+    return gathered + more < std::min(connection_.server().max_packet / 2, size_t{1} << 20);
+  }
+
+  [[nodiscard]] std::string insert_into() const {
+    return std::format("INSERT INTO {} ({}) VALUES ", syntax_.name(plan_.table.name),
+                       syntax_.names(names_of(plan_.fields)));
+  }
+
+  Connection& connection_;
+  const Syntax& syntax_;
+  WritePlan plan_;
+  RowEncoder encoder_;
+  size_t rows_ = 0, invalid_enums_ = 0;
+
+ private:
+  void send() {
+    // Only a lax session can store an invalid ENUM. Anything else that it lets through is still a warning.
+    const bool lax = invalid_enums_ > 0 && connection_.server().zone_offset;
+    if (lax) connection_.query(std::format("SET SESSION sql_mode = '{}'", kLaxWriteMode));
+    try {
+      run();
+    } catch (Error& error) {
+      if (error.parts().row) error.row(sent_ + *error.parts().row);
+      throw;
+    }
+    if (lax) connection_.query(std::format("SET SESSION sql_mode = '{}'", kStrictWriteMode));
+    sent_ += std::exchange(rows_, 0);
+    invalid_enums_ = 0;
+  }
+
+  size_t sent_ = 0;
+};
+
+class LoadWriter : public StatementWriter {
+ public:
+  using StatementWriter::StatementWriter;
+
+ private:
+  [[nodiscard]] bool has_room(const Batch& /*batch*/, size_t /*row*/) const override {
+    return lines_.size() < (size_t{4} << 20);
+  }
+  void append(const Batch& batch, size_t row) override { encoder_.append_line(batch, row, lines_); }
+  void run() override {
+    check_inserted(connection_.load(sql_, lines_.view()));
+    lines_.clear();
+  }
+
+  std::string sql_ = std::format("LOAD DATA LOCAL INFILE 'penstock' INTO TABLE {} {}", syntax_.name(plan_.table.name),
+                                 encoder_.load_clauses());
+  Buffer lines_;
+};
+
+class PreparedWriter : public StatementWriter {
+ public:
+  using StatementWriter::StatementWriter;
+
+ private:
+  static constexpr size_t kParameters = 8192;
+  struct Prepared {
+    Connection::Statement statement;
+    bool typed = false;
+  };
+
+  [[nodiscard]] bool has_room(const Batch& batch, size_t row) const override {
+    return rows_ < most_rows_ && fits_packet(values_.size(), batch.bytes(row, row + 1));
+  }
+
+  void append(const Batch& batch, size_t row) override {
+    encoder_.append_parameters(batch, row, rows_ * plan_.fields.size(), values_, nulls_.data());
+  }
+
+  void run() override {
+    Prepared& prepared = statement_for(rows_);
+    request_.clear();
+    constexpr uint8_t kNoCursor = 0;
+    constexpr uint32_t kOnce = 1;
+    request_.end_at(
+        store(store(store(request_.room(9), static_cast<uint32_t>(prepared.statement->stmt_id)), kNoCursor), kOnce));
+    request_.append(std::string_view(nulls_).substr(0, (rows_ * plan_.fields.size() + 7) / 8));
+    request_.push(prepared.typed ? 0 : 1);
+    for (size_t row = 0; row < rows_ && !prepared.typed; ++row) request_.append(encoder_.parameter_types());
+    request_.append(values_.view());
+    check_packet(request_.size());
+    try {
+      check_inserted(connection_.execute_prepared(request_.view()));
+    } catch (const Error& error) {
+      if (error.parts().code != std::to_string(ER_SUBQUERY_NO_1_ROW)) throw;
+      throw Error(ErrorKind::data, "a row has the same value in another unique key as a row with a different key")
+          .hint("remove one of the two rows, or upsert on that key");
+    }
+    prepared.typed = true;
+    values_.clear();
+    std::ranges::fill(nulls_, '\0');
+  }
+
+  Prepared& statement_for(size_t rows) {
+    if (const auto known = statements_.find(rows); known != statements_.end()) return known->second;
+    if (statements_.size() >= 8)
+      std::erase_if(statements_, [this](const auto& entry) { return entry.first != most_rows_; });
+    const std::string row = "(" + join(Names(plan_.fields.size(), "?"), ",") + ")";
+    const std::string sql = insert_into() + join(Names(rows, row), ",") + (plan_.upsert ? update_clause() : "");
+    return statements_.emplace(rows, Prepared{connection_.prepare(sql)}).first->second;
+  }
+
+  [[nodiscard]] std::string update_clause() const {
+    Names assignments;
+    const auto pair = [this](const char* operation, const std::string& name) {
+      return std::format("{0} {1} VALUES({0})", syntax_.name(name), operation);
+    };
+    // The clause fires on any unique key, and would overwrite a row of another key. A subquery of two rows fails.
+    if (plan_.table.unique_keys.size() + (plan_.table.key.empty() ? 0 : 1) > 1) {
+      assignments.push_back(
+          std::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))", syntax_.name(plan_.key.front()),
+                      join_each(plan_.key, " AND ", [&](const std::string& name) { return pair("<=>", name); })));
+    }
+    for (const Field& field : plan_.fields) assignments.push_back(pair("=", field.name));
+    return " ON DUPLICATE KEY UPDATE " + join(assignments);
+  }
+
+  size_t most_rows_ = std::clamp<size_t>(kParameters / plan_.fields.size(), 1, 1000);
+  std::string nulls_ = std::string(most_rows_ * plan_.fields.size() / 8 + 1, '\0');
+  Buffer values_, request_;
+  std::map<size_t, Prepared> statements_;
+};
+
+// For a proxy that knows only SELECT, INSERT and UPDATE with literals.
+class PlainWriter : public StatementWriter {
+ public:
+  using StatementWriter::StatementWriter;
+
+ private:
+  struct Row {
+    std::string values, assignments, key;
+  };
+
+  [[nodiscard]] bool has_room(const Batch& batch, size_t row) const override {
+    return rows_ < (plan_.upsert ? 200 : 2000) && fits_packet(bytes_, 2 * batch.bytes(row, row + 1));
+  }
+
+  void append(const Batch& batch, size_t index) override {
+    Row& row = gathered_.emplace_back();
+    for (size_t column = 0; column < plan_.fields.size(); ++column) {
+      literal_.clear();
+      encoder_.append_literal(batch, column, index, literal_);
+      row.values.append(column == 0 ? "(" : ",").append(literal_.view());
+      if (!plan_.upsert) continue;
+      const std::string& name = plan_.fields[column].name;
+      const std::string assignment = std::format("{} = {}", syntax_.name(name), literal_.view());
+      const bool is_key = std::ranges::contains(plan_.key, name);
+      std::string& list = is_key ? row.key : row.assignments;
+      if (!list.empty()) list += is_key ? " AND " : ", ";
+      list += assignment;
+    }
+    row.values += ')';
+    bytes_ += row.values.size();
+  }
+
+  void run() override {
+    if (plan_.upsert && !all_keys_are_new()) {
+      for (const Row& row : gathered_) update_or_insert(row);
+    } else {
+      check_inserted(execute(insert_into() + join_each(gathered_, ",", [](const Row& row) { return row.values; })));
+    }
+    gathered_.clear();
+    bytes_ = 0;
+  }
+
+  uint64_t execute(const std::string& sql) {
+    check_packet(sql.size());
+    return connection_.execute(sql);
+  }
+
+  bool any_row(const std::string& condition) {
+    return !connection_
+                .query(std::format("SELECT 1 FROM {} WHERE {} LIMIT 1", syntax_.name(plan_.table.name), condition))
+                .empty();
+  }
+
+  bool all_keys_are_new() {
+    std::set<std::string> keys;
+    for (const Row& row : gathered_) keys.insert(lower(row.key));
+    return keys.size() == gathered_.size() &&
+           !any_row(join_each(gathered_, " OR ", [](const Row& row) { return row.key; }));
+  }
+
+  void update_or_insert(const Row& row) {
+    const bool found = row.assignments.empty()
+                           ? any_row(row.key)
+                           : execute(std::format("UPDATE {} SET {} WHERE {}", syntax_.name(plan_.table.name),
+                                                 row.assignments, row.key)) > 0;
+    if (!found) execute(insert_into() + row.values);
+    try {
+      check_warnings(invalid_enums_);
+    } catch (Error& error) {
+      throw error.row(static_cast<size_t>(&row - gathered_.data()));
+    }
+  }
+
+  std::vector<Row> gathered_;
+  size_t bytes_ = 0;
+  Buffer literal_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& plan) {
+  if (connection.server().plain_sql) return std::make_unique<PlainWriter>(connection, plan);
+  if (connection.server().local_infile && !plan.upsert && !plan.table.is_view)
+    return std::make_unique<LoadWriter>(connection, plan);
+  return std::make_unique<PreparedWriter>(connection, plan);
+}
+
+}  // namespace penstock::mysql

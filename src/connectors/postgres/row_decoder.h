@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/batch.h"
+
+namespace penstock::postgres {
+
+// Turns the messages of one binary COPY into batch rows.
+class RowDecoder {
+ public:
+  explicit RowDecoder(const Schema& fields);
+  void append(std::string_view message, Batch& batch);
+
+ private:
+  struct Cell {
+    bool (*decode)(std::string_view value, const Type& type, Column& column, size_t row);  // false if malformed
+    const Field* field;
+  };
+  std::vector<Cell> cells_;
+  bool past_header_ = false;
+};
+
+}  // namespace penstock::postgres

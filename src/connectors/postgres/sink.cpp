@@ -1,0 +1,129 @@
+#include <format>
+#include <map>
+
+#include "connectors/postgres/catalog.h"
+#include "connectors/postgres/connector.h"
+#include "connectors/postgres/types.h"
+#include "connectors/postgres/writers.h"
+#include "core/strings.h"
+#include "sql/sql_sink.h"
+
+namespace penstock::postgres {
+namespace {
+
+constexpr size_t kLongestName = 63;
+
+void check_name(const std::string& name) {
+  if (name.size() <= kLongestName) return;
+  throw Error(ErrorKind::failed, std::format("the name '{}' is longer than PostgreSQL's {} bytes", name, kLongestName))
+      .hint("choose a shorter name for the target");
+}
+
+class PostgresSink : public WithCatalog<SqlSink> {
+ public:
+  PostgresSink(const Endpoint& endpoint, const SessionContext& context)
+      : WithCatalog(endpoint, context, Connection::Role::writer) {}
+
+  [[nodiscard]] Traits traits() const override { return {.batch = {.rows = 500'000, .bytes = size_t{32} << 20}}; }
+
+  void create(const Table& model, const std::optional<TableName>& staged_as) override {
+    check_name(model.name.name);
+    const std::string table = syntax().name(staged_as.value_or(model.name));
+    Names lines, comments;
+    for (const Field& field : model.fields) {
+      check_name(field.name);
+      // The server would name the constraint after the work table.
+      const std::string constraint = std::format("{}_{}_not_null", model.name.name, field.name);
+      const std::string not_null =
+          (constraint.size() <= kLongestName ? " CONSTRAINT " + syntax().name(constraint) : "") + " NOT NULL";
+      lines.push_back(
+          std::format("{} {}{}", syntax().name(field.name), type_for(field), field.nullable ? "" : not_null));
+      if (!field.comment.empty())
+        comments.push_back(std::format("COMMENT ON COLUMN {}.{} IS {};", table, syntax().name(field.name),
+                                       syntax().text(field.comment)));
+    }
+    // Building the key once, after the load, is much faster than keeping it up row by row.
+    if (!model.key.empty() && !staged_as) lines.push_back(std::format("PRIMARY KEY ({})", syntax().names(model.key)));
+    if (!model.comment.empty())
+      comments.push_back(std::format("COMMENT ON TABLE {} IS {};", table, syntax().text(model.comment)));
+    connection_.run_script(
+        std::format("CREATE TABLE {} (\n  {}\n);\n{}", table, join(lines, ",\n  "), join(comments, "\n")));
+  }
+
+  void publish(const Table& model, const TableName& staged_as) override {
+    std::string script =
+        std::format("ALTER TABLE {} RENAME TO {};", syntax().name(staged_as), syntax().name(model.name.name));
+    if (!model.key.empty()) {
+      script += std::format(
+          "SELECT set_config(name, greatest(setting::int, 262144)::text, true) FROM pg_settings WHERE name = "
+          "'maintenance_work_mem';"
+          "ALTER TABLE {} ADD PRIMARY KEY ({})",
+          syntax().name(model.name), syntax().names(model.key));
+    }
+    connection_.run_script(script);
+  }
+
+  void execute(const std::string& statements) override { connection_.run_script(statements); }
+
+  bool lock(const std::string& name) override {
+    try {
+      connection_.query(std::format("SELECT pg_advisory_lock(hashtextextended({}, 0))", syntax().text(name)));
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::contention) throw;
+      return false;
+    }
+  }
+
+  void unlock(const std::string& name) override {
+    connection_.query(std::format("SELECT pg_advisory_unlock(hashtextextended({}, 0))", syntax().text(name)));
+  }
+
+  // Not TRUNCATE, which would block readers for the whole load, and show an empty table to older snapshots.
+  void clear(const Table& table) override {
+    refuse_cascade(connection_.values(
+        "SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') "
+        "AND conrelid <> confrelid AND confrelid = " +
+        regclass(syntax(), table.name)));
+    connection_.run_script(std::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", syntax().name(table.name)));
+  }
+
+  std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
+
+  bool may_keep_work_tables(const std::string& space) override {
+    return connection_.value("SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " +
+                             syntax().text(space)) == "t";
+  }
+
+  std::string prepare_receipt() override { return connection_.value("SELECT txid_current()"); }
+
+  std::optional<bool> was_committed(const std::string& receipt) override {
+    const std::string status = connection_.value(std::format("SELECT txid_status({})", to_integer(receipt)));
+    if (status == "in progress") throw Error(ErrorKind::transient, "the last commit has not finished yet");
+    return status.empty() ? std::nullopt : std::optional(status == "committed");
+  }
+
+ private:
+  SqlSession& session() override { return connection_; }
+  [[nodiscard]] const Syntax& syntax() const { return connection_.syntax(); }
+
+  // A type that the source defined for itself may not exist here.
+  std::string type_for(const Field& field) {
+    if (field.native.family != kFamily) return lossless_type(field.type);
+    const auto [known, is_new] = usable_types_.try_emplace(field.native.name);
+    if (is_new)
+      known->second = connection_.value("SELECT typtype <> 'p' FROM pg_type WHERE oid = to_regtype(" +
+                                        syntax().text(field.native.name) + ")") == "t";
+    return known->second ? field.native.name : lossless_type(field.type);
+  }
+
+  std::map<std::string, bool> usable_types_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context) {
+  return std::make_unique<PostgresSink>(endpoint, context);
+}
+
+}  // namespace penstock::postgres

@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <format>
+
+#include "connectors/postgres/catalog.h"
+#include "connectors/postgres/connector.h"
+#include "connectors/postgres/planner.h"
+#include "connectors/postgres/row_decoder.h"
+#include "connectors/postgres/types.h"
+#include "core/open_many.h"
+#include "core/strings.h"
+#include "sql/select.h"
+
+namespace penstock::postgres {
+namespace {
+
+class CopyReader : public Reader {
+ public:
+  CopyReader(const Endpoint& endpoint, const SessionContext& context)
+      : connection_(endpoint, context, Connection::Role::reader) {}
+
+  Connection& connection() { return connection_; }
+
+  void start(const Scan& scan, const Split& split) override {
+    const Syntax& syntax = connection_.syntax();
+    Names columns;
+    for (const Field& field : scan.fields) {
+      const std::string name = syntax.name(field.name);
+      if (wire_of(field) != Wire::other) {
+        columns.push_back(name);
+      } else {
+        columns.push_back(field.native.name == "inet" ? "abbrev(" + name + ")"
+                                                      : name + "::text");  // its cast adds "/32"
+      }
+    }
+    connection_.execute("COPY (" + select_sql(syntax, scan, columns, split) + ") TO STDOUT (FORMAT binary)");
+    decoder_.emplace(scan.fields);
+  }
+
+  bool read(Batch& batch) override {
+    const auto waiting = connection_.wait();
+    for (size_t bytes = 0; !batch.full(bytes);) {
+      const auto message = connection_.next_copy_row();
+      if (!message) return false;
+      decoder_->append(*message, batch);
+      bytes += message->size();
+    }
+    return true;
+  }
+
+ private:
+  Connection connection_;
+  std::optional<RowDecoder> decoder_;
+};
+
+class PostgresSource : public WithCatalog<Source> {
+ public:
+  PostgresSource(const Endpoint& endpoint, const SessionContext& context)
+      : WithCatalog(endpoint, context, Connection::Role::reader) {}
+
+  Schema describe_query(const std::string& query) override {
+    return postgres::describe_query(connection_, bare_query(query));
+  }
+
+  void check(const Scan& scan) override { connection_.query(trial_sql(connection_.syntax(), scan)); }
+
+  std::optional<std::string> now(Kind kind) override {
+    return connection_.value(kind == Kind::instant ? "SELECT now()" : "SELECT localtimestamp");
+  }
+
+  std::vector<Split> plan(const Scan& scan, const SplitRequest& request) override {
+    std::vector<Split> splits = plan_splits(connection_, scan, request, context_.notice);
+    if (splits.size() > 1) split_tables_.push_back(scan.table.name);
+    return splits;
+  }
+
+  std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> scans, size_t count,
+                                                    Consistency consistency) override {
+    auto readers =
+        open_up_to(count, context_.notice, [this] { return std::make_unique<CopyReader>(endpoint_, context_); });
+    // Page numbers hold only within one snapshot, as an update moves its row.
+    if (consistency == Consistency::snapshot || !split_tables_.empty()) {
+      std::string snapshot;
+      for (const auto& reader : readers) {
+        std::string script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
+        if (scans.front()->query.empty()) script += "SET LOCAL max_parallel_workers_per_gather = 0;";
+        if (snapshot.empty()) {
+          script += lock_statement(scans);
+        } else {
+          script += "SET TRANSACTION SNAPSHOT " + connection_.syntax().text(snapshot) + ";";
+        }
+        // Taken now, these locks cannot later queue behind an ALTER that is waiting for another reader.
+        for (const TableName& table : split_tables_)
+          script += "SELECT FROM " + connection_.syntax().name(table) + " LIMIT 0;";
+        reader->connection().run_script(script);
+        if (snapshot.empty())
+          snapshot = reader->connection().value(readers.size() > 1 ? "SELECT pg_export_snapshot()" : "SELECT 1");
+      }
+    }
+    return {std::make_move_iterator(readers.begin()), std::make_move_iterator(readers.end())};
+  }
+
+ private:
+  // A TRUNCATE or a rewrite after the snapshot would make a table look empty, so keep them out until we are done.
+  std::string lock_statement(std::span<const Scan* const> scans) {
+    if (!scans.front()->query.empty()) return {};
+    const std::string tables = join_each(scans, ", ", [this](const Scan* scan) {
+      return connection_.syntax().text(connection_.syntax().name(scan->table.name));
+    });
+    const Names lockable =
+        connection_.values("SELECT oid::regclass FROM pg_class WHERE oid = ANY(ARRAY[" + tables +
+                           "]::regclass[]) AND relkind IN ('r', 'p') AND has_table_privilege(oid, 'SELECT')");
+    return lockable.empty() ? "" : "LOCK TABLE " + join(lockable) + " IN ACCESS SHARE MODE;";
+  }
+
+  std::vector<TableName> split_tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
+  return std::make_unique<PostgresSource>(endpoint, context);
+}
+
+}  // namespace penstock::postgres

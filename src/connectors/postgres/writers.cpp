@@ -1,0 +1,192 @@
+#include "connectors/postgres/writers.h"
+
+#include <algorithm>
+#include <format>
+
+#include "connectors/postgres/catalog.h"
+#include "connectors/postgres/numeric.h"
+#include "connectors/postgres/types.h"
+#include "connectors/postgres/value_encoder.h"
+#include "core/strings.h"
+
+namespace penstock::postgres {
+namespace {
+
+using namespace std::string_view_literals;
+constexpr std::string_view kBinaryNull = "\xFF\xFF\xFF\xFF";
+
+bool has_wire(const Schema& fields, Wire wire) { return std::ranges::contains(fields, wire, wire_of); }
+
+class CopyWriter : public Writer {
+ public:
+  CopyWriter(Connection& connection, WritePlan plan)
+      : connection_(connection), plan_(std::move(plan)), binary_(!has_wire(plan_.fields, Wire::other)) {
+    for (const Field& field : plan_.fields)
+      encoders_.push_back(binary_ ? binary_encoder_for(field) : text_encoder_for(field));
+  }
+
+  void write(const Batch& batch, size_t begin, size_t end) override {
+    constexpr size_t kMessageBytes = size_t{128} << 10;  // stays in the cache, here and in the server
+    if (rows_ == 0) start();
+    for (size_t row = begin; row < end; ++row) {
+      binary_ ? append_binary(batch, row) : append_text(batch, row);
+      if (out_.size() >= kMessageBytes) send();
+    }
+    rows_ += end - begin;
+  }
+
+  void flush() override {
+    if (rows_ == 0) return;
+    if (binary_) out_.append("\xFF\xFF");
+    send();
+    if (const uint64_t stored = connection_.end_copy(); stored != rows_) {
+      throw Error(ErrorKind::failed, std::format("the server stored {} of {} rows", stored, rows_))
+          .hint("look for a trigger that drops or diverts rows");
+    }
+    rows_ = 0;
+  }
+
+ private:
+  void start() {
+    const Syntax& syntax = connection_.syntax();
+    if (!binary_ && has_wire(plan_.fields, Wire::money)) connection_.query("SET LOCAL lc_monetary = 'C'");
+    connection_.execute(std::format("COPY {} ({}) FROM STDIN{}", syntax.name(plan_.table.name),
+                                    syntax.names(names_of(plan_.fields)), binary_ ? " (FORMAT binary)" : ""));
+    if (binary_) out_.append("PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv);
+  }
+
+  void append_binary(const Batch& batch, size_t row) {
+    out_.end_at(store_big(out_.room(2), static_cast<uint16_t>(encoders_.size())));
+    const Field* field = plan_.fields.data();
+    const Column* column = batch.columns.data();
+    for (const ValueEncoder encode : encoders_) {
+      column->is_null(row) ? out_.append(kBinaryNull) : encode(*field, *column, row, out_);
+      ++field;
+      ++column;
+    }
+  }
+
+  void append_text(const Batch& batch, size_t row) {
+    for (size_t i = 0; i < encoders_.size(); ++i) {
+      batch.columns[i].is_null(row) ? out_.append("\\N") : encoders_[i](plan_.fields[i], batch.columns[i], row, out_);
+      out_.push(i + 1 < encoders_.size() ? '\t' : '\n');
+    }
+  }
+
+  void send() {
+    connection_.send_copy_data(out_.view());
+    out_.clear();
+  }
+
+  Connection& connection_;
+  WritePlan plan_;
+  bool binary_;
+  std::vector<ValueEncoder> encoders_;
+  Buffer out_;
+  size_t rows_ = 0;
+};
+
+// Needs no temporary table, so no privilege beyond the target's, and the server handles each row only once.
+class UpsertWriter : public Writer {
+ public:
+  UpsertWriter(Connection& connection, WritePlan plan)
+      : connection_(connection), plan_(std::move(plan)), arrays_(plan_.fields.size()), sql_(statement()) {}
+
+  void write(const Batch& batch, size_t begin, size_t end) override {
+    for (size_t i = 0; i < arrays_.size(); ++i) {
+      const Field& field = plan_.fields[i];
+      const Column& column = batch.columns[i];
+      const ValueEncoder encode = binary_encoder_for(field);
+      if (rows_ == 0) arrays_[i].resize(kArrayHeader);
+      for (size_t row = begin; row < end; ++row)
+        column.is_null(row) ? arrays_[i].append(kBinaryNull) : encode(field, column, row, arrays_[i]);
+    }
+    rows_ += end - begin;
+    bytes_ += batch.bytes(begin, end);
+    if (bytes_ >= size_t{1} << 20) flush();
+  }
+
+  void flush() override {
+    if (rows_ == 0) return;
+    std::vector<std::string_view> parameters;
+    for (size_t i = 0; i < arrays_.size(); ++i) {
+      // One dimension, NULLs possible, the element type, the length, and the first index.
+      char* header = arrays_[i].data();
+      for (const size_t word :
+           {size_t{1}, size_t{1}, static_cast<size_t>(element_of(plan_.fields[i])), rows_, size_t{1}}) {
+        header = store_big(header, static_cast<uint32_t>(word));
+      }
+      parameters.push_back(arrays_[i].view());
+    }
+    connection_.execute(sql_, parameters);
+    rows_ = bytes_ = 0;
+  }
+
+ private:
+  static constexpr size_t kArrayHeader = 20;
+
+  static Wire element_of(const Field& field) {
+    return wire_of(field) == Wire::other || wire_of(field) == Wire::label ? Wire::text : wire_of(field);
+  }
+
+  // The arrays, unnested side by side. Casts name no length, since a cast would cut what an assignment refuses.
+  std::string unnested_columns() {
+    const Syntax& syntax = connection_.syntax();
+    Names columns;
+    for (const Field& field : plan_.fields) {
+      columns.push_back(std::format("({}, {}::oid, {})", columns.size(), static_cast<uint32_t>(element_of(field)),
+                                    syntax.text(field.name)));
+    }
+    const TextRows types =
+        connection_.query(std::format("SELECT format_type(e, -1), format_type(atttypid, -1) FROM (VALUES {}) v(n, e, "
+                                      "name) JOIN pg_attribute ON attrelid = {} AND attname = name ORDER BY n",
+                                      join(columns), regclass(syntax, plan_.table.name)));
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const Field& field = plan_.fields[i];
+      const std::string cast = element_of(field) == wire_of(field) ? "" : "::" + *types.at(i)[1];
+      columns[i] = std::format("unnest(${}::{}[]){} AS {}", i + 1, *types.at(i)[0], cast, syntax.name(field.name));
+    }
+    return join(columns);
+  }
+
+  std::string statement() {
+    const Syntax& syntax = connection_.syntax();
+    const std::string columns = syntax.names(names_of(plan_.fields)), key = syntax.names(plan_.key);
+    std::string rows = "SELECT " + unnested_columns();
+    if (plan_.keys_repeat) {
+      rows = std::format(
+          "SELECT DISTINCT ON ({0}) {1} FROM ({2}, generate_subscripts($1, 1) AS _penstock_place) AS r ORDER BY {0}, "
+          "_penstock_place DESC",
+          key, columns, rows);
+    }
+    Names updated;
+    for (const Field& field : plan_.fields) {
+      if (!std::ranges::contains(plan_.key, field.name)) updated.push_back(syntax.name(field.name));
+    }
+    const auto of = [&](const std::string& table) {
+      return join_each(updated, ", ", [&](const std::string& name) { return table + "." + name; });
+    };
+    // A row that is already the same, byte for byte, is left alone: no dead row version, and no index entries.
+    const std::string action =
+        updated.empty() ? "NOTHING"
+                        : std::format("UPDATE SET ({0}) = ROW({1}) WHERE ROW({2})::record *<> ROW({1})::record",
+                                      join(updated), of("excluded"), of("t"));
+    return std::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE {} ON CONFLICT ({}) DO {}",
+                       syntax.name(plan_.table.name), columns, rows, key, action);
+  }
+
+  Connection& connection_;
+  WritePlan plan_;
+  std::vector<Buffer> arrays_;
+  std::string sql_;
+  size_t rows_ = 0, bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& plan) {
+  if (plan.upsert) return std::make_unique<UpsertWriter>(connection, plan);
+  return std::make_unique<CopyWriter>(connection, plan);
+}
+
+}  // namespace penstock::postgres

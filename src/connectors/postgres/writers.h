@@ -1,0 +1,10 @@
+#pragma once
+
+#include "connectors/postgres/connection.h"
+
+namespace penstock::postgres {
+
+// COPY for inserts; for upserts, a statement that takes one binary array a column.
+std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& plan);
+
+}  // namespace penstock::postgres

@@ -1,0 +1,40 @@
+#include "connectors/registry.h"
+
+#include <utility>
+
+#include "connectors/duckdb/connector.h"
+#include "connectors/mysql/connector.h"
+#include "connectors/postgres/connector.h"
+#include "sql/dialect.h"
+
+namespace penstock {
+namespace {
+
+struct Connector {
+  decltype(&open_source) source;
+  decltype(&open_sink) sink;
+};
+
+Connector connector_for(const Endpoint& endpoint) {
+  switch (find_dialect(endpoint.system)->protocol) {
+    case Protocol::mysql:
+      return {mysql::open_source, mysql::open_sink};
+    case Protocol::postgres:
+      return {postgres::open_source, postgres::open_sink};
+    case Protocol::duckdb:
+      return {duckdb::open_source, duckdb::open_sink};
+  }
+  std::unreachable();
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
+  return connector_for(endpoint).source(endpoint, context);
+}
+
+std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context) {
+  return connector_for(endpoint).sink(endpoint, context);
+}
+
+}  // namespace penstock

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/buffer.h"
+
+namespace penstock {
+
+// A value for the tab-separated text of COPY and LOAD DATA: backslash, tab, line feed and carriage return escaped.
+void append_tab_escaped(std::string_view value, Buffer& out);
+
+void append_hex(std::string_view bytes, Buffer& out);
+
+}  // namespace penstock

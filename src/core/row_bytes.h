@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "core/batch.h"
+
+// Some columns of a row as one string of bytes, for spilling, hashing and carrying through a step untouched.
+// The form lasts for one run only.
+namespace penstock {
+
+void pack_row(const Batch& batch, std::span<const size_t> columns, size_t row, Buffer& out);
+// Sets those columns of `row` from the start of `bytes`, and returns the rest.
+std::string_view unpack_row(std::string_view bytes, std::span<const size_t> columns, size_t row, Batch& batch);
+
+}  // namespace penstock

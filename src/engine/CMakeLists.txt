@@ -1,0 +1,1 @@
+penstock_module(engine penstock_pipeline penstock_connectors nlohmann_json::nlohmann_json)

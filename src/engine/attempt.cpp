@@ -1,0 +1,73 @@
+#include "engine/attempt.h"
+
+#include <format>
+#include <random>
+#include <thread>
+
+namespace penstock {
+namespace {
+
+std::string random_id() {
+  std::random_device source;
+  return std::format("{:08x}{:08x}", source(), source());
+}
+
+}  // namespace
+
+Run::Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& run_progress)
+    : pipeline(run_pipeline),
+      settings(run_pipeline.settings),
+      options(run_options),
+      progress(run_progress),
+      id(random_id()),
+      rejects(settings.max_rejects, progress,
+              options.home / "rejects" /
+                  std::format("{:%Y%m%d-%H%M%S}-{}",
+                              std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
+                              id.substr(0, 6))) {}
+
+void Run::notice(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  if (noticed_.insert(text).second && options.notice) options.notice(text);
+}
+
+Attempt::Attempt(Run& whole_run, std::chrono::milliseconds timeout, const std::stop_token& stop)
+    : run(whole_run),
+      watchdog(timeout),
+      context{.watchdog = watchdog,
+              .notice = [this](const std::string& text) { run.notice(text); },
+              .token = std::format("penstock {}/{}.", run.id, run.earlier_tokens.size() + 1),
+              .memory = run.settings.memory},
+      on_stop_(stop, [this] { watchdog.interrupt(); }) {}
+
+Attempt::~Attempt() { run.earlier_tokens.push_back(context.token); }
+
+void Attempt::evict_earlier_attempts(Catalog& catalog) const {
+  try {
+    for (const std::string& token : run.earlier_tokens) catalog.evict(token);
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;  // otherwise those sessions end when the server notices that we have gone
+  }
+}
+
+void Attempt::in_parallel(size_t count, const std::function<void(size_t)>& work) {
+  std::once_flag first;
+  std::exception_ptr failure;
+  const auto guarded = [&](size_t index) {
+    try {
+      work(index);
+    } catch (...) {
+      std::call_once(first, [&] { failure = std::current_exception(); });
+      // With a single worker there is nobody to stop here; an enclosing call stops its own once it has the cause.
+      if (count > 1) watchdog.interrupt();
+    }
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (size_t index = 1; index < count; ++index) threads.emplace_back(guarded, index);
+    if (count > 0) guarded(0);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace penstock

@@ -1,0 +1,101 @@
+#include "engine/conformer.h"
+
+#include <algorithm>
+
+#include "core/calendar.h"
+#include "core/cast.h"
+#include "core/strings.h"
+#include "core/value_check.h"
+
+namespace penstock {
+namespace {
+
+bool is_dated(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
+
+bool clears_dates(const Field& from, const OutputStep& output) {
+  return output.invalid_dates == InvalidDates::null && is_dated(from.type.kind);
+}
+
+bool clears_nul(const Field& from, const Field& to, const OutputStep& output) {
+  return output.nul_bytes != NulBytes::reject && layout_of(from.type.kind) == Layout::bytes &&
+         (to.type.kind == Kind::text || to.type.kind == Kind::json);
+}
+
+// A text file spells bytes as \x and hexadecimal digits.
+bool spells_bytes(const Field& from, const Field& to) {
+  return from.native.family == "file" && from.type.kind == Kind::text && to.type.kind == Kind::binary;
+}
+
+void append_without_nul(std::string_view value, bool is_json, std::string_view replacement, Buffer& out) {
+  for (size_t at = 0; at < value.size(); ++at) {
+    if (value[at] == '\0') {
+      out.append(replacement);
+    } else if (!is_json || value[at] != '\\') {
+      out.push(value[at]);
+    } else if (value.substr(at).starts_with("\\u0000")) {
+      out.append(replacement);
+      at += 5;
+    } else {
+      out.append(value.substr(at++, 2));
+    }
+  }
+}
+
+}  // namespace
+
+Conformer::Conformer(const Table& input, const Binding& binding, const OutputStep& output)
+    : input_(input), binding_(binding), output_(output) {
+  for (size_t i = 0; i < binding.sources.size(); ++i) {
+    const Field& from = input.fields[binding.sources[i]];
+    const Field& to = binding.plan.fields[i];
+    moves_.push_back(same_storage(from.type, to.type) && std::ranges::count(binding.sources, binding.sources[i]) == 1 &&
+                     !clears_dates(from, output) && !clears_nul(from, to, output) && !spells_bytes(from, to));
+  }
+  written_.columns.resize(moves_.size());
+}
+
+const Column& Conformer::cleaned(size_t column, const Column& values, size_t rows) {
+  const Field& from = input_.fields[binding_.sources[column]];
+  const Field& to = binding_.plan.fields[column];
+  const bool dates = clears_dates(from, output_), nul = clears_nul(from, to, output_);
+  if (!dates && !nul && !spells_bytes(from, to)) return values;
+  scratch_.reset(values.layout(), rows);
+  for (size_t row = 0; row < rows; ++row) {
+    if (values.is_null(row) || (dates && is_invalid_date(values.get<int64_t>(row)))) {
+      scratch_.set_null(row);
+    } else if (dates) {
+      scratch_.set(row, values.get<int64_t>(row));
+    } else if (nul) {
+      append_without_nul(values.bytes(row), to.type.kind == Kind::json,
+                         output_.nul_bytes == NulBytes::replace ? "\uFFFD" : "", scratch_.heap());
+      scratch_.end_bytes(row);
+    } else {
+      const std::string_view text = values.bytes(row);
+      const auto bytes = text.starts_with("\\x") ? from_hex(text.substr(2)) : std::nullopt;
+      scratch_.set_bytes(row, bytes ? *bytes : text);
+    }
+  }
+  return scratch_;
+}
+
+void Conformer::apply(Batch& batch) {
+  for (size_t i = 0; i < moves_.size(); ++i) {
+    const Type& from = input_.fields[binding_.sources[i]].type;
+    const Field& to = binding_.plan.fields[i];
+    const Column& values = batch.columns[binding_.sources[i]];
+    Column& converted = written_.columns[i];
+    if (!moves_[i]) {
+      converted.reset(layout_of(to.type.kind), batch.rows);
+      cast_column(from, cleaned(i, values, batch.rows), batch.rows, to, converted, batch.faults);
+    }
+    check_column(from, moves_[i] ? values : converted, batch.rows, to, batch.faults);
+  }
+  if (!batch.faults.empty()) return;
+  for (size_t i = 0; i < moves_.size(); ++i) {
+    if (moves_[i]) std::swap(written_.columns[i], batch.columns[binding_.sources[i]]);
+  }
+  written_.rows = batch.rows;
+  written_.changes.swap(batch.changes);
+}
+
+}  // namespace penstock

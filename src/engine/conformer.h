@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/mapping.h"
+
+namespace penstock {
+
+// Turns input rows into the columns of a target, in values that fit them exactly. One for each thread.
+class Conformer {
+ public:
+  Conformer(const Table& input, const Binding& binding, const OutputStep& output);
+
+  // Moves the rows to written(), leaving `batch` fit only for reset(). Bad rows are handled as in RowOperator.
+  void apply(Batch& batch);
+  Batch& written() { return written_; }
+
+ private:
+  const Column& cleaned(size_t column, const Column& values, size_t rows);
+
+  const Table& input_;
+  const Binding& binding_;
+  const OutputStep& output_;
+  std::vector<bool> moves_;  // whether a column can pass as it is
+  Column scratch_;
+  Batch written_;
+};
+
+}  // namespace penstock

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/attempt.h"
+#include "engine/feed.h"
+
+namespace penstock {
+
+// An input step, connected, with its tables found and described.
+class Input : public Origin {
+ public:
+  Input(Attempt& attempt, const std::string& name, const InputStep& options);
+
+  // The union of these pieces. Throws, naming table and column, if their structures differ.
+  [[nodiscard]] Feed feed(std::vector<size_t> chosen);
+  // Throws if the server would refuse to read any of the tables.
+  void check();
+
+  [[nodiscard]] bool can_resume() const override;
+  std::vector<Split> plan(size_t piece, size_t lanes, bool stable) override;
+  std::span<const std::unique_ptr<Reader>> readers(size_t wanted, const std::string& owner) override;
+
+ private:
+  std::vector<Table> find_tables();
+  [[nodiscard]] Schema choose_fields(const Table& table) const;
+  [[nodiscard]] Table shape_of(const Piece& piece) const;
+  [[nodiscard]] bool reads_in_parallel() const {
+    return source_->has_snapshots() || consistency_ == Consistency::per_split;
+  }
+
+  Attempt& attempt_;
+  const InputStep& options_;
+  std::unique_ptr<Source> source_;
+  Consistency consistency_;
+  std::vector<std::unique_ptr<Reader>> readers_;
+};
+
+// The tables, in the order named. Throws if one is missing.
+std::vector<Table> describe_in_order(Catalog& catalog, const std::vector<TableName>& names);
+
+}  // namespace penstock

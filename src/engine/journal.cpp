@@ -1,0 +1,153 @@
+#include "engine/journal.h"
+
+#include <format>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/strings.h"
+#include "engine/durable_file.h"
+
+namespace penstock {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kFormatVersion = 1;
+constexpr const char* kVersionEntry = "version";
+
+void check_version(int64_t version, const std::string& where) {
+  if (version <= kFormatVersion) return;
+  throw Error(ErrorKind::failed,
+              std::format("the unfinished run recorded in {} was started by a newer Penstock", where))
+      .hint("finish it with that release, or pass --restart");
+}
+
+class MemoryJournal : public Journal {
+ public:
+  explicit MemoryJournal(LedgerEntries& kept) : kept_(kept) { entries_ = kept; }
+
+  void commit(Sink& sink, const LedgerEntries& entries) override {
+    sink.commit();
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [name, content] : entries) kept_[name] = content;
+  }
+
+ private:
+  LedgerEntries& kept_;
+};
+
+class TargetJournal : public Journal {
+ public:
+  TargetJournal(Sink& sink, TableName ledger) : ledger_(std::move(ledger)) {
+    auto found = sink.read_ledger(ledger_);
+    exists_ = found.has_value();
+    if (found) entries_ = std::move(*found);
+    if (const auto version = entries_.extract(kVersionEntry)) {
+      check_version(to_integer(version.mapped()), ledger_.display());
+      versioned_ = true;
+    }
+  }
+
+  [[nodiscard]] bool allows_ranges() const override { return true; }
+
+  void prepare(Sink& sink) override {
+    if (!std::exchange(exists_, true)) sink.create_ledger(ledger_);
+    if (!std::exchange(versioned_, true))
+      sink.add_to_ledger(ledger_, {{kVersionEntry, std::to_string(kFormatVersion)}});
+  }
+
+  void commit(Sink& sink, const LedgerEntries& entries) override {
+    try {
+      sink.add_to_ledger(ledger_, entries);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::data) throw;
+      throw Error(ErrorKind::transient, "another session has just committed the same rows");
+    }
+    sink.commit();
+  }
+
+  void forget(Sink& sink, const std::string& prefix) override {
+    const size_t before = entries_.size();
+    Journal::forget(sink, prefix);
+    if (entries_.size() != before) sink.remove_from_ledger(ledger_, prefix);
+  }
+
+ private:
+  TableName ledger_;
+  bool exists_ = false, versioned_ = false;
+};
+
+// JSON Lines: {"entries", "receipt"} before a commit, {"committed": entry} after it, and {"forget": prefix}.
+class FileJournal : public Journal {
+ public:
+  FileJournal(Sink& sink, std::filesystem::path file) : file_(std::move(file)) {
+    std::map<std::string, json> in_doubt;  // by the name of their first entry
+    std::ifstream lines(file_);
+    for (std::string line; std::getline(lines, line);) {
+      const json record = json::parse(line, nullptr, false);
+      if (!record.is_object()) continue;  // cut short by a crash, before anything relied on it
+      check_version(record.value("version", 0), file_.string());
+      if (record.contains("entries")) in_doubt[record["entries"].begin().key()] = record;
+      if (record.contains("committed")) accept(in_doubt.extract(record["committed"].get<std::string>()).mapped());
+      if (record.contains("forget")) {
+        Journal::forget(sink, record["forget"]);
+        in_doubt.erase(record["forget"]);
+      }
+    }
+    for (const auto& [name, record] : in_doubt) resolve(sink, name, record);
+  }
+
+  void begin(Sink& sink, const std::string& load) override {
+    sink.begin_with_receipt(std::format("penstock-{}-{}", file_.stem().string(), load));
+  }
+
+  void commit(Sink& sink, const LedgerEntries& entries) override {
+    append({{"entries", entries}, {"receipt", sink.prepare_receipt()}});
+    sink.commit();
+    append({{"committed", entries.begin()->first}});
+  }
+
+  void forget(Sink& sink, const std::string& prefix) override {
+    const size_t before = entries_.size();
+    Journal::forget(sink, prefix);
+    if (entries_.size() != before) append({{"forget", prefix}});
+  }
+
+ private:
+  void accept(const json& record) { entries_.merge(record["entries"].get<LedgerEntries>()); }
+
+  void resolve(Sink& sink, const std::string& name, const json& record) {
+    const std::optional<bool> committed = sink.was_committed(record["receipt"]);
+    if (!committed) {
+      throw Error(
+          ErrorKind::failed,
+          "an earlier run lost its connection while committing, and the target cannot say whether the rows arrived")
+          .hint("look in the target; if they are not there, run again with --restart");
+    }
+    if (*committed) accept(record);
+    append({{*committed ? "committed" : "forget", name}});
+  }
+
+  void append(json record) {
+    record["version"] = kFormatVersion;
+    const std::scoped_lock lock(mutex_);
+    append_durably(file_, "\n" + record.dump() + "\n");
+  }
+
+  std::filesystem::path file_;
+};
+
+}  // namespace
+
+std::unique_ptr<Journal> open_memory_journal(LedgerEntries& kept) { return std::make_unique<MemoryJournal>(kept); }
+
+std::unique_ptr<Journal> open_target_journal(Sink& sink, const TableName& ledger) {
+  return std::make_unique<TargetJournal>(sink, ledger);
+}
+
+std::unique_ptr<Journal> open_file_journal(Sink& sink, const std::filesystem::path& file) {
+  return std::make_unique<FileJournal>(sink, file);
+}
+
+}  // namespace penstock

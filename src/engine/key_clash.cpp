@@ -1,0 +1,42 @@
+#include "engine/key_clash.h"
+
+#include <format>
+
+#include "core/row_bytes.h"
+#include "engine/rejects.h"
+
+namespace penstock {
+
+KeyClashCheck::KeyClashCheck(const WritePlan& plan) : shape_{.fields = plan.fields, .key = plan.key} {
+  for (const std::string& name : plan.key) columns_.push_back(require_field(plan.fields, name, "the row"));
+}
+
+void KeyClashCheck::add(const Batch& written, const Part& part) {
+  char table[sizeof(uintptr_t)];
+  store(table, &part.scan().table);
+  Buffer key;
+  const std::scoped_lock lock(mutex_);
+  for (size_t row = 0; row < written.rows; ++row) {
+    key.clear();
+    pack_row(written, columns_, row, key);
+    keys_.add(key.view(), {table, sizeof table});
+  }
+}
+
+void KeyClashCheck::throw_on_clash() {
+  keys_.for_each_key([this](std::span<const Partitions::Record> records) {
+    if (records.front().value == records.back().value) return;
+    const auto name = [](const Partitions::Record& record) {
+      return load<const Table*>(record.value.data())->name.display();
+    };
+    Batch row;
+    row.reset(shape_.fields, {});
+    unpack_row(records.front().key, columns_, 0, row);
+    throw Error(ErrorKind::data, std::format("both {} and {} hold this key, so one row would overwrite the other",
+                                             name(records.front()), name(records.back())))
+        .key(key_text(shape_, row, 0))
+        .hint("add source_table_field to the input, and make that column part of the target's key");
+  });
+}
+
+}  // namespace penstock

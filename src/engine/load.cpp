@@ -1,0 +1,211 @@
+#include "engine/load.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/strings.h"
+#include "engine/load_writer.h"
+
+namespace penstock {
+
+std::string creation_lock(const TableName& work_table) { return "penstock " + digest(work_table.display()); }
+
+Load::Load(LoadContext& context, Feed feed, TableName name)
+    : context_(context),
+      run_(context.attempt.run),
+      feed_(std::move(feed)),
+      name_(std::move(name)),
+      id_(digest(name_.display())) {}
+
+void Load::set_target(std::optional<Table> target) {
+  const OutputStep& output = context_.output;
+  target_ = std::move(target);
+  if (target_) {
+    if (!target_->transactional && output.mode != WriteMode::upsert) {
+      throw Error(ErrorKind::failed, "the table has no transactions, so a failed run could not be taken back")
+          .hint("change its storage engine to InnoDB, or use mode upsert");
+    }
+    binding_ = bind(feed_.shape, *target_, output);
+    if (!binding_.unused.empty())
+      run_.notice(
+          std::format("{} has no column for {}, so that is not written", name_.display(), join(binding_.unused)));
+    return;
+  }
+  if (!output.create && !context_.traits.always_new)
+    throw Error(ErrorKind::failed, "the target table does not exist").hint("set `create: true` to have it made");
+  model_ = model_for(feed_.shape, name_, output);
+  binding_ = bind(feed_.shape, model_, output);
+}
+
+std::string Load::entry_name(const char* kind, const Scan& scan) const {
+  return std::format("{}.{}.{}", id_, kind, digest(scan.table.name.display()));
+}
+
+std::vector<Commit> Load::commits() const {
+  std::vector<Commit> found;
+  const LedgerEntries& entries = context_.journal->entries();
+  for (auto entry = entries.lower_bound(id_); entry != entries.end() && entry->first.starts_with(id_); ++entry) {
+    if (!entry->first.starts_with(id_ + ".plan.")) found.push_back(Commit::decode(entry->second));
+  }
+  return found;
+}
+
+bool Load::recall(Sink& sink) {
+  Journal& journal = *context_.journal;
+  const std::vector<Commit> earlier = commits();
+  const bool has_rows = std::ranges::any_of(earlier, [](const Commit& commit) { return commit.rows_written > 0; });
+  const bool is_ours = std::ranges::all_of(earlier, [this](const Commit& commit) { return commit.run == run_.id; });
+  if (earlier.empty() || !target_ || (has_rows && sink.contains(name_, {}, {}) == false)) {
+    journal.forget(sink, id_);
+    return false;
+  }
+  if (!is_ours) check_rows_remain(sink, earlier);
+  done_ = journal.entries().contains(id_ + ".done");
+  resumed_ = true;
+  int64_t rows = 0;
+  for (const Commit& commit : earlier) {
+    rows += commit.rows_written;
+    if (commit.run != run_.id) continue;
+    run_.progress.rows_read += commit.rows_read;
+    run_.progress.rows_written += commit.rows_written;
+    run_.progress.rows_committed += commit.rows_written;
+    run_.progress.tables_created += commit.created_table ? 1 : 0;
+  }
+  if (done_) ++run_.progress.tables_done;
+  run_.notice(
+      done_ ? "resuming: tables that were already complete are skipped, and the rest is read as of a later moment"
+            : std::format("resuming {} after {} rows; the rest is read as of a later moment", name_.display(), rows));
+  return true;
+}
+
+// Someone may have cleared away the rows of the failed run, and skipping their ranges would then lose them.
+void Load::check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const {
+  size_t probes_left = target_->key.empty() ? 2 : 64;  // without a key each may scan the table
+  for (const Commit& commit : commits) {
+    Schema fields;
+    Names values;
+    for (const auto& [column, value] : commit.witness) {
+      if (const auto index = find_field(target_->fields, column)) {
+        fields.push_back(target_->fields[*index]);
+        values.push_back(value);
+      }
+    }
+    if (fields.empty()) continue;
+    if (sink.contains(name_, fields, values) == false) {
+      throw Error(ErrorKind::failed,
+                  "an unfinished run left rows here, and some of them have since gone, so it cannot be resumed")
+          .hint("remove what is left of its rows, then run again with --restart");
+    }
+    if (--probes_left == 0) return;
+  }
+}
+
+bool Load::plan_ranges(Sink& sink) {
+  Journal& journal = *context_.journal;
+  const Branch& branch = feed_.branches.front();
+  LedgerEntries plans;
+  for (const size_t piece : branch.pieces) {
+    const Scan& scan = branch.origin->pieces[piece].scan;
+    const auto is_committed = [&](size_t number) {
+      return journal.entries().contains(std::format("{}.{}", entry_name("part", scan), number));
+    };
+    const auto stored = journal.entries().find(entry_name("plan", scan));
+    if (stored == journal.entries().end() && is_committed(0)) continue;  // it was read whole
+    std::vector<Split> splits =
+        stored != journal.entries().end() ? decode_splits(stored->second) : branch.origin->plan(piece, readers_, true);
+    if (stored == journal.entries().end() && splits.size() > 1)
+      plans.emplace(entry_name("plan", scan), encode_splits(splits));
+    for (size_t number = 0; number < splits.size(); ++number) {
+      if (!is_committed(number)) parts_.push_back({&branch, piece, std::move(splits[number]), number});
+    }
+  }
+  if (!resumed_ && parts_.size() < 2) return false;
+  if (!plans.empty()) {
+    journal.begin(sink, id_);
+    journal.commit(sink, plans);
+  }
+  return true;
+}
+
+void Load::choose_method(Sink& sink) {
+  const WriteMode mode = context_.output.mode;
+  const bool sets_aside = run_.settings.max_rejects.allows_any();
+  const bool needs_order = mode == WriteMode::upsert && binding_.plan.keys_repeat;
+  const bool can_share = context_.traits.many_sessions && !run_.one_writer && !needs_order;
+  const size_t lanes = lanes_for(run_.settings, feed_.shape);
+  readers_ = needs_order ? 1 : lanes;
+  const Origin& origin = *feed_.branches.front().origin;
+
+  // A work table may have no key until the end, too late for telling which rows repeat one.
+  const bool needs_key_early = needs_order || (sets_aside && !model_.key.empty() && !context_.traits.always_new);
+  if (!target_ && context_.may_stage && !needs_key_early) {
+    method_ = Method::staged;
+  } else if (mode == WriteMode::upsert) {
+    // Writers would deadlock over the gaps of a second unique key.
+    const size_t unique_keys = binding_.plan.table.unique_keys.size() + (binding_.plan.table.key.empty() ? 0 : 1);
+    method_ =
+        can_share && feed_.may_be_large() && !sets_aside && unique_keys == 1 ? Method::repeatable : Method::atomic;
+  } else if (resumed_ ||
+             (mode == WriteMode::insert && context_.journal->allows_ranges() && context_.traits.many_sessions &&
+              !sets_aside && feed_.branches.size() == 1 && origin.can_resume() && feed_.shape.bytes >= kSmallBytes)) {
+    if (plan_ranges(sink)) method_ = Method::ranges;
+  }
+  if (method_ != Method::ranges) parts_ = plan_parts(feed_, readers_);
+  if (method_ != Method::atomic && can_share && feed_.may_be_large()) writers_ = lanes;
+  if (method_ == Method::ranges) readers_ = writers_ = std::clamp<size_t>(parts_.size(), 1, writers_);
+}
+
+void Load::plan(Sink& sink) {
+  if (!done_) choose_method(sink);
+}
+
+Table Load::create(Sink& sink, const std::optional<TableName>& staged_as) {
+  const std::array names = {staged_as.value_or(name_), name_};
+  if (staged_as) {
+    if (!sink.lock(creation_lock(*staged_as))) throw Error(ErrorKind::contention, "another run is creating this table");
+    context_.on_work_table(*staged_as);
+    sink.drop(*staged_as);
+  }
+  sink.create(model_, staged_as);
+  std::vector<Table> found = sink.describe(std::span(names).first(staged_as && !context_.traits.always_new ? 2 : 1));
+  if (found.size() != 1) throw Error(ErrorKind::transient, "another session has just created or dropped this table");
+  return std::move(found.front());
+}
+
+void Load::publish(Sink& sink, const TableName& staged_as) {
+  try {
+    sink.publish(model_, staged_as);
+  } catch (const Error& error) {
+    if (!is_refusal(error)) context_.on_commit();  // it may have gone through
+    throw;
+  }
+  context_.on_commit();
+}
+
+void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
+  Sink& sink = *sinks.front();
+  run_.rejects.restart(owner());
+  std::optional<TableName> staged_as;
+  if (method_ == Method::staged) staged_as = TableName{name_.space, std::format("{}{}_new", kWorkTablePrefix, id_)};
+  if (!target_) {
+    OutputStep output = context_.output;
+    if (staged_as) output.mode = WriteMode::insert;
+    Table created = create(sink, staged_as);
+    if (staged_as) created.key = model_.key;
+    binding_ = bind(feed_.shape, created, output);
+  }
+
+  LoadWriter writer(*this, sinks.first(std::min(writers_, sinks.size())));
+  writer.run(only_reader);
+
+  if (staged_as) {
+    publish(sink, *staged_as);
+    run_.progress.rows_committed += writer.rows_written();
+    sink.unlock(creation_lock(*staged_as));
+  }
+  if (!target_) ++run_.progress.tables_created;
+  ++run_.progress.tables_done;
+  done_ = true;
+}
+
+}  // namespace penstock

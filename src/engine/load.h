@@ -1,0 +1,83 @@
+#pragma once
+
+#include "engine/journal.h"
+#include "engine/mapping.h"
+#include "engine/pump.h"
+#include "engine/records.h"
+
+namespace penstock {
+
+// What the loads of one output step share.
+struct LoadContext {
+  Attempt& attempt;
+  const std::string& step;
+  const OutputStep& output;
+  Sink::Traits traits;
+  bool may_stage = false;
+  Journal* journal = nullptr;
+  // Told before a work table is made, so that it can be dropped if the run fails.
+  std::function<void(const TableName&)> on_work_table;
+  std::function<void()> on_commit;  // told when rows may have reached the target for good
+};
+
+// Filling one target table from one feed.
+class Load {
+ public:
+  // How the rows get in, such that a failure at any point leaves something that a rerun completes exactly.
+  enum class Method : uint8_t {
+    staged,      // a new table: filled under a work name by several writers, and renamed when complete
+    ranges,      // several writers commit key ranges, each with its journal entry; a rerun does the rest
+    atomic,      // one transaction
+    repeatable,  // several writers upsert and commit as they go; a rerun does it all again
+  };
+
+  Load(LoadContext& context, Feed feed, TableName name);
+
+  [[nodiscard]] const TableName& name() const { return name_; }
+  [[nodiscard]] const Feed& feed() const { return feed_; }
+  [[nodiscard]] const std::optional<Table>& target() const { return target_; }
+  // Throws if the rows cannot go to this table or, when there is none, to the one that would be created.
+  void set_target(std::optional<Table> target);
+
+  // Compares the journal with the target, and forgets commits whose rows have gone. True if any are left.
+  bool recall(Sink& sink);
+  void plan(Sink& sink);
+
+  [[nodiscard]] bool is_done() const { return done_; }
+  [[nodiscard]] bool is_single_part() const {
+    return parts_.size() == 1 && writers_ == 1 && feed_.branches.front().origin->is_input;
+  }
+  [[nodiscard]] size_t readers() const { return std::min(readers_, parts_.size()); }
+  [[nodiscard]] size_t writers() const { return writers_; }
+  [[nodiscard]] std::string owner() const { return context_.step + "/" + id_; }
+  void run(std::span<Sink* const> sinks, std::optional<size_t> only_reader);
+
+ private:
+  friend class LoadWriter;
+
+  [[nodiscard]] std::string entry_name(const char* kind, const Scan& scan) const;
+  [[nodiscard]] std::vector<Commit> commits() const;
+  void check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const;
+  bool plan_ranges(Sink& sink);
+  void choose_method(Sink& sink);
+  void publish(Sink& sink, const TableName& staged_as);
+  Table create(Sink& sink, const std::optional<TableName>& staged_as);
+
+  LoadContext& context_;
+  Run& run_;
+  Feed feed_;
+  TableName name_;
+  std::string id_;
+  std::optional<Table> target_;
+  Table model_;      // if there is no target
+  Binding binding_;  // to the target, or to the model
+  bool done_ = false, resumed_ = false;
+  Method method_ = Method::atomic;
+  std::vector<Part> parts_;
+  size_t readers_ = 1, writers_ = 1;
+};
+
+// Held while a table is being created, so that two runs never share its work table.
+std::string creation_lock(const TableName& work_table);
+
+}  // namespace penstock

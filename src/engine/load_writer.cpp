@@ -1,0 +1,181 @@
+#include "engine/load_writer.h"
+
+#include <algorithm>
+#include <format>
+
+#include "core/calendar.h"
+#include "core/value_text.h"
+
+namespace penstock {
+namespace {
+
+using Method = Load::Method;
+
+constexpr size_t kBytesPerCommit = size_t{16} << 20;
+
+// Values that every target can look up by equality with their text.
+bool can_witness(const Field& field, const Column& column) {
+  if (column.is_null(0)) return false;
+  switch (field.type.kind) {
+    case Kind::integer:
+    case Kind::uuid:
+      return true;
+    case Kind::decimal:
+      return field.type.scale == 0;
+    case Kind::date:
+    case Kind::timestamp:
+      return !is_invalid_date(column.get<int64_t>(0));
+    case Kind::text:
+    case Kind::binary:
+      return field.type.length != 0 && column.bytes(0).size() <= 200;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
+
+LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
+    : load_(load), context_(load.context_), run_(load.run_), method_(load.method_), table_(load.name_.display()) {
+  const Binding& binding = load.binding_;
+  for (Sink* sink : sinks) {
+    Outlet& outlet = outlets_.emplace_back();
+    outlet.sink = sink;
+    outlet.writer.emplace(
+        run_, *sink, binding, context_.output.batch,
+        Place{.owner = load.owner(), .step = context_.step, .table = table_, .shape = binding.written});
+  }
+  for (size_t lane = 0; lane < std::max(load.readers_, sinks.size()); ++lane)
+    conformers_.emplace_back(load.feed_.shape, binding, context_.output);
+  if (binding.plan.upsert && load.feed_.key_is_per_table) clashes_.emplace(binding.plan);
+}
+
+void LoadWriter::run(std::optional<size_t> only_reader) {
+  if (method_ == Method::atomic) {
+    begin(outlets_.front());
+    if (context_.output.mode == WriteMode::replace) outlets_.front().sink->clear(load_.binding_.plan.table);
+  }
+  const auto with_outlet = [this](size_t lane, auto work) {
+    Outlet& outlet = outlets_[lane % outlets_.size()];
+    const std::scoped_lock lock(outlet.mutex);
+    work(outlet);
+  };
+  const bool paired = method_ == Method::ranges;  // a range must stay in one transaction
+  const Pump pump{
+      .owner = load_.owner(),
+      .max_readers = paired ? outlets_.size() : load_.readers_,
+      .min_lanes = paired ? 1 : outlets_.size(),
+      .only_reader = only_reader,
+      .consume = [this](size_t lane, const Part& part, Batch& batch) { consume(lane, part, batch); },
+      .part_ended = [&](size_t lane, const Part& part,
+                        int64_t rows) { with_outlet(lane, [&](Outlet& outlet) { part_ended(outlet, part, rows); }); },
+      // At once, as another writer may be waiting for one of these keys.
+      .lane_ended =
+          [&](size_t lane) {
+            if (outlets_.size() > 1 || paired) with_outlet(lane, [this](Outlet& outlet) { commit(outlet); });
+          }};
+  pump.run(context_.attempt, load_.parts_);
+  commit_load();
+}
+
+void LoadWriter::consume(size_t lane, const Part& part, Batch& batch) {
+  Conformer& conformer = conformers_[lane];
+  const auto reject = [&] {
+    const std::string source = part.scan().table.name.display();
+    run_.rejects.take({.owner = load_.owner(),
+                       .step = context_.step,
+                       .table = table_,
+                       .shape = load_.feed_.shape,
+                       .read_from = source == table_ ? "" : source},
+                      batch);
+  };
+  if (!apply_to_good_rows(batch, [&] { conformer.apply(batch); }, reject)) return;
+  const Batch& written = conformer.written();
+  if (clashes_) clashes_->add(written, part);
+
+  Outlet& outlet = outlets_[lane % outlets_.size()];
+  const std::scoped_lock lock(outlet.mutex);
+  context_.attempt.watchdog.throw_if_interrupted();
+  begin(outlet);
+  if (outlet.pending.witness.empty()) take_witness(written, outlet.pending);
+  outlet.writer->write(written);
+  const bool commits_freely = method_ != Method::ranges && outlets_.size() > 1;
+  if (commits_freely && outlet.writer->bytes_written() - outlet.committed_bytes >= kBytesPerCommit) commit(outlet);
+}
+
+void LoadWriter::part_ended(Outlet& outlet, const Part& part, int64_t rows_read) {
+  if (part.branch->origin->is_input) rows_read_ += rows_read;
+  if (method_ != Method::ranges) return;
+  begin(outlet);
+  outlet.pending.rows_read += rows_read;
+  outlet.ended_parts.push_back(std::format("{}.{}", load_.entry_name("part", part.scan()), part.number));
+  // Small tables share a commit.
+  if (part.split.by != Split::By::whole || outlet.writer->bytes_written() - outlet.committed_bytes >= kBytesPerCommit)
+    commit(outlet);
+}
+
+void LoadWriter::begin(Outlet& outlet) {
+  if (!std::exchange(outlet.in_transaction, true)) context_.journal->begin(*outlet.sink, load_.id_);
+}
+
+void LoadWriter::commit(Outlet& outlet) {
+  if (!outlet.in_transaction) return;
+  outlet.writer->flush();
+  const int64_t rows = outlet.writer->rows_written() - outlet.committed_rows;
+  if (method_ == Method::ranges) {
+    outlet.pending.run = run_.id;
+    outlet.pending.rows_written = rows;
+    LedgerEntries entries;
+    for (const std::string& name : outlet.ended_parts)
+      entries.emplace(name, std::exchange(outlet.pending, {.run = run_.id}).encode());
+    outlet.ended_parts.clear();
+    context_.on_commit();
+    context_.journal->commit(*outlet.sink, entries);
+  } else {
+    outlet.sink->commit();
+  }
+  if (method_ != Method::staged) run_.progress.rows_committed += rows;
+  outlet.in_transaction = false;
+  outlet.committed_rows += rows;
+  outlet.committed_bytes = outlet.writer->bytes_written();
+}
+
+// For a staged table this entry comes before the rename, and counts only if the table is then found.
+void LoadWriter::commit_load() {
+  Outlet& first = outlets_.front();
+  first.writer->flush();
+  if (clashes_) clashes_->throw_on_clash();
+  run_.rejects.settle();
+  Commit done{.run = run_.id, .created_table = !load_.target_};
+  if (method_ != Method::ranges) {
+    done.rows_read = rows_read_;
+    done.rows_written = rows_written();
+    if (!run_.settings.max_rejects.allows_any()) done.witness = first.pending.witness;  // else that row may be a reject
+  }
+  context_.attempt.watchdog.throw_if_interrupted();
+  begin(first);
+  if (method_ != Method::staged) context_.on_commit();
+  context_.journal->commit(*first.sink, {{load_.id_ + ".done", done.encode()}});
+  if (method_ != Method::staged) run_.progress.rows_committed += first.writer->rows_written() - first.committed_rows;
+}
+
+int64_t LoadWriter::rows_written() const {
+  return std::ranges::fold_left(outlets_, int64_t{0},
+                                [](int64_t sum, const Outlet& outlet) { return sum + outlet.writer->rows_written(); });
+}
+
+void LoadWriter::take_witness(const Batch& written, Commit& commit) const {
+  constexpr size_t kMostColumns = 4;
+  const WritePlan& plan = load_.binding_.plan;
+  for (const bool of_key : {true, false}) {
+    for (size_t i = 0; i < plan.fields.size() && commit.witness.size() < kMostColumns; ++i) {
+      const Field& field = plan.fields[i];
+      if (std::ranges::contains(plan.table.key, field.name) == of_key && can_witness(field, written.columns[i])) {
+        commit.witness.emplace(field.name, value_string(field.type, written.columns[i], 0));
+      }
+    }
+    if (!commit.witness.empty()) return;
+  }
+}
+
+}  // namespace penstock

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/conformer.h"
+#include "engine/key_clash.h"
+#include "engine/load.h"
+#include "engine/table_writer.h"
+
+namespace penstock {
+
+// Moves the rows of a planned load into its table, and commits them as its method says.
+class LoadWriter {
+ public:
+  LoadWriter(Load& load, std::span<Sink* const> sinks);
+  void run(std::optional<size_t> only_reader);
+  [[nodiscard]] int64_t rows_written() const;
+
+ private:
+  // A session, which lanes take turns at if they outnumber the sessions.
+  struct Outlet {
+    std::mutex mutex;
+    Sink* sink = nullptr;
+    std::optional<TableWriter> writer;
+    bool in_transaction = false;
+    size_t committed_bytes = 0;
+    int64_t committed_rows = 0;
+    Names ended_parts;  // since the last commit
+    Commit pending;
+  };
+
+  void consume(size_t lane, const Part& part, Batch& batch);
+  void part_ended(Outlet& outlet, const Part& part, int64_t rows_read);
+  void begin(Outlet& outlet);
+  void commit(Outlet& outlet);
+  void commit_load();
+  void take_witness(const Batch& written, Commit& commit) const;
+
+  Load& load_;
+  LoadContext& context_;
+  Run& run_;
+  const Load::Method method_;
+  const std::string table_;
+  std::deque<Outlet> outlets_;
+  std::deque<Conformer> conformers_;  // by lane
+  std::optional<KeyClashCheck> clashes_;
+  std::atomic<int64_t> rows_read_ = 0;
+};
+
+}  // namespace penstock

@@ -1,0 +1,205 @@
+#include "engine/output.h"
+
+#include <algorithm>
+#include <format>
+
+#include "connectors/registry.h"
+#include "core/open_many.h"
+#include "core/strings.h"
+#include "engine/job.h"
+
+namespace penstock {
+
+std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContext& context) {
+  return open_sink(*options.endpoint, context);
+}
+
+template <typename Work>
+void Output::for_each_load(Work work) {
+  for (Load& load : loads_) in_context(step_.name, load.name().display(), [&] { work(load); });
+}
+
+Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& state)
+    : attempt_(attempt),
+      step_(step),
+      options_(std::get<OutputStep>(step.options)),
+      state_(state),
+      context_{.attempt = attempt, .step = step.name, .output = options_} {
+  context_.on_work_table = [this](const TableName& table) {
+    const std::scoped_lock lock(state_.mutex);
+    state_.work_tables.insert(table);
+  };
+  context_.on_commit = [this] { state_.has_rows = true; };
+  sinks_.push_back(open_output(options_, attempt.context));
+  attempt.evict_earlier_attempts(sink());
+  context_.traits = sink().traits();
+  space_ = options_.table && !options_.table->space.empty() ? options_.table->space : sink().default_space();
+  if (space_.empty() && options_.endpoint)
+    throw Error(ErrorKind::invalid, "the connection names no database")
+        .hint("add one to the URL, or to the table's name");
+  add_loads(graph);
+  describe_targets(!options_.before.empty());
+}
+
+void Output::add_loads(Graph& graph) {
+  if (options_.table) {
+    loads_.emplace_back(context_, graph.feed_of(step_.from.front()), TableName{space_, options_.table->name});
+    return;
+  }
+  std::map<std::string, TableName> sources;
+  for (Feed& feed : graph.feeds_by_table(step_.from.front())) {
+    const TableName source = feed.shape.name;
+    if (source.name.empty())
+      throw Error(ErrorKind::invalid, "these rows come from no table whose name the target could take")
+          .hint("set `table`");
+    if (const auto [other, is_new] = sources.emplace(source.name, source); !is_new) {
+      throw Error(ErrorKind::invalid,
+                  std::format("{} and {} would both go to {}", other->second.display(), source.display(), source.name))
+          .hint("name the target table to union them, or copy one database at a time");
+    }
+    loads_.emplace_back(context_, std::move(feed), TableName{space_, source.name});
+  }
+}
+
+void Output::describe_targets(bool may_be_missing) {
+  std::vector<TableName> names;
+  for (const Load& load : loads_) names.push_back(load.name());
+  std::map<std::string, Table> found;
+  for (Table& table : sink().describe(names)) {
+    // A server that ignores the case of names answers with its own spelling.
+    const bool asked = std::ranges::contains(names, table.name.name, &TableName::name);
+    found.emplace(asked ? table.name.name : "\n" + lower(table.name.name), table);
+  }
+  for_each_load([&](Load& load) {
+    auto table = found.find(load.name().name);
+    if (table == found.end()) table = found.find("\n" + lower(load.name().name));
+    if (table != found.end()) {
+      load.set_target(table->second);
+    } else if (!may_be_missing) {
+      load.set_target(std::nullopt);
+    }
+  });
+}
+
+void Output::open_journal() {
+  Run& run = attempt_.run;
+  const bool may_keep_tables = sink().may_keep_work_tables(space_);
+  context_.may_stage = context_.traits.always_new || (may_keep_tables && context_.traits.staged_create);
+  if (options_.mode != WriteMode::insert || context_.traits.always_new) {
+    journal_ = open_memory_journal(state_.completed);
+    return;
+  }
+  const std::string job = job_id(run.pipeline, step_);
+  if (!sink().lock("penstock " + job)) {
+    throw Error(ErrorKind::failed, "the same load is already running")
+        .hint("wait for it to end; after a crash the server frees it within moments");
+  }
+  state_.lock = "penstock " + job;
+  if (may_keep_tables) {
+    state_.ledger = TableName{space_, std::string(kWorkTablePrefix) + job};
+  } else {
+    state_.journal_file = run.options.home / "checkpoints" / (digest(options_.endpoint->display() + job) + ".jsonl");
+  }
+  if (run.options.restart && !std::exchange(state_.restarted, true)) discard_journal(sink(), state_);
+  const bool had_rows = state_.has_rows.exchange(true);  // until we have looked
+  journal_ =
+      may_keep_tables ? open_target_journal(sink(), *state_.ledger) : open_file_journal(sink(), state_.journal_file);
+  state_.has_rows = had_rows || !journal_->entries().empty();
+}
+
+void Output::run() {
+  state_.started = true;
+  open_journal();
+  context_.journal = journal_.get();
+  // What an unfinished run committed last may be newer than our first look at the tables.
+  if (!journal_->entries().empty()) describe_targets(!options_.before.empty());
+  bool resumes = false;
+  for_each_load([&](Load& load) { resumes |= load.recall(sink()); });
+  if (!options_.before.empty()) {
+    // It may well delete the very rows that a resumed run counts on.
+    if (!resumes && !std::exchange(state_.before_ran, true)) run_statements(options_.before, "before");
+    describe_targets(false);
+  }
+  journal_->prepare(sink());
+  for_each_load([&](Load& load) { load.plan(sink()); });
+  run_loads();
+}
+
+void Output::run_after() {
+  if (!std::exchange(state_.after_ran, true)) run_statements(options_.after, "after");
+}
+
+void Output::run_statements(const std::vector<std::string>& statements, const char* option) {
+  try {
+    for (const std::string& statement : statements) sink().execute(statement);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    // Never retried: only the user knows whether running it twice is safe.
+    throw Error(ErrorKind::failed, std::format("the `{}` SQL failed: {}", option, error.parts().message))
+        .hint(error.parts().hint);
+  }
+}
+
+std::vector<Sink*> Output::sinks(size_t wanted) {
+  if (wanted > sinks_.size()) {
+    try {
+      for (auto& opened : open_up_to(wanted - sinks_.size(), attempt_.context.notice,
+                                     [this] { return open_output(options_, attempt_.context); })) {
+        sinks_.push_back(std::move(opened));
+      }
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      attempt_.run.notice("going on with fewer connections: " + error.parts().message);
+    }
+  }
+  std::vector<Sink*> result;
+  for (size_t i = 0; i < std::min(wanted, sinks_.size()); ++i) result.push_back(sinks_[i].get());
+  return result;
+}
+
+// Large loads take every lane, one load after another. Small ones take a lane each.
+void Output::run_loads() {
+  std::vector<Load*> large, small;
+  size_t readers = 1, lanes = attempt_.run.settings.concurrency;
+  for (Load& load : loads_) {
+    if (load.is_done()) continue;
+    (load.is_single_part() && loads_.size() > 1 ? small : large).push_back(&load);
+    readers = std::max(readers, load.readers());
+    lanes = std::min(lanes, lanes_for(attempt_.run.settings, load.feed().shape));
+  }
+  lanes = std::min({lanes, small.size(), context_.traits.many_sessions && !attempt_.run.one_writer ? lanes : 1});
+  if (loads_.size() > 1 && (!large.empty() || !small.empty())) {
+    Origin& origin = *loads_.front().feed().branches.front().origin;
+    lanes = std::min(lanes,
+                     in_context(origin.step, "", [&] { return origin.readers(std::max(readers, lanes), "").size(); }));
+  }
+  const auto run_one = [this](Load& load, std::span<Sink* const> with, std::optional<size_t> reader) {
+    in_context(step_.name, load.name().display(), [&] { load.run(with, reader); });
+  };
+  for (Load* load : large) run_one(*load, sinks(load->writers()), std::nullopt);
+  const std::vector<Sink*> sessions = sinks(lanes);
+  std::atomic<size_t> next = 0;
+  attempt_.in_parallel(sessions.size(), [&](size_t lane) {
+    for (size_t index = next++; index < small.size(); index = next++)
+      run_one(*small[index], std::span(sessions).subspan(lane, 1), lane);
+  });
+}
+
+void Output::discard_journal(Sink& sink, const OutputState& state) {
+  if (state.ledger) sink.drop(*state.ledger);
+  if (!state.journal_file.empty()) std::filesystem::remove(state.journal_file);
+}
+
+void Output::clear_up(Sink& sink, const OutputState& state) {
+  for (const TableName& table : state.work_tables) {
+    if (sink.lock(creation_lock(table))) sink.drop(table);
+  }
+  if (state.lock.empty() || !sink.lock(state.lock)) return;
+  if (!state.has_rows) {
+    discard_journal(sink, state);
+  } else if (!state.journal_file.empty()) {
+    open_file_journal(sink, state.journal_file);  // settles a prepared transaction, which would hold its locks
+  }
+}
+
+}  // namespace penstock

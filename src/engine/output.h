@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/graph.h"
+#include "engine/load.h"
+
+namespace penstock {
+
+// What one try of an output step leaves for the next, and for clearing up.
+struct OutputState {
+  bool started = false, before_ran = false, after_ran = false, restarted = false;
+  LedgerEntries completed;  // the journal of an upsert or a replace
+
+  std::mutex mutex;
+  std::set<TableName> work_tables;
+  std::optional<TableName> ledger;
+  std::filesystem::path journal_file;
+  std::string lock;
+  std::atomic<bool> has_rows = false;  // whether the journal may be vouching for any
+};
+
+// An output step, connected: one load for each of its target tables.
+class Output {
+ public:
+  // Writes nothing, and throws if a load cannot work.
+  Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& state);
+
+  [[nodiscard]] std::deque<Load>& loads() { return loads_; }
+  Sink& sink() { return *sinks_.front(); }
+  void run();
+  void run_after();
+  void finish() { discard_journal(sink(), state_); }
+
+  // Once every output is complete, the journal has done its work.
+  static void discard_journal(Sink& sink, const OutputState& state);
+  // After a failure: drops work tables, and a journal that vouches for nothing.
+  static void clear_up(Sink& sink, const OutputState& state);
+
+ private:
+  void add_loads(Graph& graph);
+  void describe_targets(bool may_be_missing);
+  void open_journal();
+  void run_statements(const std::vector<std::string>& statements, const char* option);
+  void run_loads();
+  std::vector<Sink*> sinks(size_t wanted);
+  template <typename Work>
+  void for_each_load(Work work);
+
+  Attempt& attempt_;
+  const Step& step_;
+  const OutputStep& options_;
+  OutputState& state_;
+  std::vector<std::unique_ptr<Sink>> sinks_;
+  LoadContext context_;
+  std::string space_;
+  std::unique_ptr<Journal> journal_;
+  std::deque<Load> loads_;
+};
+
+std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContext& context);
+
+}  // namespace penstock

@@ -1,0 +1,31 @@
+#include "engine/records.h"
+
+#include <nlohmann/json.hpp>
+
+namespace penstock {
+
+using nlohmann::json;
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Split::By, {{Split::By::whole, "whole"},
+                                         {Split::By::key, "key"},
+                                         {Split::By::null_key, "null_key"},
+                                         {Split::By::pages, "pages"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, by, key, lower, upper)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, run, rows_read, rows_written, created_table, witness)
+
+namespace {
+
+// ASCII only, so that it fits a ledger in any character set.
+std::string ascii(const json& value) { return value.dump(-1, ' ', true); }
+
+}  // namespace
+
+std::string Commit::encode() const { return ascii(*this); }
+
+Commit Commit::decode(const std::string& text) { return json::parse(text); }
+
+std::string encode_splits(const std::vector<Split>& splits) { return ascii(splits); }
+
+std::vector<Split> decode_splits(const std::string& text) { return json::parse(text); }
+
+}  // namespace penstock

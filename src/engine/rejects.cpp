@@ -1,0 +1,116 @@
+#include "engine/rejects.h"
+
+#include <algorithm>
+#include <format>
+#include <nlohmann/json.hpp>
+
+#include "core/strings.h"
+#include "core/value_text.h"
+#include "engine/durable_file.h"
+
+namespace penstock {
+namespace {
+
+Error describe_fault(const Place& place, const Batch& batch, const Fault& fault) {
+  std::string key = key_text(place.shape, batch, fault.row);
+  if (!place.read_from.empty()) key += std::format("{}in {}", key.empty() ? "unknown, " : " ", place.read_from);
+  return Error(ErrorKind::data, fault.reason).step(place.step).table(place.table).column(fault.column).key(key);
+}
+
+// Every value is a string, so that none is rounded on its way back in.
+std::string json_line(const Place& place, const Batch& batch, const Fault& fault) {
+  nlohmann::ordered_json line;
+  for (size_t i = 0; i < place.shape.fields.size(); ++i) {
+    const Field& field = place.shape.fields[i];
+    nlohmann::ordered_json& value = line[field.name];
+    if (batch.columns[i].is_null(fault.row)) continue;
+    value = (field.type.kind == Kind::binary ? "\\x" : "") + value_string(field.type, batch.columns[i], fault.row);
+  }
+  line["_reject"] = {{"step", place.step},
+                     {"table", place.read_from.empty() ? place.table : place.read_from},
+                     {"key", key_text(place.shape, batch, fault.row)},
+                     {"column", fault.column},
+                     {"reason", fault.reason}};
+  return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string key_text(const Table& shape, const Batch& batch, size_t row) {
+  return join_each(shape.key, ", ", [&](const std::string& name) {
+    const size_t index = require_field(shape.fields, name, "the row");
+    return name + "=" + display_value(shape.fields[index].type, batch.columns[index], row);
+  });
+}
+
+void Rejects::take(const Place& place, Batch& batch) {
+  std::ranges::stable_sort(batch.faults, {}, &Fault::row);
+  std::vector<uint32_t> good;
+  auto fault = batch.faults.begin();
+  for (uint32_t row = 0; row < batch.rows; ++row) {
+    if (fault == batch.faults.end() || fault->row != row) {
+      good.push_back(row);
+      continue;
+    }
+    add(place, batch, *fault);
+    while (fault != batch.faults.end() && fault->row == row) ++fault;
+  }
+  batch.keep(good);
+}
+
+void Rejects::add(const Place& place, const Batch& batch, const Fault& fault) {
+  if (!limit_.allows_any()) {
+    throw describe_fault(place, batch, fault)
+        .hint("correct the value or the column, or let settings.max_rejects set such rows aside");
+  }
+  const std::string line = json_line(place, batch, fault);
+  const std::scoped_lock lock(mutex_);
+  if (!first_) first_ = describe_fault(place, batch, fault);
+  File& file = file_for(place);
+  file.stream << line << '\n';
+  ++file.rows;
+  if (++progress_.rows_rejected > limit_.rows && limit_.percent == 0) {
+    throw describe_fault(place, batch, fault)
+        .hint(std::format("that is one bad row more than max_rejects ({}) allows; see {}", limit_.rows,
+                          folder_.string()));
+  }
+}
+
+Rejects::File& Rejects::file_for(const Place& place) {
+  const auto [entry, is_new] = files_.try_emplace({place.owner, place.step});
+  File& file = entry->second;
+  if (!is_new) return file;
+  make_private_folder(folder_);
+  progress_.rejects = folder_;
+  file.path = folder_ / (place.step + ".jsonl");
+  for (int number = 2; exists(file.path); ++number)
+    file.path = folder_ / std::format("{}.{}.jsonl", place.step, number);
+  file.stream.open(file.path);
+  return file;
+}
+
+void Rejects::settle() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [name, file] : files_) {
+    if (!file.stream.flush()) throw Error(ErrorKind::failed, "cannot write the rejected rows to " + file.path.string());
+    sync_to_disk(file.path);
+  }
+  const auto bad = static_cast<double>(progress_.rows_rejected), all = static_cast<double>(progress_.rows_read);
+  if (limit_.percent > 0 && bad * 100 > limit_.percent * all) {
+    throw Error(*first_).hint(std::format("{} of {} rows are bad, more than max_rejects ({}%) allows; see {}",
+                                          progress_.rows_rejected.load(), progress_.rows_read.load(), limit_.percent,
+                                          folder_.string()));
+  }
+}
+
+void Rejects::restart(const std::string& owner) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(files_, [&](const auto& entry) {
+    if (entry.first.first != owner) return false;
+    progress_.rows_rejected -= entry.second.rows;
+    remove(entry.second.path);
+    return true;
+  });
+}
+
+}  // namespace penstock

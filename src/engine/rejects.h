@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <mutex>
+
+#include "engine/engine.h"
+
+namespace penstock {
+
+// Where a bad row was found.
+struct Place {
+  std::string owner;  // the load that it was on its way to
+  std::string step, table;
+  const Table& shape;     // of the batch
+  std::string read_from;  // the source table, if that is not `table`
+};
+
+// "id=7, day=2024-01-01"; empty if the shape has no key.
+std::string key_text(const Table& shape, const Batch& batch, size_t row);
+
+// Sets bad rows aside, in one JSON Lines file for each step, until the limit is passed. Thread-safe.
+class Rejects {
+ public:
+  Rejects(RejectLimit limit, Progress& progress, std::filesystem::path folder)
+      : limit_(limit), progress_(progress), folder_(std::move(folder)) {}
+
+  // Takes the rows that have a fault out of the batch. Throws, naming the first, if they are too many.
+  void take(const Place& place, Batch& batch);
+  void add(const Place& place, const Batch& batch, const Fault& fault);
+  // Before a commit: throws if the share of bad rows is too high, and makes sure that those set aside are on disk.
+  void settle();
+  // Drops what an earlier try of that load set aside, as it will be found again.
+  void restart(const std::string& owner);
+
+ private:
+  struct File {
+    std::filesystem::path path;
+    std::ofstream stream;
+    int64_t rows = 0;
+  };
+  File& file_for(const Place& place);
+
+  RejectLimit limit_;
+  Progress& progress_;
+  std::filesystem::path folder_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, File> files_;  // by owner and step
+  std::optional<Error> first_;
+};
+
+}  // namespace penstock

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <condition_variable>
+#include <format>
+
+#include "engine/engine.h"
+#include "engine/output.h"
+
+namespace penstock {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A retry is a rerun that remembers a little more: it connects afresh, reads the journals and does what is left.
+class Runner {
+ public:
+  Runner(const Pipeline& pipeline, const RunOptions& options, Progress& progress) : run_(pipeline, options, progress) {
+    for (const Step& step : pipeline.steps) {
+      if (std::holds_alternative<OutputStep>(step.options)) states_.try_emplace(&step);
+    }
+  }
+
+  void run() {
+    for (size_t failures = 0;; ++failures) {
+      try {
+        return complete_ ? discard_journals() : attempt();
+      } catch (const Error& error) {
+        if (failures < run_.settings.retries && is_worth_retrying(error) && back_off(error, failures)) continue;
+        clear_up();
+        if (run_.options.stop.stop_requested()) throw Error(ErrorKind::cancelled, "interrupted");
+        throw;
+      }
+    }
+  }
+
+ private:
+  void attempt() {
+    Progress& progress = run_.progress;
+    progress.rows_read = progress.rows_written = progress.rows_committed = progress.tables_done =
+        progress.tables_created = 0;
+    Attempt attempt(run_);
+    std::deque<Output> outputs;
+    const auto each_output = [&](void (Output::*work)()) {
+      auto state = states_.begin();
+      for (Output& output : outputs) in_context(state++->first->name, "", [&] { (output.*work)(); });
+    };
+    {
+      Graph graph(attempt);
+      for (auto& [step, state] : states_)
+        in_context(step->name, "", [&] { outputs.emplace_back(attempt, graph, *step, state); });
+      run_.has_connected = true;
+      progress.rows_expected = graph.expected_rows();
+      each_output(&Output::run);
+    }  // The sources close here, so that they hold no lock that the SQL after a load would wait for.
+    each_output(&Output::run_after);
+    complete_ = true;
+    each_output(&Output::finish);
+  }
+
+  [[nodiscard]] bool is_worth_retrying(const Error& error) const {
+    // A server that has never answered is more likely mistyped than down.
+    if (error.kind() == ErrorKind::unreachable) return run_.has_connected;
+    return error.kind() == ErrorKind::transient || error.kind() == ErrorKind::contention;
+  }
+
+  bool back_off(const Error& error, size_t failures) {
+    const std::stop_token& stop = run_.options.stop;
+    if (stop.stop_requested()) return false;
+    const std::chrono::duration<double> pause =
+        std::min<std::chrono::milliseconds>(500ms * (1 << std::min<size_t>(failures, 8)), 30s);
+    run_.one_writer |= error.kind() == ErrorKind::contention;
+    ++run_.progress.retries;
+    run_.notice(std::format("{}; retrying in {} s ({} of {})", error.what(), pause.count(), failures + 1,
+                            run_.settings.retries));
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    return !std::condition_variable_any().wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+  }
+
+  void with_fresh_sink(Attempt& attempt, const Step& step, const std::function<void(Sink&)>& work) {
+    const auto sink = open_output(std::get<OutputStep>(step.options), attempt.context);
+    attempt.evict_earlier_attempts(*sink);
+    work(*sink);
+  }
+
+  void discard_journals() {
+    Attempt attempt(run_);
+    for (const auto& [step, state] : states_)
+      with_fresh_sink(attempt, *step, [&](Sink& sink) { Output::discard_journal(sink, state); });
+  }
+
+  // Brief, and done after Ctrl-C too. Whatever it leaves, the next run removes.
+  void clear_up() {
+    Attempt attempt(run_, std::min<std::chrono::milliseconds>(run_.settings.timeout, 3s), {});
+    for (const auto& [step, state] : states_) {
+      if (!state.started) continue;
+      try {
+        with_fresh_sink(attempt, *step, [&](Sink& sink) { Output::clear_up(sink, state); });
+      } catch (const Error& error) {
+        run_.notice(std::format("could not clear up after step {}, which the next run will do: {}", step->name,
+                                error.parts().message));
+      }
+    }
+  }
+
+  Run run_;
+  std::map<const Step*, OutputState> states_;  // in the order of the pipeline
+  bool complete_ = false;
+};
+
+}  // namespace
+
+void run_pipeline(const Pipeline& pipeline, const RunOptions& options, Progress& progress) {
+  Runner(pipeline, options, progress).run();
+}
+
+}  // namespace penstock

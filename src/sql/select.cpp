@@ -1,0 +1,86 @@
+#include "sql/select.h"
+
+#include <format>
+
+#include "core/strings.h"
+
+namespace penstock {
+namespace {
+
+std::string compare_key(const Syntax& syntax, const Table& table, const Names& key, const Names& bound,
+                        std::string_view strict, std::string_view last) {
+  Names literals;
+  for (size_t i = 0; i < key.size(); ++i) {
+    literals.push_back(
+        syntax.literal(table.fields[require_field(table.fields, key[i], "the table")].type, bound.at(i)));
+  }
+  if (syntax.protocol != Protocol::mysql) return std::format("({}) {} ({})", syntax.names(key), last, join(literals));
+  // MySQL uses no index for a comparison of rows.
+  std::string condition = std::format("{} {} {}", syntax.name(key.back()), last, literals.back());
+  for (size_t i = key.size() - 1; i-- > 0;) {
+    condition = std::format("({0} {1} {2} OR {0} = {2} AND {3})", syntax.name(key[i]), strict, literals[i], condition);
+  }
+  return condition;
+}
+
+Names split_conditions(const Syntax& syntax, const Table& table, const Split& split) {
+  Names conditions;
+  switch (split.by) {
+    case Split::By::whole:
+      break;
+    case Split::By::null_key:
+      conditions.push_back(syntax.name(split.key.front()) + " IS NULL");
+      break;
+    case Split::By::key:
+      if (!split.lower.empty()) conditions.push_back(key_at_least(syntax, table, split.key, split.lower));
+      if (!split.upper.empty()) conditions.push_back(key_below(syntax, table, split.key, split.upper));
+      break;
+    case Split::By::pages:
+      if (!split.lower.empty()) conditions.push_back(std::format("ctid >= '({},0)'", to_integer(split.lower.front())));
+      if (!split.upper.empty()) conditions.push_back(std::format("ctid < '({},0)'", to_integer(split.upper.front())));
+      break;
+  }
+  return conditions;
+}
+
+// The line breaks end a comment that the user's text may end in.
+std::string parenthesise(const std::string& text) { return "(\n" + text + "\n)"; }
+
+std::string from_clause(const Syntax& syntax, const Scan& scan) {
+  return " FROM " +
+         (scan.query.empty() ? syntax.name(scan.table.name) : parenthesise(bare_query(scan.query)) + " AS q");
+}
+
+}  // namespace
+
+std::string key_at_least(const Syntax& syntax, const Table& table, const Names& key, const Names& bound) {
+  return compare_key(syntax, table, key, bound, ">", ">=");
+}
+
+std::string key_below(const Syntax& syntax, const Table& table, const Names& key, const Names& bound) {
+  return compare_key(syntax, table, key, bound, "<", "<");
+}
+
+std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& columns, const Split& split) {
+  const std::string list = join(columns);
+  if (!scan.query.empty() && scan.filter.empty() && list == syntax.names(names_of(scan.table.fields))) {
+    return bare_query(scan.query) + "\n";
+  }
+  Names conditions = split_conditions(syntax, scan.table, split);
+  if (!scan.filter.empty()) conditions.push_back(parenthesise(scan.filter));
+  return "SELECT " + list + from_clause(syntax, scan) +
+         (conditions.empty() ? "" : " WHERE " + join(conditions, " AND "));
+}
+
+std::string trial_sql(const Syntax& syntax, const Scan& scan) {
+  return "SELECT " + syntax.names(names_of(scan.fields)) + from_clause(syntax, scan) +
+         (scan.filter.empty() ? "" : " WHERE " + scan.filter) + "\nLIMIT 0";
+}
+
+std::string bare_query(std::string_view query) {
+  query = trim(query);
+  while (query.ends_with(';')) query = trim(query.substr(0, query.size() - 1));
+  return std::string(query);
+}
+
+}  // namespace penstock

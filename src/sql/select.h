@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "core/connector.h"
+#include "sql/dialect.h"
+
+namespace penstock {
+
+// `key` >= `bound`, or `key` < `bound`, in the order of the key's columns.
+std::string key_at_least(const Syntax& syntax, const Table& table, const Names& key, const Names& bound);
+std::string key_below(const Syntax& syntax, const Table& table, const Names& key, const Names& bound);
+
+// The SELECT for one split. `columns` spells scan.fields as the connector wants them sent.
+std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& columns, const Split& split);
+
+// A statement that returns no rows, and fails if the scan is wrong. The filter stands here without parentheses, so
+// that it cannot close the ones that select_sql puts around it.
+std::string trial_sql(const Syntax& syntax, const Scan& scan);
+
+// A user's query without the semicolon that may end it.
+std::string bare_query(std::string_view query);
+
+}  // namespace penstock
