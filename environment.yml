@@ -10,6 +10,7 @@ dependencies:
   - ccache=4
   - mold=2
   - gtest=1
+  - fmt=12
   - cli11=2
   - yaml-cpp=0.8
   - nlohmann_json=3

@@ -3,13 +3,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <format>
 #include <system_error>
 
 #include "core/error.h"
@@ -79,14 +79,14 @@ std::string format_bytes(int64_t bytes) {
   auto amount = static_cast<double>(bytes);
   size_t unit = 0;
   for (; amount >= 1024 && unit + 1 < kUnits.size(); ++unit) amount /= 1024;
-  return std::format("{:.{}f} {}", amount, unit == 0 ? 0 : 1, kUnits.at(unit));
+  return fmt::format("{:.{}f} {}", amount, unit == 0 ? 0 : 1, kUnits.at(unit));
 }
 
 std::string format_seconds(double seconds) {
   const auto whole = static_cast<int64_t>(seconds);
-  if (whole >= 3600) return std::format("{}h {:02}m", whole / 3600, whole / 60 % 60);
-  if (whole >= 60) return std::format("{}m {:02}s", whole / 60, whole % 60);
-  return std::format("{:.{}f} s", seconds, whole >= 10 ? 0 : 2);
+  if (whole >= 3600) return fmt::format("{}h {:02}m", whole / 3600, whole / 60 % 60);
+  if (whole >= 60) return fmt::format("{}m {:02}s", whole / 60, whole % 60);
+  return fmt::format("{:.{}f} s", seconds, whole >= 10 ? 0 : 2);
 }
 
 }  // namespace penstock::cli

@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "cli/running.h"
 #include "pipeline/table_pattern.h"
@@ -16,7 +16,7 @@ std::string listing(const std::vector<Table>& tables, bool qualified, bool with_
     width = std::max(width, names.back().size());
   }
   const auto row = [width](std::string_view name, std::string_view rows, std::string_view size) {
-    return std::format("{:{}}  {:>15}  {:>10}\n", name, width, rows, size);
+    return fmt::format("{:{}}  {:>15}  {:>10}\n", name, width, rows, size);
   };
   std::string text = with_sizes ? row("table", "rows (about)", "size") : "";
   for (size_t i = 0; i < tables.size(); ++i) {

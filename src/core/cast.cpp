@@ -1,6 +1,6 @@
 #include "core/cast.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/calendar.h"
 #include "core/number_text.h"
@@ -110,7 +110,7 @@ struct Cast {
   void integer_to_bit_string() const {
     each([this](size_t row) -> const char* {
       const Int128 value = from.kind == Kind::decimal ? in.get<Int128>(row) : in.get<int64_t>(row);
-      const std::string digits = std::format("{:0{}b}", static_cast<uint64_t>(value), to.limits.bit_string);
+      const std::string digits = fmt::format("{:0{}b}", static_cast<uint64_t>(value), to.limits.bit_string);
       if (value < 0 || std::ssize(digits) > to.limits.bit_string) return "is out of range";
       out.set_bytes(row, digits);
       return nullptr;
@@ -173,7 +173,7 @@ Fault value_fault(const Type& type, const Column& column, size_t row, std::strin
   const std::string wanted = target.native.name.empty() ? to_string(target.type) : target.native.name;
   return {.row = row,
           .column = target.name,
-          .reason = std::format("value {} {} (the column is {})", display_value(type, column, row), problem, wanted)};
+          .reason = fmt::format("value {} {} (the column is {})", display_value(type, column, row), problem, wanted)};
 }
 
 }  // namespace penstock

@@ -1,7 +1,7 @@
 #include "core/types.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -53,10 +53,10 @@ Layout layout_of(Kind kind) {
 
 std::string to_string(const Type& type) {
   const auto sized = [&](std::string_view fixed, std::string_view varying, std::string_view any) {
-    return type.length == 0 ? std::string(any) : std::format("{}({})", type.padded ? fixed : varying, type.length);
+    return type.length == 0 ? std::string(any) : fmt::format("{}({})", type.padded ? fixed : varying, type.length);
   };
-  const auto fractional = [&](std::string_view name) { return std::format("{}({})", name, type.scale); };
-  if (type.bits != 0) return std::format("{}int{}", type.is_unsigned ? "u" : "", type.bits);
+  const auto fractional = [&](std::string_view name) { return fmt::format("{}({})", name, type.scale); };
+  if (type.bits != 0) return fmt::format("{}int{}", type.is_unsigned ? "u" : "", type.bits);
   switch (type.kind) {
     case Kind::boolean:
       return "boolean";
@@ -68,9 +68,9 @@ std::string to_string(const Type& type) {
       return "double";
     case Kind::decimal:
     case Kind::number:
-      return type.precision == 0 ? "numeric" : std::format("decimal({},{})", type.precision, type.scale);
+      return type.precision == 0 ? "numeric" : fmt::format("decimal({},{})", type.precision, type.scale);
     case Kind::text:
-      if (!type.labels.empty()) return std::format("{}({})", type.is_set ? "set" : "enum", join(type.labels, ","));
+      if (!type.labels.empty()) return fmt::format("{}({})", type.is_set ? "set" : "enum", join(type.labels, ","));
       return sized("char", "varchar", "text");
     case Kind::json:
       return "json";
@@ -111,9 +111,9 @@ size_t require_field(const Schema& schema, const std::string& name, std::string_
   if (const auto index = find_field(schema, name)) return *index;
   const Names names = names_of(schema);
   const auto guess = nearest(name, names);
-  throw Error(ErrorKind::invalid, std::format("{} has no field named '{}'", owner, name))
+  throw Error(ErrorKind::invalid, fmt::format("{} has no field named '{}'", owner, name))
       .column(name)
-      .hint(guess ? std::format("did you mean '{}'?", *guess) : "its fields are " + join(names));
+      .hint(guess ? fmt::format("did you mean '{}'?", *guess) : "its fields are " + join(names));
 }
 
 Names names_of(const Schema& schema) {

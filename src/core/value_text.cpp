@@ -1,9 +1,9 @@
 #include "core/value_text.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <format>
 #include <utility>
 
 #include "core/number_text.h"
@@ -217,7 +217,7 @@ std::string display_value(const Type& type, const Column& column, size_t row) {
   if (type.kind == Kind::number) return std::string(shown) + more;
   std::string text;
   for (const char c : shown) {
-    text += static_cast<uint8_t>(c) < ' ' ? std::format("\\x{:02x}", c) : std::string(1, c);
+    text += static_cast<uint8_t>(c) < ' ' ? fmt::format("\\x{:02x}", c) : std::string(1, c);
   }
   return "'" + text + more + "'";
 }

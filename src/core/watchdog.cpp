@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/error.h"
 
@@ -70,7 +70,7 @@ std::unique_ptr<Watchdog::Watch, Watchdog::Watch::EndWait> Watchdog::Watch::wait
 void Watchdog::Watch::throw_if_broken_off() const {
   if (state_->timed_out) {
     const double seconds = std::chrono::duration<double>(watchdog_.timeout_).count();
-    throw Error(ErrorKind::transient, std::format("timed out: the server was silent for {} s", seconds))
+    throw Error(ErrorKind::transient, fmt::format("timed out: the server was silent for {} s", seconds))
         .hint("check the network, or raise settings.timeout");
   }
   watchdog_.throw_if_interrupted();

@@ -1,6 +1,6 @@
 #include "engine/attempt.h"
 
-#include <format>
+#include <fmt/chrono.h>
 #include <random>
 #include <thread>
 
@@ -9,7 +9,7 @@ namespace {
 
 std::string random_id() {
   std::random_device source;
-  return std::format("{:08x}{:08x}", source(), source());
+  return fmt::format("{:08x}{:08x}", source(), source());
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ Run::Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& 
       id(random_id()),
       rejects(settings.max_rejects, progress,
               options.home / "rejects" /
-                  std::format("{:%Y%m%d-%H%M%S}-{}",
+                  fmt::format("{:%Y%m%d-%H%M%S}-{}",
                               std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
                               id.substr(0, 6))) {}
 
@@ -36,7 +36,7 @@ Attempt::Attempt(Run& whole_run, std::chrono::milliseconds timeout, const std::s
       watchdog(timeout),
       context{.watchdog = watchdog,
               .notice = [this](const std::string& text) { run.notice(text); },
-              .token = std::format("penstock {}/{}.", run.id, run.earlier_tokens.size() + 1),
+              .token = fmt::format("penstock {}/{}.", run.id, run.earlier_tokens.size() + 1),
               .memory = run.settings.memory},
       on_stop_(stop, [this] { watchdog.interrupt(); }) {}
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <format>
+#include <fmt/format.h>
 #include <fstream>
 
 #include "core/error.h"
@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void fail(const fs::path& path, std::error_code cause = {errno, std::generic_category()}) {
-  throw Error(ErrorKind::failed, std::format("cannot write {}: {}", path.string(), cause.message()))
+  throw Error(ErrorKind::failed, fmt::format("cannot write {}: {}", path.string(), cause.message()))
       .hint("point PENSTOCK_HOME at a folder that you can write to");
 }
 
@@ -45,7 +45,7 @@ void append_durably(const fs::path& file, std::string_view text) {
 }
 
 void replace_durably(const fs::path& file, std::string_view text) {
-  const fs::path draft = std::format("{}.{}", file.string(), getpid());
+  const fs::path draft = fmt::format("{}.{}", file.string(), getpid());
   write_durably(draft, text, std::ios::trunc);
   if (std::rename(draft.c_str(), file.c_str()) != 0) fail(file);
   sync_to_disk(file.parent_path());

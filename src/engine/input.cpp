@@ -1,7 +1,7 @@
 #include "engine/input.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/files/connector.h"
 #include "connectors/registry.h"
@@ -23,7 +23,7 @@ std::unique_ptr<Source> open_input(const InputStep& options, const SessionContex
 
 Error differs(const Scan& scan, const Scan& first, const std::string& column, const std::string& how) {
   return Error(ErrorKind::failed,
-               std::format("its structure differs from that of {}: {}", first.table.name.display(), how))
+               fmt::format("its structure differs from that of {}: {}", first.table.name.display(), how))
       .table(scan.table.name.display())
       .column(column)
       .hint("narrow the table expression, or choose the common columns with `fields`");
@@ -38,7 +38,7 @@ void align(Scan& scan, const Scan& first) {
     const Field& field = aligned.emplace_back(scan.fields[*found]);
     if (field.type != wanted.type) {
       throw differs(scan, first, field.name,
-                    std::format("the column is {} here and {} there", to_string(field.type), to_string(wanted.type)));
+                    fmt::format("the column is {} here and {} there", to_string(field.type), to_string(wanted.type)));
     }
   }
   for (const Field& field : scan.fields) {
@@ -188,7 +188,7 @@ std::vector<Split> Input::plan(size_t piece, size_t lanes, bool stable) {
   const bool asked = !options_.split_key.empty();
   if (!asked && table.bytes < kSmallBytes) return {Split{}};
   const auto whole = [&](const std::string& why) {
-    attempt_.run.notice(std::format("step {} reads on one connection, as {}", step, why));
+    attempt_.run.notice(fmt::format("step {} reads on one connection, as {}", step, why));
     return std::vector{Split{}};
   };
   if (!scan.query.empty()) return whole("a query cannot be split");
@@ -220,7 +220,7 @@ std::span<const std::unique_ptr<Reader>> Input::readers(size_t wanted, const std
   const bool trivial = bytes < kSmallBytes && pieces.size() < kFewTables && options_.split_key.empty();
   readers_ = source_->open_readers(scans, reads_in_parallel() && !trivial ? wanted : 1, consistency_);
   if (!source_->has_snapshots() && consistency_ == Consistency::per_split) {
-    attempt_.run.notice(std::format("step {} reads each split as of its own moment (consistency: per_split)", step));
+    attempt_.run.notice(fmt::format("step {} reads each split as of its own moment (consistency: per_split)", step));
   }
   return readers_;
 }

@@ -1,6 +1,6 @@
 #include "engine/journal.h"
 
-#include <format>
+#include <fmt/format.h>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -19,7 +19,7 @@ constexpr const char* kVersionEntry = "version";
 void check_version(int64_t version, const std::string& where) {
   if (version <= kFormatVersion) return;
   throw Error(ErrorKind::failed,
-              std::format("the unfinished run recorded in {} was started by a newer Penstock", where))
+              fmt::format("the unfinished run recorded in {} was started by a newer Penstock", where))
       .hint("finish it with that release, or pass --restart");
 }
 
@@ -99,7 +99,7 @@ class FileJournal : public Journal {
   }
 
   void begin(Sink& sink, const std::string& load) override {
-    sink.begin_with_receipt(std::format("penstock-{}-{}", file_.stem().string(), load));
+    sink.begin_with_receipt(fmt::format("penstock-{}-{}", file_.stem().string(), load));
   }
 
   void commit(Sink& sink, const LedgerEntries& entries) override {

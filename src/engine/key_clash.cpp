@@ -1,6 +1,6 @@
 #include "engine/key_clash.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/row_bytes.h"
 #include "engine/rejects.h"
@@ -32,7 +32,7 @@ void KeyClashCheck::throw_on_clash() {
     Batch row;
     row.reset(shape_.fields, {});
     unpack_row(records.front().key, columns_, 0, row);
-    throw Error(ErrorKind::data, std::format("both {} and {} hold this key, so one row would overwrite the other",
+    throw Error(ErrorKind::data, fmt::format("both {} and {} hold this key, so one row would overwrite the other",
                                              name(records.front()), name(records.back())))
         .key(key_text(shape_, row, 0))
         .hint("add source_table_field to the input, and make that column part of the target's key");

@@ -1,7 +1,7 @@
 #include "engine/load.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/strings.h"
 #include "engine/load_writer.h"
@@ -28,7 +28,7 @@ void Load::set_target(std::optional<Table> target) {
     binding_ = bind(feed_.shape, *target_, output);
     if (!binding_.unused.empty())
       run_.notice(
-          std::format("{} has no column for {}, so that is not written", name_.display(), join(binding_.unused)));
+          fmt::format("{} has no column for {}, so that is not written", name_.display(), join(binding_.unused)));
     return;
   }
   if (!output.create && !context_.traits.always_new)
@@ -38,7 +38,7 @@ void Load::set_target(std::optional<Table> target) {
 }
 
 std::string Load::entry_name(const char* kind, const Scan& scan) const {
-  return std::format("{}.{}.{}", id_, kind, digest(scan.table.name.display()));
+  return fmt::format("{}.{}.{}", id_, kind, digest(scan.table.name.display()));
 }
 
 std::vector<Commit> Load::commits() const {
@@ -74,7 +74,7 @@ bool Load::recall(Sink& sink) {
   if (done_) ++run_.progress.tables_done;
   run_.notice(
       done_ ? "resuming: tables that were already complete are skipped, and the rest is read as of a later moment"
-            : std::format("resuming {} after {} rows; the rest is read as of a later moment", name_.display(), rows));
+            : fmt::format("resuming {} after {} rows; the rest is read as of a later moment", name_.display(), rows));
   return true;
 }
 
@@ -107,7 +107,7 @@ bool Load::plan_ranges(Sink& sink) {
   for (const size_t piece : branch.pieces) {
     const Scan& scan = branch.origin->pieces[piece].scan;
     const auto is_committed = [&](size_t number) {
-      return journal.entries().contains(std::format("{}.{}", entry_name("part", scan), number));
+      return journal.entries().contains(fmt::format("{}.{}", entry_name("part", scan), number));
     };
     const auto stored = journal.entries().find(entry_name("plan", scan));
     if (stored == journal.entries().end() && is_committed(0)) continue;  // it was read whole
@@ -186,7 +186,7 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
   Sink& sink = *sinks.front();
   run_.rejects.restart(owner());
   std::optional<TableName> staged_as;
-  if (method_ == Method::staged) staged_as = TableName{name_.space, std::format("{}{}_new", kWorkTablePrefix, id_)};
+  if (method_ == Method::staged) staged_as = TableName{name_.space, fmt::format("{}{}_new", kWorkTablePrefix, id_)};
   if (!target_) {
     OutputStep output = context_.output;
     if (staged_as) output.mode = WriteMode::insert;

@@ -1,7 +1,7 @@
 #include "engine/load_writer.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/calendar.h"
 #include "core/value_text.h"
@@ -108,7 +108,7 @@ void LoadWriter::part_ended(Outlet& outlet, const Part& part, int64_t rows_read)
   if (method_ != Method::ranges) return;
   begin(outlet);
   outlet.pending.rows_read += rows_read;
-  outlet.ended_parts.push_back(std::format("{}.{}", load_.entry_name("part", part.scan()), part.number));
+  outlet.ended_parts.push_back(fmt::format("{}.{}", load_.entry_name("part", part.scan()), part.number));
   // Small tables share a commit.
   if (part.split.by != Split::By::whole || outlet.writer->bytes_written() - outlet.committed_bytes >= kBytesPerCommit)
     commit(outlet);

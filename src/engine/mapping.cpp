@@ -1,7 +1,7 @@
 #include "engine/mapping.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -37,7 +37,7 @@ std::vector<Link> link_by_row(const Table& input, const Table& target, const Out
     std::erase_if(columns, [&](size_t column) { return target.fields[column].generated; });
   if (columns.size() < input.fields.size()) {
     throw Error(ErrorKind::invalid,
-                std::format("mapping by_row has {} input fields for {} columns", input.fields.size(), columns.size()))
+                fmt::format("mapping by_row has {} input fields for {} columns", input.fields.size(), columns.size()))
         .column(input.fields[columns.size()].name)
         .hint("choose the input's fields with `fields`");
   }
@@ -69,7 +69,7 @@ void require_mapped(const Table& input, const Table& target, const Schema& mappe
     const auto guess = nearest(missing.front(), names_of(input.fields));
     throw Error(ErrorKind::invalid, "the target requires a value, but no input field is mapped to it")
         .column(join(missing))
-        .hint(guess ? std::format("did you mean mapping: {{{}: {}}}?", missing.front(), *guess)
+        .hint(guess ? fmt::format("did you mean mapping: {{{}: {}}}?", missing.front(), *guess)
                     : "map a field to it, or give the column a default");
   }
   if (mapped.empty())
@@ -87,7 +87,7 @@ void bind_upsert_key(WritePlan& plan, const OutputStep& output) {
         .hint("set `key` to the columns of a unique key");
   const auto is_key = [&](const Names& columns) { return std::ranges::is_permutation(columns, plan.key); };
   if (!is_key(target.key) && std::ranges::none_of(target.unique_keys, is_key)) {
-    throw Error(ErrorKind::invalid, std::format("the target has no primary or unique key on ({})", join(plan.key)))
+    throw Error(ErrorKind::invalid, fmt::format("the target has no primary or unique key on ({})", join(plan.key)))
         .hint("create one, or change `key`");
   }
   for (const std::string& name : plan.key) {

@@ -1,7 +1,7 @@
 #include "engine/output.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/registry.h"
 #include "core/open_many.h"
@@ -54,7 +54,7 @@ void Output::add_loads(Graph& graph) {
           .hint("set `table`");
     if (const auto [other, is_new] = sources.emplace(source.name, source); !is_new) {
       throw Error(ErrorKind::invalid,
-                  std::format("{} and {} would both go to {}", other->second.display(), source.display(), source.name))
+                  fmt::format("{} and {} would both go to {}", other->second.display(), source.display(), source.name))
           .hint("name the target table to union them, or copy one database at a time");
     }
     loads_.emplace_back(context_, std::move(feed), TableName{space_, source.name});
@@ -135,7 +135,7 @@ void Output::run_statements(const std::vector<std::string>& statements, const ch
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::cancelled) throw;
     // Never retried: only the user knows whether running it twice is safe.
-    throw Error(ErrorKind::failed, std::format("the `{}` SQL failed: {}", option, error.parts().message))
+    throw Error(ErrorKind::failed, fmt::format("the `{}` SQL failed: {}", option, error.parts().message))
         .hint(error.parts().hint);
   }
 }

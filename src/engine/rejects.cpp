@@ -1,7 +1,7 @@
 #include "engine/rejects.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <nlohmann/json.hpp>
 
 #include "core/strings.h"
@@ -13,7 +13,7 @@ namespace {
 
 Error describe_fault(const Place& place, const Batch& batch, const Fault& fault) {
   std::string key = key_text(place.shape, batch, fault.row);
-  if (!place.read_from.empty()) key += std::format("{}in {}", key.empty() ? "unknown, " : " ", place.read_from);
+  if (!place.read_from.empty()) key += fmt::format("{}in {}", key.empty() ? "unknown, " : " ", place.read_from);
   return Error(ErrorKind::data, fault.reason).step(place.step).table(place.table).column(fault.column).key(key);
 }
 
@@ -71,7 +71,7 @@ void Rejects::add(const Place& place, const Batch& batch, const Fault& fault) {
   ++file.rows;
   if (++progress_.rows_rejected > limit_.rows && limit_.percent == 0) {
     throw describe_fault(place, batch, fault)
-        .hint(std::format("that is one bad row more than max_rejects ({}) allows; see {}", limit_.rows,
+        .hint(fmt::format("that is one bad row more than max_rejects ({}) allows; see {}", limit_.rows,
                           folder_.string()));
   }
 }
@@ -84,7 +84,7 @@ Rejects::File& Rejects::file_for(const Place& place) {
   progress_.rejects = folder_;
   file.path = folder_ / (place.step + ".jsonl");
   for (int number = 2; exists(file.path); ++number)
-    file.path = folder_ / std::format("{}.{}.jsonl", place.step, number);
+    file.path = folder_ / fmt::format("{}.{}.jsonl", place.step, number);
   file.stream.open(file.path);
   return file;
 }
@@ -97,7 +97,7 @@ void Rejects::settle() {
   }
   const auto bad = static_cast<double>(progress_.rows_rejected), all = static_cast<double>(progress_.rows_read);
   if (limit_.percent > 0 && bad * 100 > limit_.percent * all) {
-    throw Error(*first_).hint(std::format("{} of {} rows are bad, more than max_rejects ({}%) allows; see {}",
+    throw Error(*first_).hint(fmt::format("{} of {} rows are bad, more than max_rejects ({}%) allows; see {}",
                                           progress_.rows_rejected.load(), progress_.rows_read.load(), limit_.percent,
                                           folder_.string()));
   }

@@ -1,6 +1,6 @@
+#include <fmt/format.h>
 #include <algorithm>
 #include <condition_variable>
-#include <format>
 
 #include "engine/engine.h"
 #include "engine/output.h"
@@ -69,7 +69,7 @@ class Runner {
         std::min<std::chrono::milliseconds>(500ms * (1 << std::min<size_t>(failures, 8)), 30s);
     run_.one_writer |= error.kind() == ErrorKind::contention;
     ++run_.progress.retries;
-    run_.notice(std::format("{}; retrying in {} s ({} of {})", error.what(), pause.count(), failures + 1,
+    run_.notice(fmt::format("{}; retrying in {} s ({} of {})", error.what(), pause.count(), failures + 1,
                             run_.settings.retries));
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -96,7 +96,7 @@ class Runner {
       try {
         with_fresh_sink(attempt, *step, [&](Sink& sink) { Output::clear_up(sink, state); });
       } catch (const Error& error) {
-        run_.notice(std::format("could not clear up after step {}, which the next run will do: {}", step->name,
+        run_.notice(fmt::format("could not clear up after step {}, which the next run will do: {}", step->name,
                                 error.parts().message));
       }
     }

@@ -1,9 +1,9 @@
 #include "pipeline/date_format.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <format>
 #include <vector>
 
 #include "core/calendar.h"
@@ -107,7 +107,7 @@ std::optional<std::string> format_date(std::string_view expression, int64_t mome
     if (part == Part::separator) {
       text += spelling;
     } else {
-      text += std::format("{:0{}}", numbers.at(static_cast<size_t>(part)), part == Part::year ? 4 : 2);
+      text += fmt::format("{:0{}}", numbers.at(static_cast<size_t>(part)), part == Part::year ? 4 : 2);
     }
   }
   return text;

@@ -5,9 +5,9 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <charconv>
-#include <format>
 #include <map>
 #include <set>
 #include <sstream>
@@ -82,7 +82,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   static void check_depth(size_t depth, size_t at) {
-    if (depth > kMaxDepth) refuse(at, std::format("values are nested more than {} deep", kMaxDepth));
+    if (depth > kMaxDepth) refuse(at, fmt::format("values are nested more than {} deep", kMaxDepth));
   }
 
   // Counts a copy that an anchor or an alias asks for.
@@ -90,7 +90,7 @@ class TreeBuilder : public YAML::EventHandler {
     check_depth(depth, at);
     aliased_bytes_ += sizeof(Node) + node.text.size() + node.key.size();
     if (aliased_bytes_ > kMaxAliasedBytes) {
-      refuse(at, std::format("aliases expand to more than {}MB", kMaxAliasedBytes >> 20));
+      refuse(at, fmt::format("aliases expand to more than {}MB", kMaxAliasedBytes >> 20));
     }
     for (const Node& item : node.items) charge(item, depth + 1, at);
   }
@@ -170,7 +170,7 @@ std::string with_yaml_escapes(std::string json) {
   };
   for (size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
     const unsigned high = unit(at) - 0xD800, low = unit(at + 6) - 0xDC00;
-    if (high < 0x400 && low < 0x400) json.replace(at, 12, std::format("\\\n\\U{:08X}", 0x10000 + (high << 10) + low));
+    if (high < 0x400 && low < 0x400) json.replace(at, 12, fmt::format("\\\n\\U{:08X}", 0x10000 + (high << 10) + low));
   }
   return json;
 }

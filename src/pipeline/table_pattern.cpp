@@ -1,6 +1,6 @@
 #include "pipeline/table_pattern.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/strings.h"
 #include "pipeline/characters.h"
@@ -18,7 +18,7 @@ bool is_quote(char c) { return c == '"' || c == '`'; }
 
 void check_count(size_t count) {
   if (count > kMaxTablePatterns) {
-    throw mistake(std::format("the table expression expands to more than {} names", kMaxTablePatterns), "use *");
+    throw mistake(fmt::format("the table expression expands to more than {} names", kMaxTablePatterns), "use *");
   }
 }
 
@@ -34,11 +34,11 @@ Names expand_range(std::string_view range) {
     }
     const int64_t low = to_integer(first), high = to_integer(last);
     if (low > high) throw mistake("the range " + written + " runs backwards");
-    if (std::format("{:0{}}", high, first.size()) != last) {
+    if (fmt::format("{:0{}}", high, first.size()) != last) {
       throw mistake("the ends of " + written + " are padded differently", "give both the same number of digits");
     }
     check_count(numbers.size() + static_cast<size_t>(high - low) + 1);
-    for (int64_t number = low; number <= high; ++number) numbers.push_back(std::format("{:0{}}", number, first.size()));
+    for (int64_t number = low; number <= high; ++number) numbers.push_back(fmt::format("{:0{}}", number, first.size()));
   }
   return numbers;
 }
@@ -109,7 +109,7 @@ std::vector<TablePattern> parse_table_expression(std::string_view expression) {
   std::vector<TablePattern> patterns;
   for (const std::string_view item : split_unquoted(expression, ";\n")) {
     if (item.empty()) continue;
-    if (item.size() > kLongestItem) throw mistake(std::format("{} is longer than {} bytes", shown(item), kLongestItem));
+    if (item.size() > kLongestItem) throw mistake(fmt::format("{} is longer than {} bytes", shown(item), kLongestItem));
     const auto parts = split_unquoted(item, ".");
     if (parts.size() > 2) throw mistake(shown(item) + " has more parts than database.table", kQuoteHint);
     const auto tables = parse_name(parts.back(), item);

@@ -1,7 +1,7 @@
 #include "sql/key_bounds.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/number_text.h"
 #include "core/strings.h"
@@ -53,7 +53,7 @@ std::string text_between(const std::string& low, const std::string& high, bool i
   }
   if (is_hex) {
     const auto byte = [&](const std::string& text) { return rank(text, common) * 16 + rank(text, common + 1); };
-    return high.substr(0, common) + std::format("{:02x}", (byte(low) + byte(high) + 1) / 2);
+    return high.substr(0, common) + fmt::format("{:02x}", (byte(low) + byte(high) + 1) / 2);
   }
   char middle = alphabet[(from + to + 1) / 2];
   if (middle >= 'a' && high[common] < 'a') middle = static_cast<char>(middle - 'a' + 'A');
@@ -80,7 +80,7 @@ class Bisector {
       : session_(session), table_(table), key_(key), estimate_(estimate), column_(session.syntax().name(key.name)) {}
 
   std::optional<Range> whole() {
-    const TextRow ends = session_.query(std::format("SELECT MIN({0}), MAX({0}) FROM {1}", column_, table_name())).at(0);
+    const TextRow ends = session_.query(fmt::format("SELECT MIN({0}), MAX({0}) FROM {1}", column_, table_name())).at(0);
     if (!ends[0] || !ends[1]) return std::nullopt;
     return Range{.low = *ends[0], .high = *ends[1], .rows = static_cast<double>(std::max<int64_t>(table_.rows, 1))};
   }
@@ -89,7 +89,7 @@ class Bisector {
   std::optional<Range> halve(Range& left) {
     if (left.low == left.high) return std::nullopt;
     const auto first =
-        extreme("MIN", std::format("{} AND {} AND {}", is(">=", value_between(key_.type, left.low, left.high)),
+        extreme("MIN", fmt::format("{} AND {} AND {}", is(">=", value_between(key_.type, left.low, left.high)),
                                    is(">", left.low), is("<=", left.high)));
     if (!first || !is_fit_bound(*first)) return std::nullopt;
     const auto last = extreme("MAX", is("<", *first) + " AND " + is(">=", left.low));
@@ -106,14 +106,14 @@ class Bisector {
  private:
   [[nodiscard]] std::string table_name() const { return session_.syntax().name(table_.name); }
   [[nodiscard]] std::string is(std::string_view comparison, const std::string& value) const {
-    return std::format("{} {} {}", column_, comparison, session_.syntax().literal(key_.type, value));
+    return fmt::format("{} {} {}", column_, comparison, session_.syntax().literal(key_.type, value));
   }
   [[nodiscard]] bool is_fit_bound(const std::string& value) const {
     const auto date = is_dated(key_.type) ? DateTimeText::read(value) : std::nullopt;
     return is_utf8(value) && (!date || is_valid(date->time.date));
   }
   std::optional<std::string> extreme(std::string_view function, const std::string& condition) {
-    return session_.query(std::format("SELECT {}({}) FROM {} WHERE {}", function, column_, table_name(), condition))
+    return session_.query(fmt::format("SELECT {}({}) FROM {} WHERE {}", function, column_, table_name(), condition))
         .at(0)[0];
   }
   double weight(const Range& range, double most) {
@@ -199,7 +199,7 @@ bool ranges_overlap(SqlSession& session, const Table& table, const Names& key, c
   }
   return !inverted.empty() &&
          !session
-              .query(std::format("SELECT 1 FROM {} WHERE {} LIMIT 1", syntax.name(table.name), join(inverted, " OR ")))
+              .query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", syntax.name(table.name), join(inverted, " OR ")))
               .empty();
 }
 

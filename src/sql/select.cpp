@@ -1,6 +1,6 @@
 #include "sql/select.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/strings.h"
 
@@ -14,11 +14,11 @@ std::string compare_key(const Syntax& syntax, const Table& table, const Names& k
     literals.push_back(
         syntax.literal(table.fields[require_field(table.fields, key[i], "the table")].type, bound.at(i)));
   }
-  if (syntax.protocol != Protocol::mysql) return std::format("({}) {} ({})", syntax.names(key), last, join(literals));
+  if (syntax.protocol != Protocol::mysql) return fmt::format("({}) {} ({})", syntax.names(key), last, join(literals));
   // MySQL uses no index for a comparison of rows.
-  std::string condition = std::format("{} {} {}", syntax.name(key.back()), last, literals.back());
+  std::string condition = fmt::format("{} {} {}", syntax.name(key.back()), last, literals.back());
   for (size_t i = key.size() - 1; i-- > 0;) {
-    condition = std::format("({0} {1} {2} OR {0} = {2} AND {3})", syntax.name(key[i]), strict, literals[i], condition);
+    condition = fmt::format("({0} {1} {2} OR {0} = {2} AND {3})", syntax.name(key[i]), strict, literals[i], condition);
   }
   return condition;
 }
@@ -36,8 +36,8 @@ Names split_conditions(const Syntax& syntax, const Table& table, const Split& sp
       if (!split.upper.empty()) conditions.push_back(key_below(syntax, table, split.key, split.upper));
       break;
     case Split::By::pages:
-      if (!split.lower.empty()) conditions.push_back(std::format("ctid >= '({},0)'", to_integer(split.lower.front())));
-      if (!split.upper.empty()) conditions.push_back(std::format("ctid < '({},0)'", to_integer(split.upper.front())));
+      if (!split.lower.empty()) conditions.push_back(fmt::format("ctid >= '({},0)'", to_integer(split.lower.front())));
+      if (!split.upper.empty()) conditions.push_back(fmt::format("ctid < '({},0)'", to_integer(split.upper.front())));
       break;
   }
   return conditions;

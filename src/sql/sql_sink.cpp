@@ -1,6 +1,6 @@
 #include "sql/sql_sink.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -30,7 +30,7 @@ std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fiel
   const Syntax& syntax = session().syntax();
   std::string sql = "SELECT 1 FROM " + syntax.name(table);
   for (size_t i = 0; i < fields.size(); ++i) {
-    sql += std::format(" {} {} = {}", i == 0 ? "WHERE" : "AND", syntax.name(fields[i].name),
+    sql += fmt::format(" {} {} = {}", i == 0 ? "WHERE" : "AND", syntax.name(fields[i].name),
                        syntax.literal(fields[i].type, values[i]));
   }
   try {
@@ -70,14 +70,14 @@ void SqlSink::add_to_ledger(const TableName& ledger, const LedgerEntries& entrie
   if (entries.empty()) return;
   const Syntax& syntax = session().syntax();
   const std::string rows = join_each(entries, ", ", [&](const auto& entry) {
-    return std::format("({}, {})", syntax.text(entry.first), syntax.text(entry.second));
+    return fmt::format("({}, {})", syntax.text(entry.first), syntax.text(entry.second));
   });
-  session().query(std::format("INSERT INTO {} (entry, content) VALUES {}", syntax.name(ledger), rows));
+  session().query(fmt::format("INSERT INTO {} (entry, content) VALUES {}", syntax.name(ledger), rows));
 }
 
 void SqlSink::remove_from_ledger(const TableName& ledger, const std::string& prefix) {
   const Syntax& syntax = session().syntax();
-  session().query(std::format("DELETE FROM {} WHERE entry LIKE {}", syntax.name(ledger), syntax.text(prefix + "%")));
+  session().query(fmt::format("DELETE FROM {} WHERE entry LIKE {}", syntax.name(ledger), syntax.text(prefix + "%")));
 }
 
 }  // namespace penstock

@@ -1,4 +1,4 @@
-#include <format>
+#include <fmt/format.h>
 
 #include "pipeline/load.h"
 #include "pipeline_support.h"
@@ -17,7 +17,7 @@ Names problems_in(const std::string& text, const Arguments& arguments = {}) {
   Names lines;
   for (const Problem& problem : loaded.problems) {
     const auto [line, column] = position_in(loaded.source, problem.at);
-    lines.push_back(std::format("{}:{} {}; {}", line, column, problem.message, problem.hint));
+    lines.push_back(fmt::format("{}:{} {}; {}", line, column, problem.message, problem.hint));
   }
   return lines;
 }
@@ -181,7 +181,7 @@ TEST(Load, Json) {
 TEST(Load, Limits) {
   EXPECT_THAT(problems_in("layout: " + std::string(5000, '[')), ElementsAre(HasSubstr("nested more than 64")));
   std::string doubling = "a0: &a0 [x, x]\n";
-  for (int i = 1; i < 40; ++i) doubling += std::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
+  for (int i = 1; i < 40; ++i) doubling += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
   EXPECT_THAT(problems_in(doubling), ElementsAre(HasSubstr("aliases expand")));
   EXPECT_THAT(problems_in("a: &a [*a]"), ElementsAre(HasSubstr("contains it")));
   EXPECT_THAT(error_of([] { problems_in(std::string(kMaxDocumentBytes + 1, '#')); }), HasSubstr("at most 4MB"));

@@ -1,7 +1,7 @@
 #include "connectors/duckdb/arrow_bridge.h"
 
+#include <fmt/format.h>
 #include <bit>
-#include <format>
 #include <limits>
 
 #include "core/calendar.h"
@@ -26,7 +26,7 @@ std::string format_of(const Type& type) {
     case Kind::float64:
       return "g";
     case Kind::decimal:
-      return std::format("d:{},{}", type.precision, type.scale);
+      return fmt::format("d:{},{}", type.precision, type.scale);
     case Kind::number:
     case Kind::text:
     case Kind::json:
@@ -152,7 +152,7 @@ void ArrowExport::reject(Node& node, const Field& field, const Column& column, I
     }
     set_null(node, row - begin_);
     faults_.push_back(
-        {row, field.name, std::format("DuckDB cannot hold the value {}", display_value(field.type, column, row))});
+        {row, field.name, fmt::format("DuckDB cannot hold the value {}", display_value(field.type, column, row))});
   }
 }
 
@@ -185,7 +185,7 @@ void ArrowExport::split_intervals(Node& node, const Column& column) {
 
 void ArrowExport::add_column(const Field& field, const Column& column) {
   Node& root = nodes_.front();
-  Node& node = add_node(&root, std::format("c{}", root.child_arrays.size()), format_of(field.type));
+  Node& node = add_node(&root, fmt::format("c{}", root.child_arrays.size()), format_of(field.type));
   node.buffers[1] = static_cast<const char*>(column.raw_values()) + begin_ * (column.layout() == Layout::wide ? 16 : 8);
   if (column.layout() == Layout::bytes) {
     node.buffer_count = 3;

@@ -1,7 +1,7 @@
 #include "connectors/duckdb/catalog.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "connectors/duckdb/types.h"
@@ -35,7 +35,7 @@ TableName folded(const std::string& schema, const std::string& name) {
 // The catalog shows a generated column's expression as its default. Only the table's definition tells them apart.
 bool is_generated(const std::string& definition, const Field& field) {
   return std::ranges::any_of(Names{field.name, enclose(field.name, '"')}, [&](const std::string& name) {
-    const std::string column = std::format("{} {} GENERATED ALWAYS AS(", name, field.native.name);
+    const std::string column = fmt::format("{} {} GENERATED ALWAYS AS(", name, field.native.name);
     return definition.contains("(" + column) || definition.contains(", " + column);
   });
 }
@@ -67,7 +67,7 @@ class Description {
   // Calls `take` with the entry of each row; the row's own `columns` start at index 2.
   template <typename Take>
   void each_row(std::string_view columns, std::string_view from, std::string_view order, Take take) {
-    const std::string sql = std::format(
+    const std::string sql = fmt::format(
         "SELECT schema_name, table_name, {} FROM {} WHERE database_name = current_database() "
         "AND lower(table_name) IN (SELECT lower(unnest([{}]))) {}",
         columns, from, wanted_, order);
@@ -127,7 +127,7 @@ Names list_schemas(Session& session) {
 std::vector<Catalog::Entry> list_tables(Session& session, const std::string& schema) {
   std::vector<Catalog::Entry> entries;
   for (const TextRow& row :
-       session.query(std::format("SELECT table_name, is_view FROM {} WHERE database_name = current_database() "
+       session.query(fmt::format("SELECT table_name, is_view FROM {} WHERE database_name = current_database() "
                                  "AND lower(schema_name) = lower({}) ORDER BY 1",
                                  kRelations, session.syntax().text(schema)))) {
     entries.push_back({.name = *row[0], .derived = row[1] == "1"});

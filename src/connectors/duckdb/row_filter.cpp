@@ -1,7 +1,7 @@
 #include "connectors/duckdb/row_filter.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/duckdb/types.h"
 #include "core/strings.h"
@@ -40,9 +40,9 @@ RowFilter::RowFilter(const Schema& schema, const std::string& condition, const S
       inputs_(mentioned(schema, condition)),
       staging_(session_, comparable(inputs_)) {
   const std::string nulls = join_each(comparable(schema), ", ", [this](const Field& field) {
-    return std::format("CAST(NULL AS {}) AS {}", column_type(field), session_.syntax().name(field.name));
+    return fmt::format("CAST(NULL AS {}) AS {}", column_type(field), session_.syntax().name(field.name));
   });
-  session_.describe(std::format("SELECT 1 FROM (SELECT {}) WHERE {}", nulls, condition_));
+  session_.describe(fmt::format("SELECT 1 FROM (SELECT {}) WHERE {}", nulls, condition_));
 }
 
 std::vector<uint32_t> RowFilter::select(std::span<const Column* const> columns, size_t rows,
@@ -53,7 +53,7 @@ std::vector<uint32_t> RowFilter::select(std::span<const Column* const> columns, 
   // Outside a transaction, the row ids of a new table count from zero.
   const Schema result = {{.name = "_penstock_row", .type = Type::integer(64)}};
   session_.start(
-      std::format("SELECT {0} FROM ({1}) WHERE {2}", result[0].name, staging_.select(result[0].name), condition_),
+      fmt::format("SELECT {0} FROM ({1}) WHERE {2}", result[0].name, staging_.select(result[0].name), condition_),
       result);
   Batch passed;
   passed.reset(result, {.rows = rows + 1});

@@ -1,4 +1,4 @@
-#include <format>
+#include <fmt/format.h>
 
 #include "connectors/duckdb/catalog.h"
 #include "connectors/duckdb/connector.h"
@@ -17,7 +17,7 @@ class DuckSink : public SqlSink {
   DuckSink(std::filesystem::path file, const SessionContext& context) : file_(std::move(file)), context_(context) {
     std::error_code ignored;
     if (!std::filesystem::is_directory(file_.parent_path(), ignored)) {
-      throw Error(ErrorKind::failed, std::format("cannot write {}: its folder does not exist", file_.string()));
+      throw Error(ErrorKind::failed, fmt::format("cannot write {}: its folder does not exist", file_.string()));
     }
     if (exists()) connect();
   }
@@ -41,15 +41,15 @@ class DuckSink : public SqlSink {
     const TableName& table = staged_as ? *staged_as : model.name;
     const std::string name = syntax.name(table);
     std::string columns = join_each(model.fields, ", ", [&](const Field& field) {
-      return std::format("{} {}{}", syntax.name(field.name), column_type(field), field.nullable ? "" : " NOT NULL");
+      return fmt::format("{} {}{}", syntax.name(field.name), column_type(field), field.nullable ? "" : " NOT NULL");
     });
-    if (!staged_as && !model.key.empty()) columns += std::format(", PRIMARY KEY ({})", syntax.names(model.key));
+    if (!staged_as && !model.key.empty()) columns += fmt::format(", PRIMARY KEY ({})", syntax.names(model.key));
 
     Names statements;
     if (!table.space.empty()) statements.push_back("CREATE SCHEMA IF NOT EXISTS " + syntax.name(table.space));
-    statements.push_back(std::format("CREATE TABLE {} ({})", name, columns));
+    statements.push_back(fmt::format("CREATE TABLE {} ({})", name, columns));
     const auto comment = [&](const std::string& on, const std::string& text) {
-      if (!text.empty()) statements.push_back(std::format("COMMENT ON {} IS {}", on, syntax.text(text)));
+      if (!text.empty()) statements.push_back(fmt::format("COMMENT ON {} IS {}", on, syntax.text(text)));
     };
     comment("TABLE " + name, model.comment);
     for (const Field& field : model.fields) comment("COLUMN " + name + "." + syntax.name(field.name), field.comment);
@@ -59,10 +59,10 @@ class DuckSink : public SqlSink {
   void publish(const Table& model, const TableName& staged_as) override {
     const Syntax& syntax = session().syntax();
     Names statements = {
-        std::format("ALTER TABLE {} RENAME TO {}", syntax.name(staged_as), syntax.name(model.name.name))};
+        fmt::format("ALTER TABLE {} RENAME TO {}", syntax.name(staged_as), syntax.name(model.name.name))};
     if (!model.key.empty()) {
       statements.push_back(
-          std::format("ALTER TABLE {} ADD PRIMARY KEY ({})", syntax.name(model.name), syntax.names(model.key)));
+          fmt::format("ALTER TABLE {} ADD PRIMARY KEY ({})", syntax.name(model.name), syntax.names(model.key)));
     }
     atomically(statements);
   }

@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/duckdb/catalog.h"
 #include "connectors/duckdb/connector.h"
@@ -62,7 +62,7 @@ std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionConte
   std::error_code problem;
   if (!std::filesystem::exists(file, problem)) {
     throw Error(ErrorKind::failed,
-                std::format("cannot read {}: {}", file.string(), problem ? problem.message() : "no such file"));
+                fmt::format("cannot read {}: {}", file.string(), problem ? problem.message() : "no such file"));
   }
   const bool also_written = std::ranges::any_of(context.targets, [&](const Endpoint& target) {
     return target.system == endpoint.system && std::filesystem::equivalent(target.database, file, problem);

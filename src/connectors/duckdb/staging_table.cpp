@@ -1,7 +1,7 @@
 #include "connectors/duckdb/staging_table.h"
 
+#include <fmt/format.h>
 #include <atomic>
-#include <format>
 
 #include "connectors/duckdb/types.h"
 #include "core/strings.h"
@@ -10,7 +10,7 @@ namespace penstock::duckdb {
 
 StagingTable::StagingTable(Session& session, Schema fields) : session_(session), fields_(std::move(fields)) {
   static std::atomic<uint64_t> count = 0;
-  name_ = std::format("{}staging_{}", kWorkTablePrefix, ++count);
+  name_ = fmt::format("{}staging_{}", kWorkTablePrefix, ++count);
 }
 
 std::vector<Fault> StagingTable::add(std::span<const Column* const> columns, size_t begin, size_t end) {
@@ -24,16 +24,16 @@ std::vector<Fault> StagingTable::add(std::span<const Column* const> columns, siz
 std::string StagingTable::select(const std::string& position) {
   const std::string arrived = session_.value("SELECT count(*) FROM temp.main." + name_);
   if (arrived != std::to_string(rows_)) {
-    throw Error(ErrorKind::failed, std::format("DuckDB took {} of {} rows", arrived, rows_))
+    throw Error(ErrorKind::failed, fmt::format("DuckDB took {} of {} rows", arrived, rows_))
         .hint("raise settings.memory, and check that the disk has room");
   }
   const Syntax& syntax = session_.syntax();
   Names columns;
   for (size_t i = 0; i < fields_.size(); ++i) {
-    columns.push_back(from_bridge(fields_[i], std::format("staged.c{}", i)) + " AS " + syntax.name(fields_[i].name));
+    columns.push_back(from_bridge(fields_[i], fmt::format("staged.c{}", i)) + " AS " + syntax.name(fields_[i].name));
   }
   if (!position.empty()) columns.push_back("staged.rowid AS " + syntax.name(position));
-  return std::format("SELECT {} FROM temp.main.{} AS staged", join(columns), name_);
+  return fmt::format("SELECT {} FROM temp.main.{} AS staged", join(columns), name_);
 }
 
 void StagingTable::clear() {

@@ -1,7 +1,7 @@
 #include "connectors/duckdb/types.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "core/calendar.h"
@@ -97,18 +97,18 @@ std::string plain_name(const Type& type) {
   return std::ranges::find_if(plain_types(), [&](const auto& entry) { return entry.second == type; })->first;
 }
 
-std::string cast(const std::string& value, std::string_view type) { return std::format("CAST({} AS {})", value, type); }
+std::string cast(const std::string& value, std::string_view type) { return fmt::format("CAST({} AS {})", value, type); }
 
 // Text without what DuckDB may add or drop when it prints a value: spaces, quotes, zeros that end a fraction, and UTC.
 std::string bare(const std::string& text) {
-  return std::format(R"(regexp_replace({}, '(\.\d*[1-9])0+\b|\.0+\b|[\s"'']|\+00\b', '\1', 'g'))", text);
+  return fmt::format(R"(regexp_replace({}, '(\.\d*[1-9])0+\b|\.0+\b|[\s"'']|\+00\b', '\1', 'g'))", text);
 }
 
 std::string parse_exactly(const Field& field, const std::string& text, const std::string& type) {
   const bool json = crosses_as_json(type);
   const std::string value = cast(json ? cast(text, "JSON") : text, type);
   const std::string printed = to_bridge(field, value);
-  return std::format(
+  return fmt::format(
       "CAST(CASE WHEN {0} IS NULL OR {1} = {0} OR lower({2}) = lower({3}) THEN {4} "
       "ELSE error({5} || left({0}, 80) || ' would be stored as ' || left({1}, 80)) END AS {6})",
       text, printed, bare(printed), bare(text), json ? cast(text, "JSON") : text,
@@ -135,7 +135,7 @@ std::string column_type(const Field& field) {
     case Kind::decimal:
     case Kind::number:
       if (type.bits == 64) return "UBIGINT";
-      return fits_decimal(type) ? std::format("DECIMAL({},{})", type.precision, type.scale) : "VARCHAR";
+      return fits_decimal(type) ? fmt::format("DECIMAL({},{})", type.precision, type.scale) : "VARCHAR";
     case Kind::duration:
       return "INTERVAL";
     default:
@@ -152,15 +152,15 @@ std::string to_bridge(const Field& field, const std::string& value) {
     case Kind::float32:
       return cast(value, "DOUBLE");
     case Kind::decimal:
-      return cast(value, std::format("DECIMAL({},{})", type.precision, type.scale));
+      return cast(value, fmt::format("DECIMAL({},{})", type.precision, type.scale));
     case Kind::number:
     case Kind::text:
     case Kind::json:
       return cast(crosses_as_json(column_type(field)) ? cast(value, "JSON") : value, "VARCHAR");
     case Kind::duration:
-      return std::format("epoch_us({})", value);
+      return fmt::format("epoch_us({})", value);
     case Kind::interval:
-      return std::format(
+      return fmt::format(
           "struct_pack(months := year({0}) * 12 + month({0}), days := day({0}), "
           "micros := (hour({0}) * 60 + minute({0})) * 60000000 + microsecond({0}))",
           value);
@@ -173,9 +173,9 @@ std::string to_bridge(const Field& field, const std::string& value) {
 
 std::string from_bridge(const Field& field, const std::string& value) {
   const Type& type = field.type;
-  if (type.kind == Kind::duration) return std::format("to_microseconds({})", value);
+  if (type.kind == Kind::duration) return fmt::format("to_microseconds({})", value);
   if (type.kind == Kind::interval) {
-    return std::format("(to_months({0}['months']) + to_days({0}['days']) + to_microseconds({0}['micros']))", value);
+    return fmt::format("(to_months({0}['months']) + to_days({0}['days']) + to_microseconds({0}['micros']))", value);
   }
   const std::string name = column_type(field);
   const bool parsed = layout_of(type.kind) == Layout::bytes && name != "VARCHAR" && name != "BLOB" && name != "JSON";

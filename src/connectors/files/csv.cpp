@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/files/cell_parser.h"
 #include "connectors/files/csv_layout.h"
@@ -50,7 +50,7 @@ class Cells {
 bool means_null(std::string_view text, const FileOptions& options) { return text.empty() || text == options.null_text; }
 
 std::string column_name(const CsvLayout& layout, size_t position) {
-  return layout.columns[position].empty() ? std::format("column_{}", position + 1) : layout.columns[position];
+  return layout.columns[position].empty() ? fmt::format("column_{}", position + 1) : layout.columns[position];
 }
 
 Names column_names(const CsvLayout& layout) {
@@ -80,7 +80,7 @@ class CsvStream : public RowStream {
     for (size_t i = 0; batch.rows != 0 && i < wanted_.size(); ++i) convert(i, batch);
     if (const size_t count = cells_.empty_rows(); !more && count != 0) {
       files_.context().notice(
-          std::format("{}: passed over {} empty row{}", files_.paths()[index_].string(), count, count == 1 ? "" : "s"));
+          fmt::format("{}: passed over {} empty row{}", files_.paths()[index_].string(), count, count == 1 ? "" : "s"));
     }
     return more;
   }
@@ -118,7 +118,7 @@ class Csv : public Format {
     for (size_t index = 0; index < files.paths().size(); ++index) files.about(index, [&] { examine(index); });
     if (names_.empty()) {
       throw Error(ErrorKind::failed,
-                  std::format("{}: the file is empty, or skip_rows is past its end", files.options().path));
+                  fmt::format("{}: the file is empty, or skip_rows is past its end", files.options().path));
     }
     for (const Survey& column : columns_) {
       if (column.used) fields_.push_back(column.guess.field());

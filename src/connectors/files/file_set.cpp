@@ -2,8 +2,8 @@
 
 #include <glob.h>
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/files/parser_errors.h"
 #include "core/strings.h"
@@ -35,7 +35,7 @@ std::string to_pattern(const fs::path& path) {
 
 std::vector<fs::path> find_files(const std::string& path) {
   if (path.contains("**")) {
-    throw Error(ErrorKind::invalid, std::format("{}: ** is not supported", path))
+    throw Error(ErrorKind::invalid, fmt::format("{}: ** is not supported", path))
         .hint("write one * for each folder level");
   }
   glob_t found{};
@@ -45,13 +45,13 @@ std::vector<fs::path> find_files(const std::string& path) {
   const int status = glob(to_pattern(path).c_str(), GLOB_NOSORT, stops, &found);
   std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
-  if (status == GLOB_NOMATCH) throw Error(ErrorKind::failed, std::format("no file matches {}", path));
-  if (status != 0) throw Error(ErrorKind::failed, std::format("cannot list a folder of {}", path));
+  if (status == GLOB_NOMATCH) throw Error(ErrorKind::failed, fmt::format("no file matches {}", path));
+  if (status != 0) throw Error(ErrorKind::failed, fmt::format("cannot list a folder of {}", path));
   std::ranges::sort(paths);
   for (const fs::path& each : paths) {
     std::error_code ignored;
     if (fs::is_regular_file(each, ignored)) continue;
-    throw Error(ErrorKind::failed, std::format("{} is not a regular file", each.string()))
+    throw Error(ErrorKind::failed, fmt::format("{} is not a regular file", each.string()))
         .hint("path names a file, or several with a pattern such as folder/*.csv");
   }
   return paths;
@@ -106,7 +106,7 @@ FileSet::Open FileSet::open(size_t index) {
 Error FileSet::explain(const Error& error, const fs::path& path) const {
   if (error.kind() == ErrorKind::cancelled) return error;
   const Error plain = in_our_terms(error, max_row_bytes());
-  return Error(plain.kind(), std::format("{}: {}", path.string(), plain.parts().message))
+  return Error(plain.kind(), fmt::format("{}: {}", path.string(), plain.parts().message))
       .column(plain.parts().column)
       .hint(plain.parts().hint);
 }

@@ -1,7 +1,7 @@
 #include "connectors/files/format.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/strings.h"
 
@@ -20,7 +20,7 @@ void require_same_columns(const Names& columns, const Names& first, const FileSe
   const auto require_within = [&](const Names& some, const Names& others, std::string_view complaint) {
     for (const std::string& name : some) {
       if (std::ranges::contains(others, name)) continue;
-      throw Error(ErrorKind::failed, std::format("the column is {} {}", complaint, files.paths().front().string()))
+      throw Error(ErrorKind::failed, fmt::format("the column is {} {}", complaint, files.paths().front().string()))
           .column(name)
           .hint("all the files of one input must have the same columns");
     }

@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <unordered_map>
 
 #include "connectors/files/cell_parser.h"
@@ -23,7 +23,7 @@ class Records {
     const bool free_form = format_extension(files.paths()[index]) == ".json";
     const char* layout = free_form ? "unstructured" : "newline_delimited";
     if (trim(open_.file->head(4096)).starts_with('[')) layout = "array";
-    open_.session->start(std::format("SELECT CAST(json AS VARCHAR) FROM read_json_objects('{}', format = '{}', "
+    open_.session->start(fmt::format("SELECT CAST(json AS VARCHAR) FROM read_json_objects('{}', format = '{}', "
                                      "compression = 'uncompressed', maximum_object_size = {})",
                                      open_.file->alias(), layout, std::min<size_t>(files.max_row_bytes(), INT32_MAX)),
                          text_);
@@ -47,7 +47,7 @@ class Records {
   }
 
   [[nodiscard]] Error problem(std::string_view complaint) const {
-    return {ErrorKind::failed, std::format("record {} {}", count_, complaint)};
+    return {ErrorKind::failed, fmt::format("record {} {}", count_, complaint)};
   }
 
  private:
@@ -118,7 +118,7 @@ class JsonLines : public Format {
         fields_.push_back({.name = declared.name, .type = *declared.type});
     }
     if (fields_.empty()) {
-      throw Error(ErrorKind::failed, std::format("{}: there is no record to take the columns from", options_.path))
+      throw Error(ErrorKind::failed, fmt::format("{}: there is no record to take the columns from", options_.path))
           .hint("list the columns, with their types, in fields");
     }
   }
@@ -143,7 +143,7 @@ class JsonLines : public Format {
       for (const JsonMember& member : *members) {
         const auto [position, added] = positions_.try_emplace(member.key, keys_.size());
         if (added) keys_.push_back({.guess = TypeGuess(member.key, options_)});
-        if (keys_.size() > kMaxKeys) throw records.problem(std::format("brings the keys to over {}", kMaxKeys));
+        if (keys_.size() > kMaxKeys) throw records.problem(fmt::format("brings the keys to over {}", kMaxKeys));
         Survey& key = keys_[position->second];
         if (std::exchange(key.last_record, records_seen_) == records_seen_) {
           throw records.problem("has this key twice").column(member.key);

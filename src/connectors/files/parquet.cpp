@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <set>
 
 #include "connectors/duckdb/types.h"
@@ -12,14 +12,14 @@ namespace {
 
 constexpr size_t kBatchBytes = size_t{4} << 20;
 
-std::string read_parquet(const FileSet::Open& open) { return std::format("read_parquet('{}')", open.file->alias()); }
+std::string read_parquet(const FileSet::Open& open) { return fmt::format("read_parquet('{}')", open.file->alias()); }
 
 class ParquetStream : public RowStream {
  public:
   ParquetStream(FileSet::Open open, const Schema& stored, const Schema& wanted)
       : open_(std::move(open)), wanted_(wanted) {
     for (const Field& field : wanted) stored_.push_back(stored[*find_field(stored, field.name)]);
-    open_.session->start(std::format("SELECT {} FROM {}", duckdb::select_list(stored_), read_parquet(open_)), stored_);
+    open_.session->start(fmt::format("SELECT {} FROM {}", duckdb::select_list(stored_), read_parquet(open_)), stored_);
   }
 
   bool read(Batch& batch) override {
@@ -70,7 +70,7 @@ class Parquet : public Format {
     for (const Field& column : columns) {
       const std::string& first = stored_[*find_field(stored_, column.name)].native.name;
       if (column.native.name != first) {
-        throw Error(ErrorKind::failed, std::format("the column is {} here, but {} in {}", column.native.name, first,
+        throw Error(ErrorKind::failed, fmt::format("the column is {} here, but {} in {}", column.native.name, first,
                                                    files_.paths().front().string()))
             .column(column.name);
       }
@@ -80,7 +80,7 @@ class Parquet : public Format {
   }
 
   static bool uses_nanoseconds(const FileSet::Open& open, const std::string& column) {
-    const std::string sql = std::format("SELECT 1 FROM {0} WHERE isfinite({1}) AND epoch_ns({1}) % 1000 <> 0 LIMIT 1",
+    const std::string sql = fmt::format("SELECT 1 FROM {0} WHERE isfinite({1}) AND epoch_ns({1}) % 1000 <> 0 LIMIT 1",
                                         read_parquet(open), open.session->syntax().name(column));
     return !open.session->query(sql).empty();
   }
@@ -88,7 +88,7 @@ class Parquet : public Format {
   // DuckDB reads these as doubles and as microseconds, and gives no sign of what it dropped.
   void refuse_rounding(const FileSet::Open& open, const Schema& columns) const {
     const FileOptions& options = files_.options();
-    const std::string sql = std::format(
+    const std::string sql = fmt::format(
         "SELECT name, converted_type = 'DECIMAL' OR logical_type LIKE 'Decimal%' FROM parquet_schema('{}') "
         "WHERE precision > {} OR type = 'INT96' OR logical_type LIKE 'Time%isAdjustedToUTC=1%NanoSeconds%'",
         open.file->alias(), kMaxDecimalDigits);

@@ -1,6 +1,6 @@
 #include "connectors/files/parser_errors.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/strings.h"
 
@@ -25,17 +25,17 @@ Error failure(std::string message, const std::string& hint) {
 Error csv_error(const Error& error, std::string_view message) {
   const std::string_view line = number_after(message.substr(0, message.find('\n')), "Line: ");
   if (message.contains("\nInvalid unicode"))
-    return failure(std::format("line {} is not UTF-8 text", line), kEncodingHint);
+    return failure(fmt::format("line {} is not UTF-8 text", line), kEncodingHint);
   if (message.contains("\nValue with unterminated quote")) {
     return failure(
-        std::format("line {} has a quote that is not closed at the end of its value", line),
+        fmt::format("line {} has a quote that is not closed at the end of its value", line),
         "double each quote inside a quoted value; or set escape: '\\' or quote: none, as the file was written");
   }
   if (const auto expected = number_after(message, "\nExpected Number of Columns: "); !expected.empty()) {
     const std::string_view found = number_after(message, " Found: ");
     const bool more = to_integer(found) > to_integer(expected);
-    return failure(std::format("line {} has {} values, but the table has {} columns", line,
-                               more ? std::format("more than {}", expected) : std::string(found), expected),
+    return failure(fmt::format("line {} has {} values, but the table has {} columns", line,
+                               more ? fmt::format("more than {}", expected) : std::string(found), expected),
                    more ? "put a value that holds the delimiter in quotes, or check delimiter and skip_rows"
                         : "complete or remove the line, or check delimiter and skip_rows");
   }
@@ -47,7 +47,7 @@ Error json_error(std::string_view message) {
   const size_t at = message.find(kPlace);
   std::string_view cause = at == std::string_view::npos ? message : message.substr(at + 2);
   cause = trim(cause.substr(0, std::min(cause.find("Try "), cause.find("Did you mean"))));
-  return failure(std::format("invalid JSON {}", cause),
+  return failure(fmt::format("invalid JSON {}", cause),
                  lower(cause).contains("utf-8") ? kEncodingHint : "each line must hold one JSON object");
 }
 
@@ -57,7 +57,7 @@ Error in_our_terms(const Error& error, size_t max_row_bytes) {
   const std::string_view message = error.parts().message;
   if (!message.starts_with("Invalid Input Error: ")) return error;
   if (message.contains("Maximum line size of") || message.contains("\"maximum_object_size\"")) {
-    return failure(std::format("a row is longer than {} MB", max_row_bytes >> 20),
+    return failure(fmt::format("a row is longer than {} MB", max_row_bytes >> 20),
                    "look for a quote that is never closed, or raise settings.memory");
   }
   if (message.contains("CSV Error on Line")) return csv_error(error, message);

@@ -7,10 +7,10 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <csignal>
 #include <cstring>
-#include <format>
 
 #include "core/error.h"
 
@@ -22,11 +22,11 @@ constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 Error system_error(std::string_view action) {
   return {errno == EACCES ? ErrorKind::denied : ErrorKind::failed,
-          std::format("cannot {}: {}", action, std::strerror(errno))};
+          fmt::format("cannot {}: {}", action, std::strerror(errno))};
 }
 
 Error damaged(std::string_view kind) {
-  return {ErrorKind::failed, std::format("the {} data is damaged or cut short", kind)};
+  return {ErrorKind::failed, fmt::format("the {} data is damaged or cut short", kind)};
 }
 
 struct Copy {
@@ -90,13 +90,13 @@ void unpack_zstd(const Copy& copy) {
 void decode(const Copy& copy, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(opened) == -1) {
-    throw Error(ErrorKind::invalid, std::format("'{}' is not a known encoding", encoding))
+    throw Error(ErrorKind::invalid, fmt::format("'{}' is not a known encoding", encoding))
         .hint("set encoding to a name such as gbk, gb18030, big5, shift_jis, windows-1252 or utf-16le");
   }
   const std::unique_ptr<void, decltype(&iconv_close)> converter(opened, iconv_close);
   size_t line = 1;
   const auto invalid = [&] {
-    return Error(ErrorKind::failed, std::format("line {} is not valid {} text", line, encoding))
+    return Error(ErrorKind::failed, fmt::format("line {} is not valid {} text", line, encoding))
         .hint("set encoding to the one in which the file was saved");
   };
   std::string text(kBlock, '\0');
@@ -165,7 +165,7 @@ PlainFile::PlainFile(const std::filesystem::path& path, const std::string& encod
   }
 }
 
-std::string PlainFile::alias() const { return std::format("/proc/self/fd/{}", fileno(file_.get())); }
+std::string PlainFile::alias() const { return fmt::format("/proc/self/fd/{}", fileno(file_.get())); }
 
 std::string PlainFile::head(size_t bytes) const {
   std::string text(bytes, '\0');

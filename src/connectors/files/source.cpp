@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <numeric>
 
 #include "connectors/duckdb/row_filter.h"
@@ -98,7 +98,7 @@ class FileReader : public Reader {
       batch.faults.push_back(
           {.row = batch.rows + (found - selected.begin()),
            .column = fault.column,
-           .reason = std::format("{}, in data row {} of {}", fault.reason, rows_before_ + fault.row + 1,
+           .reason = fmt::format("{}, in data row {} of {}", fault.reason, rows_before_ + fault.row + 1,
                                  files_.paths()[file_].filename().string())});
     }
     if (selected.empty()) return;

@@ -1,7 +1,7 @@
 #include "connectors/mysql/catalog.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
@@ -19,7 +19,7 @@ class Describer {
   Describer(Connection& connection, std::string space, const Names& names)
       : connection_(connection), space_(std::move(space)), wanted_(names.begin(), names.end()) {
     const Syntax& syntax = connection.syntax();
-    where_ = std::format(" WHERE TABLE_SCHEMA = {} AND TABLE_NAME IN ({})", syntax.text(space_),
+    where_ = fmt::format(" WHERE TABLE_SCHEMA = {} AND TABLE_NAME IN ({})", syntax.text(space_),
                          join_each(names, ", ", [&](const std::string& name) { return syntax.text(name); }));
   }
 
@@ -144,7 +144,7 @@ std::vector<Table> describe(Connection& connection, std::span<const TableName> n
 void evict(Connection& connection, const std::string& token) {
   if (connection.server().plain_sql) return;
   const std::string sessions =
-      std::format("SELECT ID FROM information_schema.PROCESSLIST WHERE IS_USED_LOCK(CONCAT({}, ID)) = ID",
+      fmt::format("SELECT ID FROM information_schema.PROCESSLIST WHERE IS_USED_LOCK(CONCAT({}, ID)) = ID",
                   connection.syntax().text(token));
   for (const std::string& id : connection.values(sessions)) connection.try_query("KILL " + id);
 }

@@ -2,8 +2,8 @@
 
 #include <errmsg.h>
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <mutex>
 
 #include "connectors/mysql/tls.h"
@@ -27,7 +27,7 @@ bool session_is_working(const Endpoint& endpoint, std::chrono::milliseconds time
     Connection probe(endpoint, {.watchdog = watchdog}, Connection::Role::probe);
     return !probe
                 .query(
-                    std::format("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = {} AND COMMAND <> 'Sleep' "
+                    fmt::format("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = {} AND COMMAND <> 'Sleep' "
                                 "AND LOWER(COALESCE(STATE, '')) NOT IN ('sending to client', 'receiving from client', "
                                 "'writing to net', 'reading from net', 'reading file', 'starting') "
                                 "AND COALESCE(INFO, '') NOT LIKE 'LOAD DATA%'",
@@ -96,7 +96,7 @@ void Connection::connect(const Endpoint& endpoint, const SessionContext& context
                          endpoint.database.empty() ? nullptr : endpoint.database.c_str(), endpoint.port, nullptr,
                          CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS) == nullptr) {
     const unsigned code = tls.refusal().empty() ? mysql_errno(handle) : CR_SSL_CONNECTION_ERROR;
-    Error error = server_error(code, std::format("cannot connect to {}: {}", endpoint.display(),
+    Error error = server_error(code, fmt::format("cannot connect to {}: {}", endpoint.display(),
                                                  tls.refusal().empty() ? mysql_error(handle) : tls.refusal()));
     if (code == CR_SSL_CONNECTION_ERROR) error.hint(kTlsHint);
     if (code == CR_CONNECTION_ERROR || code == CR_CONN_HOST_ERROR) error.reclassify(ErrorKind::unreachable);
@@ -141,7 +141,7 @@ void Connection::configure(const SessionContext& context, Role role, std::option
     const int64_t minutes = std::clamp<int64_t>(
         zone_offset ? *zone_offset / kMicrosPerSecond / 60 : to_integer(facts[4].value_or("")), -12 * 60, 13 * 60);
     const std::string mode = role == Role::writer ? std::string(kStrictWriteMode) : reading_mode(server_.sql_mode);
-    query(std::format(
+    query(fmt::format(
         "SET SESSION sql_mode = '{0}', time_zone = '{1}{2:02}:{3:02}', autocommit = 1, sql_safe_updates = 0, "
         "sql_select_limit = {4}, {5} = 0, lock_wait_timeout = {6}, innodb_lock_wait_timeout = {6}, "
         "net_read_timeout = {7}, net_write_timeout = {7}, wait_timeout = {7}",
@@ -156,7 +156,7 @@ void Connection::configure(const SessionContext& context, Role role, std::option
   }
   // The lock only labels the session, for evict(): a connection id alone may be another's after a restart.
   if (!server_.plain_sql)
-    query(std::format("DO GET_LOCK(CONCAT({}, CONNECTION_ID()), 0)", syntax_.text(context.token)));
+    query(fmt::format("DO GET_LOCK(CONCAT({}, CONNECTION_ID()), 0)", syntax_.text(context.token)));
 }
 
 void Connection::fail(MYSQL_STMT* statement) {

@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/mysql/types.h"
 #include "core/strings.h"
@@ -39,7 +39,7 @@ std::string integer_type(const Type& type) {
 std::string string_type(const Type& type) {
   const bool binary = type.kind == Kind::binary;
   if (type.length == 0 || type.length > 16'000) return binary ? "longblob" : "longtext";
-  return std::format("{}{}({})", type.padded && type.length <= 255 ? "" : "var", binary ? "binary" : "char",
+  return fmt::format("{}{}({})", type.padded && type.length <= 255 ? "" : "var", binary ? "binary" : "char",
                      type.length);
 }
 
@@ -59,7 +59,7 @@ std::string lossless_type(const Field& field) {
     case Kind::number:
       if (type.precision == 0 || type.precision > 65 || type.scale < 0 || type.scale > std::min(type.precision, 30))
         return "longtext";
-      return std::format("decimal({},{})", type.precision, type.scale);
+      return fmt::format("decimal({},{})", type.precision, type.scale);
     case Kind::text:
     case Kind::binary:
       return string_type(type);
@@ -71,12 +71,12 @@ std::string lossless_type(const Field& field) {
       return "date";
     case Kind::time:
     case Kind::duration:
-      return std::format("time({})", type.scale);
+      return fmt::format("time({})", type.scale);
     case Kind::interval:
       return "varchar(100)";
     case Kind::timestamp:
     case Kind::instant:  // TIMESTAMP ends in 2038
-      return std::format("datetime({})", type.scale);
+      return fmt::format("datetime({})", type.scale);
   }
   return "longtext";
 }
@@ -109,8 +109,8 @@ void fit_key(Table& table) {
     const bool narrow_charset =
         !is_large(*key[i]) && key[i]->native.charset != "utf8mb4" && key[i]->type.kind != Kind::binary;
     if (needs(key[i]) - 2 > share && !narrow_charset) {
-      key[i]->native.name = key[i]->type.kind == Kind::binary ? std::format("varbinary({})", share)
-                                                              : std::format("varchar({})", share / 4);
+      key[i]->native.name = key[i]->type.kind == Kind::binary ? fmt::format("varbinary({})", share)
+                                                              : fmt::format("varchar({})", share / 4);
     }
     left -= std::min(share, stored_bytes(*key[i]));
   }

@@ -1,7 +1,7 @@
 #include "connectors/mysql/planner.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/mysql/types.h"
 #include "core/strings.h"
@@ -61,7 +61,7 @@ class Planner {
 
  private:
   int64_t estimate(const std::string& condition) {
-    const TextRows plan = connection_.query(std::format("EXPLAIN FORMAT=TRADITIONAL SELECT 1 FROM {} WHERE {}",
+    const TextRows plan = connection_.query(fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT 1 FROM {} WHERE {}",
                                                         connection_.syntax().name(table_.name), condition));
     const size_t from_end = connection_.server().mariadb ? 2 : 3;
     return plan.empty() ? 0 : to_integer(plan[0][plan[0].size() - from_end].value_or(""));
@@ -70,7 +70,7 @@ class Planner {
   TextRows sample(const Names& key, size_t count) {
     const Syntax& syntax = connection_.syntax();
     const size_t wanted = 64 * count;
-    return connection_.query(std::format(
+    return connection_.query(fmt::format(
         "SELECT {0} FROM (SELECT {0} FROM {1} WHERE RAND() < {2} AND {3} IS NOT NULL LIMIT {4}) AS s ORDER BY {0}",
         syntax.names(key), syntax.name(table_.name), static_cast<double>(wanted) / static_cast<double>(table_.rows + 1),
         syntax.name(key.front()), 16 * wanted));
@@ -88,7 +88,7 @@ std::vector<Split> plan_splits(Connection& connection, const Scan& scan, SplitRe
   Names key = planner.usable(request.key, request.stable);
   if (key.empty()) {
     if (!request.key.empty())
-      notice(std::format("{} cannot be cut into ranges of {}, so that split key is not used", scan.table.name.display(),
+      notice(fmt::format("{} cannot be cut into ranges of {}, so that split key is not used", scan.table.name.display(),
                          join(request.key)));
     key = planner.automatic_key(request.stable);
     request.count = planner.worthwhile(request.count);
@@ -98,7 +98,7 @@ std::vector<Split> plan_splits(Connection& connection, const Scan& scan, SplitRe
     return planner.split(key, request);
   } catch (const Error& error) {
     if (!is_refusal(error)) throw;
-    notice(std::format("{} is read in one piece, as the server would not help to split it: {}",
+    notice(fmt::format("{} is read in one piece, as the server would not help to split it: {}",
                        scan.table.name.display(), error.what()));
     return {Split{}};
   }

@@ -1,7 +1,7 @@
 #include "connectors/mysql/row_decoder.h"
 
+#include <fmt/format.h>
 #include <charconv>
-#include <format>
 
 #include "connectors/mysql/types.h"
 #include "core/error.h"
@@ -254,7 +254,7 @@ void RowDecoder::append(std::string_view packet, Batch& batch) {
       in = cell.decode(in, end, cell, *column, row);
       if (cell.problem != nullptr) [[unlikely]] {
         batch.faults.push_back(
-            {row, cell.field->name, std::format("the value {}", std::exchange(cell.problem, nullptr))});
+            {row, cell.field->name, fmt::format("the value {}", std::exchange(cell.problem, nullptr))});
         column->set_null(row);
       }
     }
@@ -276,7 +276,7 @@ void RowDecoder::finish(Batch& batch, size_t first_row) const {
     for (size_t row = first_row; row < batch.rows; ++row) {
       if (is_utf8(column.bytes(row))) continue;
       batch.faults.push_back(
-          {row, field.name, std::format("the value holds bytes that are no {} character", field.native.charset)});
+          {row, field.name, fmt::format("the value holds bytes that are no {} character", field.native.charset)});
       column.mask(row);
     }
   }

@@ -1,7 +1,7 @@
 #include "connectors/mysql/row_encoder.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/mysql/types.h"
 #include "core/escape.h"
@@ -22,7 +22,7 @@ char* print_integer(char* out, const Cell& /*cell*/, const Column& column, size_
 
 // As text, "0" would be the year 2000.
 char* print_year(char* out, const Cell& /*cell*/, const Column& column, size_t row) {
-  return std::format_to(out, "{:04}", column.get<int64_t>(row));
+  return fmt::format_to(out, "{:04}", column.get<int64_t>(row));
 }
 
 // A FLOAT goes with the digits of a double: the server reads it as one, and FLT_MAX's shortest form is out of range.
@@ -153,16 +153,16 @@ std::string RowEncoder::load_clauses() const {
   bool all_utf8 = true;
   for (const Cell& cell : cells_) {
     const std::string name = syntax_.name(cell.field->name);
-    const std::string variable = std::format("@v{}", columns.size());
+    const std::string variable = fmt::format("@v{}", columns.size());
     const bool converted = cell.form == Form::binary || cell.form == Form::bits;
     columns.push_back(converted ? variable : name);
-    if (cell.form == Form::binary) conversions.push_back(std::format("{} = UNHEX({})", name, variable));
-    if (cell.form == Form::bits) conversions.push_back(std::format("{} = CAST({} AS UNSIGNED)", name, variable));
+    if (cell.form == Form::binary) conversions.push_back(fmt::format("{} = UNHEX({})", name, variable));
+    if (cell.form == Form::bits) conversions.push_back(fmt::format("{} = CAST({} AS UNSIGNED)", name, variable));
     if (cell.form == Form::text || cell.field->type.kind == Kind::uuid)
       all_utf8 &= cell.field->native.charset == "utf8mb4";
   }
   // The server splits binary input faster, and it is right when no column needs converting.
-  return std::format("CHARACTER SET {} ({}){}{}", all_utf8 ? "binary" : "utf8mb4", join(columns),
+  return fmt::format("CHARACTER SET {} ({}){}{}", all_utf8 ? "binary" : "utf8mb4", join(columns),
                      conversions.empty() ? "" : " SET ", join(conversions));
 }
 

@@ -1,7 +1,7 @@
 #include <mysqld_error.h>
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/mysql/catalog.h"
 #include "connectors/mysql/connector.h"
@@ -20,12 +20,12 @@ std::string create_sql(const Syntax& syntax, const Table& table) {
   Names lines;
   for (const Field& field : table.fields) {
     const NativeType& type = field.native;
-    lines.push_back(std::format("{} {}{} {}{}", syntax.name(field.name), type.name,
+    lines.push_back(fmt::format("{} {}{} {}{}", syntax.name(field.name), type.name,
                                 type.collation.empty() ? "" : " COLLATE " + type.collation,
                                 field.nullable ? "NULL" : "NOT NULL", comment(field.comment, 1024)));
   }
-  if (!table.key.empty()) lines.push_back(std::format("PRIMARY KEY ({})", syntax.names(table.key)));
-  return std::format("CREATE TABLE {} (\n  {}\n) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4{}", syntax.name(table.name),
+  if (!table.key.empty()) lines.push_back(fmt::format("PRIMARY KEY ({})", syntax.names(table.key)));
+  return fmt::format("CREATE TABLE {} (\n  {}\n) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4{}", syntax.name(table.name),
                      join(lines, ",\n  "), comment(table.comment, 2048));
 }
 
@@ -49,23 +49,23 @@ class MysqlSink : public WithCatalog<SqlSink> {
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
-    connection_.query(std::format("RENAME TABLE {} TO {}", syntax().name(staged_as), syntax().name(model.name)));
+    connection_.query(fmt::format("RENAME TABLE {} TO {}", syntax().name(staged_as), syntax().name(model.name)));
   }
 
   void execute(const std::string& statements) override { connection_.run_script(statements); }
 
   bool lock(const std::string& name) override {
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(context_.watchdog.timeout()).count();
-    return plain() || connection_.value(std::format("SELECT GET_LOCK({}, {})", syntax().text(name), seconds)) == "1";
+    return plain() || connection_.value(fmt::format("SELECT GET_LOCK({}, {})", syntax().text(name), seconds)) == "1";
   }
 
   void unlock(const std::string& name) override {
-    if (!plain()) connection_.query(std::format("DO RELEASE_LOCK({})", syntax().text(name)));
+    if (!plain()) connection_.query(fmt::format("DO RELEASE_LOCK({})", syntax().text(name)));
   }
 
   void clear(const Table& table) override {
     const Names children =
-        connection_.values(std::format("SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
+        connection_.values(fmt::format("SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
                                        "UNIQUE_CONSTRAINT_SCHEMA = {0} AND REFERENCED_TABLE_NAME = {1} "
                                        "AND DELETE_RULE IN ('CASCADE', 'SET NULL', 'SET DEFAULT') AND NOT "
                                        "(CONSTRAINT_SCHEMA = {0} AND TABLE_NAME = {1})",
@@ -102,7 +102,7 @@ class MysqlSink : public WithCatalog<SqlSink> {
     };
     const std::string other = syntax().name({space, std::string(kWorkTablePrefix) + "absent_too"});
     return allowed("SELECT 1 FROM " + absent) && allowed("DELETE FROM " + absent) &&
-           allowed(plain() ? "DROP TABLE " + absent : std::format("RENAME TABLE {} TO {}", absent, other));
+           allowed(plain() ? "DROP TABLE " + absent : fmt::format("RENAME TABLE {} TO {}", absent, other));
   }
 
   // A prepared XA transaction outlives its session, and can be committed again without harm.

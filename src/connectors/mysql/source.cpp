@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/mysql/catalog.h"
 #include "connectors/mysql/connector.h"
@@ -22,7 +22,7 @@ bool may_hold_unmapped_bytes(const Field& field) {
 // The server turns bytes that have no Unicode character into '?'. This sends 0xFF instead when the conversion has
 // added a '?', which the decoder then rejects as it is not UTF-8.
 std::string converted_or_invalid(const std::string& column) {
-  return std::format(
+  return fmt::format(
       "IF(CHAR_LENGTH(REPLACE(CONVERT({0} USING utf8mb4), '?', '')) < CHAR_LENGTH(REPLACE({0}, '?', '')), "
       "X'FF', CAST(CONVERT({0} USING utf8mb4) AS BINARY))",
       column);
@@ -109,7 +109,7 @@ class MysqlSource : public WithCatalog<Source> {
       const auto [charset, is_new] = charsets.try_emplace(column.charsetnr);
       if (is_new) {
         charset->second =
-            connection_.query(std::format("SELECT s.CHARACTER_SET_NAME, s.MAXLEN FROM information_schema.COLLATIONS c "
+            connection_.query(fmt::format("SELECT s.CHARACTER_SET_NAME, s.MAXLEN FROM information_schema.COLLATIONS c "
                                           "JOIN information_schema.CHARACTER_SETS s "
                                           "ON s.CHARACTER_SET_NAME = c.CHARACTER_SET_NAME WHERE c.ID = {}",
                                           column.charsetnr));
@@ -168,7 +168,7 @@ class MysqlSource : public WithCatalog<Source> {
       return true;
     } catch (const Error& error) {
       if (!is_refusal(error) && error.kind() != ErrorKind::contention) throw;
-      context_.notice(std::format(
+      context_.notice(fmt::format(
           "reading on one connection, because several can share one moment only through a brief LOCK TABLES, "
           "which failed: {}. Grant LOCK TABLES, or set consistency: per_split to give up the single moment",
           error.what()));

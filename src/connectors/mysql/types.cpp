@@ -1,7 +1,7 @@
 #include "connectors/mysql/types.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <map>
 
 #include "core/calendar.h"
@@ -57,18 +57,18 @@ std::string result_type(const MYSQL_FIELD& wire, int bytes_per_character) {
   const unsigned digits = std::min(wire.decimals, 6U);
   switch (static_cast<int>(wire.type)) {
     case MYSQL_TYPE_TINY:
-      return std::format("tinyint{}", sign);
+      return fmt::format("tinyint{}", sign);
     case MYSQL_TYPE_SHORT:
-      return std::format("smallint{}", sign);
+      return fmt::format("smallint{}", sign);
     case MYSQL_TYPE_INT24:
     case MYSQL_TYPE_LONG:
-      return std::format("int{}", sign);
+      return fmt::format("int{}", sign);
     case MYSQL_TYPE_LONGLONG:
-      return std::format("bigint{}", sign);
+      return fmt::format("bigint{}", sign);
     case MYSQL_TYPE_YEAR:
       return "year";
     case MYSQL_TYPE_BIT:
-      return std::format("bit({})", std::clamp(wire.length, 1UL, 64UL));
+      return fmt::format("bit({})", std::clamp(wire.length, 1UL, 64UL));
     case MYSQL_TYPE_FLOAT:
       return "float";
     case MYSQL_TYPE_DOUBLE:
@@ -76,18 +76,18 @@ std::string result_type(const MYSQL_FIELD& wire, int bytes_per_character) {
     case MYSQL_TYPE_DECIMAL:
     case MYSQL_TYPE_NEWDECIMAL: {
       const auto precision = static_cast<int64_t>(wire.length) - (wire.decimals > 0 ? 1 : 0) - (*sign == '\0' ? 1 : 0);
-      return std::format("decimal({},{})", std::clamp<int64_t>(precision, std::max(wire.decimals, 1U), 65),
+      return fmt::format("decimal({},{})", std::clamp<int64_t>(precision, std::max(wire.decimals, 1U), 65),
                          wire.decimals);
     }
     case MYSQL_TYPE_DATE:
     case MYSQL_TYPE_NEWDATE:
       return "date";
     case MYSQL_TYPE_TIME:
-      return std::format("time({})", digits);
+      return fmt::format("time({})", digits);
     case MYSQL_TYPE_DATETIME:
-      return std::format("datetime({})", digits);
+      return fmt::format("datetime({})", digits);
     case MYSQL_TYPE_TIMESTAMP:
-      return std::format("timestamp({})", digits);
+      return fmt::format("timestamp({})", digits);
     case MYSQL_TYPE_JSON:
       return "json";
     case MYSQL_TYPE_GEOMETRY:
@@ -98,7 +98,7 @@ std::string result_type(const MYSQL_FIELD& wire, int bytes_per_character) {
     case MYSQL_TYPE_STRING:
       // Only a real column's length can be trusted.
       if (wire.org_name_length != 0 && wire.length != 0) {
-        return std::format("{}({})", is_binary_string(wire) ? "varbinary" : "varchar",
+        return fmt::format("{}({})", is_binary_string(wire) ? "varbinary" : "varchar",
                            wire.length / bytes_per_character);
       }
       [[fallthrough]];

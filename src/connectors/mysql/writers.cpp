@@ -2,8 +2,8 @@
 
 #include <mysqld_error.h>
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 #include <map>
 #include <set>
 
@@ -55,20 +55,20 @@ class StatementWriter : public Writer {
       }
     }
     if (count > expected + harmless)
-      throw Error(ErrorKind::data, std::format("the server gave {} warnings about these rows", count));
+      throw Error(ErrorKind::data, fmt::format("the server gave {} warnings about these rows", count));
   }
 
   void check_inserted(uint64_t count) {
     check_warnings(invalid_enums_);
     if (!plan_.upsert && count != rows_) {
-      throw Error(ErrorKind::failed, std::format("the server stored {} of {} rows", count, rows_));
+      throw Error(ErrorKind::failed, fmt::format("the server stored {} of {} rows", count, rows_));
     }
   }
 
   // The server would drop the connection, which looks like a fault of the network.
   void check_packet(size_t size) const {
     if (size + 1 < connection_.server().max_packet) return;
-    throw Error(ErrorKind::data, std::format("the row takes {} bytes, more than the server accepts at once", size))
+    throw Error(ErrorKind::data, fmt::format("the row takes {} bytes, more than the server accepts at once", size))
         .row(rows_ - 1)
         .hint("raise max_allowed_packet on the server");
   }
@@ -78,7 +78,7 @@ class StatementWriter : public Writer {
   }
 
   [[nodiscard]] std::string insert_into() const {
-    return std::format("INSERT INTO {} ({}) VALUES ", syntax_.name(plan_.table.name),
+    return fmt::format("INSERT INTO {} ({}) VALUES ", syntax_.name(plan_.table.name),
                        syntax_.names(names_of(plan_.fields)));
   }
 
@@ -92,14 +92,14 @@ class StatementWriter : public Writer {
   void send() {
     // Only a lax session can store an invalid ENUM. Anything else that it lets through is still a warning.
     const bool lax = invalid_enums_ > 0 && connection_.server().zone_offset;
-    if (lax) connection_.query(std::format("SET SESSION sql_mode = '{}'", kLaxWriteMode));
+    if (lax) connection_.query(fmt::format("SET SESSION sql_mode = '{}'", kLaxWriteMode));
     try {
       run();
     } catch (Error& error) {
       if (error.parts().row) error.row(sent_ + *error.parts().row);
       throw;
     }
-    if (lax) connection_.query(std::format("SET SESSION sql_mode = '{}'", kStrictWriteMode));
+    if (lax) connection_.query(fmt::format("SET SESSION sql_mode = '{}'", kStrictWriteMode));
     sent_ += std::exchange(rows_, 0);
     invalid_enums_ = 0;
   }
@@ -121,7 +121,7 @@ class LoadWriter : public StatementWriter {
     lines_.clear();
   }
 
-  std::string sql_ = std::format("LOAD DATA LOCAL INFILE 'penstock' INTO TABLE {} {}", syntax_.name(plan_.table.name),
+  std::string sql_ = fmt::format("LOAD DATA LOCAL INFILE 'penstock' INTO TABLE {} {}", syntax_.name(plan_.table.name),
                                  encoder_.load_clauses());
   Buffer lines_;
 };
@@ -181,12 +181,12 @@ class PreparedWriter : public StatementWriter {
   [[nodiscard]] std::string update_clause() const {
     Names assignments;
     const auto pair = [this](const char* operation, const std::string& name) {
-      return std::format("{0} {1} VALUES({0})", syntax_.name(name), operation);
+      return fmt::format("{0} {1} VALUES({0})", syntax_.name(name), operation);
     };
     // The clause fires on any unique key, and would overwrite a row of another key. A subquery of two rows fails.
     if (plan_.table.unique_keys.size() + (plan_.table.key.empty() ? 0 : 1) > 1) {
       assignments.push_back(
-          std::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))", syntax_.name(plan_.key.front()),
+          fmt::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))", syntax_.name(plan_.key.front()),
                       join_each(plan_.key, " AND ", [&](const std::string& name) { return pair("<=>", name); })));
     }
     for (const Field& field : plan_.fields) assignments.push_back(pair("=", field.name));
@@ -221,7 +221,7 @@ class PlainWriter : public StatementWriter {
       row.values.append(column == 0 ? "(" : ",").append(literal_.view());
       if (!plan_.upsert) continue;
       const std::string& name = plan_.fields[column].name;
-      const std::string assignment = std::format("{} = {}", syntax_.name(name), literal_.view());
+      const std::string assignment = fmt::format("{} = {}", syntax_.name(name), literal_.view());
       const bool is_key = std::ranges::contains(plan_.key, name);
       std::string& list = is_key ? row.key : row.assignments;
       if (!list.empty()) list += is_key ? " AND " : ", ";
@@ -248,7 +248,7 @@ class PlainWriter : public StatementWriter {
 
   bool any_row(const std::string& condition) {
     return !connection_
-                .query(std::format("SELECT 1 FROM {} WHERE {} LIMIT 1", syntax_.name(plan_.table.name), condition))
+                .query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", syntax_.name(plan_.table.name), condition))
                 .empty();
   }
 
@@ -262,7 +262,7 @@ class PlainWriter : public StatementWriter {
   void update_or_insert(const Row& row) {
     const bool found = row.assignments.empty()
                            ? any_row(row.key)
-                           : execute(std::format("UPDATE {} SET {} WHERE {}", syntax_.name(plan_.table.name),
+                           : execute(fmt::format("UPDATE {} SET {} WHERE {}", syntax_.name(plan_.table.name),
                                                  row.assignments, row.key)) > 0;
     if (!found) execute(insert_into() + row.values);
     try {

@@ -1,6 +1,6 @@
 #include "connectors/postgres/catalog.h"
 
-#include <format>
+#include <fmt/format.h>
 #include <map>
 
 #include "connectors/postgres/types.h"
@@ -19,10 +19,10 @@ using TypeId = std::pair<int64_t, int64_t>;  // OID and modifier
 void resolve_types(Connection& connection, std::map<TypeId, Field>& fields) {
   if (fields.empty()) return;
   const std::string wanted = join_each(fields, ", ", [](const auto& entry) {
-    return std::format("({}::oid, {})", entry.first.first, entry.first.second);
+    return fmt::format("({}::oid, {})", entry.first.first, entry.first.second);
   });
   for (const TextRow& row :
-       connection.query(std::format("WITH RECURSIVE r(declared, declared_mod, base, base_mod) AS (SELECT o, m, o, m "
+       connection.query(fmt::format("WITH RECURSIVE r(declared, declared_mod, base, base_mod) AS (SELECT o, m, o, m "
                                     "FROM (VALUES {}) v(o, m) UNION ALL "
                                     "SELECT declared, declared_mod, typbasetype, greatest(base_mod, typtypmod) FROM r "
                                     "JOIN pg_type t ON t.oid = base AND typtype = 'd') "
@@ -48,11 +48,11 @@ std::string oid_array(const Tables& tables) {
 Tables read_tables(Connection& connection, std::span<const TableName> names) {
   const Syntax& syntax = connection.syntax();
   const std::string wanted = join_each(names, ", ", [&](const TableName& name) {
-    return std::format("({}, {})", syntax.text(name.space), syntax.text(name.name));
+    return fmt::format("({}, {})", syntax.text(name.space), syntax.text(name.name));
   });
   Tables tables;
   for (const TextRow& row : connection.query(
-           std::format("SELECT c.oid, s, t, obj_description(c.oid, 'pg_class'), c.reltuples::int8, "
+           fmt::format("SELECT c.oid, s, t, obj_description(c.oid, 'pg_class'), c.reltuples::int8, "
                        "CASE WHEN relkind = 'p' THEN (SELECT sum(pg_table_size(relid)) FROM pg_partition_tree(c.oid)) "
                        "ELSE pg_relation_size(c.oid) + coalesce(pg_relation_size(nullif(reltoastrelid, 0)), 0) END, "
                        "relkind IN ('v', 'f') "
@@ -119,7 +119,7 @@ Names list_spaces(Connection& connection) {
 
 std::vector<Catalog::Entry> list_tables(Connection& connection, const std::string& space) {
   std::vector<Catalog::Entry> entries;
-  for (const TextRow& row : connection.query(std::format("SELECT relname, relispartition OR relkind NOT IN ('r', 'p') "
+  for (const TextRow& row : connection.query(fmt::format("SELECT relname, relispartition OR relkind NOT IN ('r', 'p') "
                                                          "FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
                                                          "WHERE nspname = {} AND relkind IN {} ORDER BY 1",
                                                          connection.syntax().text(space), kReadableKinds))) {

@@ -2,8 +2,8 @@
 
 #include <poll.h>
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "core/strings.h"
 
@@ -17,7 +17,7 @@ bool session_is_working(const Endpoint& endpoint, std::chrono::milliseconds time
     Watchdog watchdog(std::min<std::chrono::milliseconds>(timeout, kConnectTimeout));
     Connection probe(endpoint, {.watchdog = watchdog}, Connection::Role::probe);
     return !probe
-                .query(std::format("SELECT 1 FROM pg_stat_activity WHERE pid = {} AND state = 'active' "
+                .query(fmt::format("SELECT 1 FROM pg_stat_activity WHERE pid = {} AND state = 'active' "
                                    "AND wait_event_type IS DISTINCT FROM 'Client'",
                                    pid))
                 .empty();
@@ -45,7 +45,7 @@ Connection::Connection(const Endpoint& endpoint, const SessionContext& context, 
   if (role == Role::probe) return;
 
   // Types that travel as text must be spelled the same way by every session.
-  std::string settings = std::format(
+  std::string settings = fmt::format(
       "SET standard_conforming_strings = on; SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits "
       "= 3; "
       "SET bytea_output = hex; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET jit = off; "

@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/postgres/connection.h"
 #include "core/strings.h"
@@ -64,7 +64,7 @@ Error connect_error(const Endpoint& endpoint, const std::string& message) {
   ErrorKind kind = kind_of(state);
   if (state.empty() && !cut)
     kind = about_tls || message.contains("password") ? ErrorKind::failed : ErrorKind::unreachable;
-  Error error(kind, std::format("cannot connect to {}: {}", endpoint.display(), one_line(message)));
+  Error error(kind, fmt::format("cannot connect to {}: {}", endpoint.display(), one_line(message)));
   if (about_tls) error.hint(kTlsHint);
   if (message.contains("password")) error.hint("check the user and password");
   return error.code(state).hint(kConnectHint);

@@ -1,7 +1,7 @@
 #include "connectors/postgres/planner.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/postgres/catalog.h"
 #include "connectors/postgres/types.h"
@@ -28,7 +28,7 @@ bool filter_uses_index(Connection& connection, const Scan& scan) {
 // In a partitioned table a split takes those pages of every partition.
 std::vector<Split> page_splits(Connection& connection, const Table& table, size_t count) {
   const auto pages = static_cast<size_t>(to_integer(
-      connection.value(std::format("SELECT greatest(pg_relation_size({0}), (SELECT max(pg_relation_size(relid)) FROM "
+      connection.value(fmt::format("SELECT greatest(pg_relation_size({0}), (SELECT max(pg_relation_size(relid)) FROM "
                                    "pg_partition_tree({0}))) / current_setting('block_size')::int",
                                    regclass(connection.syntax(), table.name)))));
   count = std::min(count, pages);
@@ -49,10 +49,10 @@ TextRows sample(Connection& connection, const Table& table, const Names& key, si
   const double pages = std::min(1.0, wanted * kPageBytes / static_cast<double>(table.bytes + 1));
   const double rows = 4 * wanted / (pages * static_cast<double>(table.rows) + 1);
   const Syntax& syntax = connection.syntax();
-  return connection.query(std::format(
+  return connection.query(fmt::format(
       "SELECT {0} FROM (SELECT {0} FROM {1} {2} WHERE random() < {3} AND {4} IS NOT NULL LIMIT {5}) AS s ORDER BY {0}",
       syntax.names(key), syntax.name(table.name),
-      table.is_view ? "" : std::format("TABLESAMPLE SYSTEM ({})", 100 * pages), rows, syntax.name(key.front()),
+      table.is_view ? "" : fmt::format("TABLESAMPLE SYSTEM ({})", 100 * pages), rows, syntax.name(key.front()),
       4096 * count));
 }
 
@@ -64,7 +64,7 @@ std::vector<Split> plan_splits(Connection& connection, const Scan& scan, const S
   Names key = usable_prefix(table, request.key, is_ordered);
   if (key.empty()) {
     if (!request.key.empty())
-      notice(std::format("{} cannot be cut into ranges of {}, so that split key is not used", table.name.display(),
+      notice(fmt::format("{} cannot be cut into ranges of {}, so that split key is not used", table.name.display(),
                          join(request.key)));
     if (table.is_view || filter_uses_index(connection, scan)) return {Split{}};
     if (!request.stable && connection.version() >= kFirstWithPageScans)

@@ -1,4 +1,4 @@
-#include <format>
+#include <fmt/format.h>
 #include <map>
 
 #include "connectors/postgres/catalog.h"
@@ -15,7 +15,7 @@ constexpr size_t kLongestName = 63;
 
 void check_name(const std::string& name) {
   if (name.size() <= kLongestName) return;
-  throw Error(ErrorKind::failed, std::format("the name '{}' is longer than PostgreSQL's {} bytes", name, kLongestName))
+  throw Error(ErrorKind::failed, fmt::format("the name '{}' is longer than PostgreSQL's {} bytes", name, kLongestName))
       .hint("choose a shorter name for the target");
 }
 
@@ -33,28 +33,28 @@ class PostgresSink : public WithCatalog<SqlSink> {
     for (const Field& field : model.fields) {
       check_name(field.name);
       // The server would name the constraint after the work table.
-      const std::string constraint = std::format("{}_{}_not_null", model.name.name, field.name);
+      const std::string constraint = fmt::format("{}_{}_not_null", model.name.name, field.name);
       const std::string not_null =
           (constraint.size() <= kLongestName ? " CONSTRAINT " + syntax().name(constraint) : "") + " NOT NULL";
       lines.push_back(
-          std::format("{} {}{}", syntax().name(field.name), type_for(field), field.nullable ? "" : not_null));
+          fmt::format("{} {}{}", syntax().name(field.name), type_for(field), field.nullable ? "" : not_null));
       if (!field.comment.empty())
-        comments.push_back(std::format("COMMENT ON COLUMN {}.{} IS {};", table, syntax().name(field.name),
+        comments.push_back(fmt::format("COMMENT ON COLUMN {}.{} IS {};", table, syntax().name(field.name),
                                        syntax().text(field.comment)));
     }
     // Building the key once, after the load, is much faster than keeping it up row by row.
-    if (!model.key.empty() && !staged_as) lines.push_back(std::format("PRIMARY KEY ({})", syntax().names(model.key)));
+    if (!model.key.empty() && !staged_as) lines.push_back(fmt::format("PRIMARY KEY ({})", syntax().names(model.key)));
     if (!model.comment.empty())
-      comments.push_back(std::format("COMMENT ON TABLE {} IS {};", table, syntax().text(model.comment)));
+      comments.push_back(fmt::format("COMMENT ON TABLE {} IS {};", table, syntax().text(model.comment)));
     connection_.run_script(
-        std::format("CREATE TABLE {} (\n  {}\n);\n{}", table, join(lines, ",\n  "), join(comments, "\n")));
+        fmt::format("CREATE TABLE {} (\n  {}\n);\n{}", table, join(lines, ",\n  "), join(comments, "\n")));
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
     std::string script =
-        std::format("ALTER TABLE {} RENAME TO {};", syntax().name(staged_as), syntax().name(model.name.name));
+        fmt::format("ALTER TABLE {} RENAME TO {};", syntax().name(staged_as), syntax().name(model.name.name));
     if (!model.key.empty()) {
-      script += std::format(
+      script += fmt::format(
           "SELECT set_config(name, greatest(setting::int, 262144)::text, true) FROM pg_settings WHERE name = "
           "'maintenance_work_mem';"
           "ALTER TABLE {} ADD PRIMARY KEY ({})",
@@ -67,7 +67,7 @@ class PostgresSink : public WithCatalog<SqlSink> {
 
   bool lock(const std::string& name) override {
     try {
-      connection_.query(std::format("SELECT pg_advisory_lock(hashtextextended({}, 0))", syntax().text(name)));
+      connection_.query(fmt::format("SELECT pg_advisory_lock(hashtextextended({}, 0))", syntax().text(name)));
       return true;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::contention) throw;
@@ -76,7 +76,7 @@ class PostgresSink : public WithCatalog<SqlSink> {
   }
 
   void unlock(const std::string& name) override {
-    connection_.query(std::format("SELECT pg_advisory_unlock(hashtextextended({}, 0))", syntax().text(name)));
+    connection_.query(fmt::format("SELECT pg_advisory_unlock(hashtextextended({}, 0))", syntax().text(name)));
   }
 
   // Not TRUNCATE, which would block readers for the whole load, and show an empty table to older snapshots.
@@ -85,7 +85,7 @@ class PostgresSink : public WithCatalog<SqlSink> {
         "SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') "
         "AND conrelid <> confrelid AND confrelid = " +
         regclass(syntax(), table.name)));
-    connection_.run_script(std::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", syntax().name(table.name)));
+    connection_.run_script(fmt::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", syntax().name(table.name)));
   }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
@@ -98,7 +98,7 @@ class PostgresSink : public WithCatalog<SqlSink> {
   std::string prepare_receipt() override { return connection_.value("SELECT txid_current()"); }
 
   std::optional<bool> was_committed(const std::string& receipt) override {
-    const std::string status = connection_.value(std::format("SELECT txid_status({})", to_integer(receipt)));
+    const std::string status = connection_.value(fmt::format("SELECT txid_status({})", to_integer(receipt)));
     if (status == "in progress") throw Error(ErrorKind::transient, "the last commit has not finished yet");
     return status.empty() ? std::nullopt : std::optional(status == "committed");
   }

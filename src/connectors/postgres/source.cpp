@@ -1,5 +1,5 @@
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/postgres/catalog.h"
 #include "connectors/postgres/connector.h"

@@ -1,6 +1,6 @@
 #include "connectors/postgres/types.h"
 
-#include <format>
+#include <fmt/format.h>
 
 #include "core/calendar.h"
 
@@ -113,7 +113,7 @@ Field field_of(const CatalogType& type) {
 std::string lossless_type(const Type& type) {
   constexpr int64_t kLongestVarchar = 10'485'760;
   const auto timed = [&](std::string_view name) {
-    return type.scale >= 6 ? std::string(name) : std::format("{}({})", name, type.scale);
+    return type.scale >= 6 ? std::string(name) : fmt::format("{}({})", name, type.scale);
   };
   switch (type.kind) {
     case Kind::boolean:
@@ -127,9 +127,9 @@ std::string lossless_type(const Type& type) {
     case Kind::decimal:
     case Kind::number:
       if (type.precision == 0 || type.scale < 0 || type.scale > type.precision) return "numeric";
-      return std::format("numeric({},{})", type.precision, type.scale);
+      return fmt::format("numeric({},{})", type.precision, type.scale);
     case Kind::text:  // never CHAR(n), which would pad
-      return type.length == 0 || type.length > kLongestVarchar ? "text" : std::format("varchar({})", type.length);
+      return type.length == 0 || type.length > kLongestVarchar ? "text" : fmt::format("varchar({})", type.length);
     case Kind::json:
       return "jsonb";
     case Kind::binary:

@@ -1,7 +1,7 @@
 #include "connectors/postgres/writers.h"
 
+#include <fmt/format.h>
 #include <algorithm>
-#include <format>
 
 #include "connectors/postgres/catalog.h"
 #include "connectors/postgres/numeric.h"
@@ -40,7 +40,7 @@ class CopyWriter : public Writer {
     if (binary_) out_.append("\xFF\xFF");
     send();
     if (const uint64_t stored = connection_.end_copy(); stored != rows_) {
-      throw Error(ErrorKind::failed, std::format("the server stored {} of {} rows", stored, rows_))
+      throw Error(ErrorKind::failed, fmt::format("the server stored {} of {} rows", stored, rows_))
           .hint("look for a trigger that drops or diverts rows");
     }
     rows_ = 0;
@@ -50,7 +50,7 @@ class CopyWriter : public Writer {
   void start() {
     const Syntax& syntax = connection_.syntax();
     if (!binary_ && has_wire(plan_.fields, Wire::money)) connection_.query("SET LOCAL lc_monetary = 'C'");
-    connection_.execute(std::format("COPY {} ({}) FROM STDIN{}", syntax.name(plan_.table.name),
+    connection_.execute(fmt::format("COPY {} ({}) FROM STDIN{}", syntax.name(plan_.table.name),
                                     syntax.names(names_of(plan_.fields)), binary_ ? " (FORMAT binary)" : ""));
     if (binary_) out_.append("PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv);
   }
@@ -134,17 +134,17 @@ class UpsertWriter : public Writer {
     const Syntax& syntax = connection_.syntax();
     Names columns;
     for (const Field& field : plan_.fields) {
-      columns.push_back(std::format("({}, {}::oid, {})", columns.size(), static_cast<uint32_t>(element_of(field)),
+      columns.push_back(fmt::format("({}, {}::oid, {})", columns.size(), static_cast<uint32_t>(element_of(field)),
                                     syntax.text(field.name)));
     }
     const TextRows types =
-        connection_.query(std::format("SELECT format_type(e, -1), format_type(atttypid, -1) FROM (VALUES {}) v(n, e, "
+        connection_.query(fmt::format("SELECT format_type(e, -1), format_type(atttypid, -1) FROM (VALUES {}) v(n, e, "
                                       "name) JOIN pg_attribute ON attrelid = {} AND attname = name ORDER BY n",
                                       join(columns), regclass(syntax, plan_.table.name)));
     for (size_t i = 0; i < columns.size(); ++i) {
       const Field& field = plan_.fields[i];
       const std::string cast = element_of(field) == wire_of(field) ? "" : "::" + *types.at(i)[1];
-      columns[i] = std::format("unnest(${}::{}[]){} AS {}", i + 1, *types.at(i)[0], cast, syntax.name(field.name));
+      columns[i] = fmt::format("unnest(${}::{}[]){} AS {}", i + 1, *types.at(i)[0], cast, syntax.name(field.name));
     }
     return join(columns);
   }
@@ -154,7 +154,7 @@ class UpsertWriter : public Writer {
     const std::string columns = syntax.names(names_of(plan_.fields)), key = syntax.names(plan_.key);
     std::string rows = "SELECT " + unnested_columns();
     if (plan_.keys_repeat) {
-      rows = std::format(
+      rows = fmt::format(
           "SELECT DISTINCT ON ({0}) {1} FROM ({2}, generate_subscripts($1, 1) AS _penstock_place) AS r ORDER BY {0}, "
           "_penstock_place DESC",
           key, columns, rows);
@@ -169,9 +169,9 @@ class UpsertWriter : public Writer {
     // A row that is already the same, byte for byte, is left alone: no dead row version, and no index entries.
     const std::string action =
         updated.empty() ? "NOTHING"
-                        : std::format("UPDATE SET ({0}) = ROW({1}) WHERE ROW({2})::record *<> ROW({1})::record",
+                        : fmt::format("UPDATE SET ({0}) = ROW({1}) WHERE ROW({2})::record *<> ROW({1})::record",
                                       join(updated), of("excluded"), of("t"));
-    return std::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE {} ON CONFLICT ({}) DO {}",
+    return fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE {} ON CONFLICT ({}) DO {}",
                        syntax.name(plan_.table.name), columns, rows, key, action);
   }
 
