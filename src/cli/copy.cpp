@@ -82,11 +82,13 @@ Node build_document(const std::vector<Binding>& all, const Given& given) {
 int copy(const Given& given, Console& console) {
   const std::vector<Binding> all = bindings();
   const Loaded loaded = load_document(build_document(all, given), ".", pipeline_arguments(given));
+  if (loaded.problems.empty()) return execute(loaded, given, console);
   std::vector<Finding> findings;
+  findings.reserve(loaded.problems.size());
   for (const Problem& problem : loaded.problems) {
     findings.push_back({all.at(problem.at).argument.name, std::nullopt, mistake(problem.message, problem.hint)});
   }
-  return findings.empty() ? execute(loaded, given, console) : report_findings(console, findings);
+  return report_findings(console, findings);
 }
 
 }  // namespace

@@ -72,6 +72,7 @@ Arguments pipeline_arguments(const Given& given) {
 
 std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file) {
   std::vector<Finding> findings;
+  findings.reserve(loaded.problems.size());
   for (const Problem& problem : loaded.problems) {
     findings.push_back({file, position_in(loaded.source, problem.at), mistake(problem.message, problem.hint)});
   }

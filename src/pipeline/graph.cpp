@@ -64,8 +64,8 @@ std::vector<size_t> sort(const std::vector<GraphStep>& steps, const Inputs& inpu
       const size_t at = steps[step].node->find("from")->at;
       if (states[input] == State::open) {
         const auto cycle = std::ranges::subrange(std::ranges::find(path, input), path.end());
-        const std::string names = join_each(cycle, " <- ", [&steps](size_t member) { return steps[member].step.name; });
-        scope.report(at, mistake("the steps form a cycle: " + shown(names + " <- " + name)));
+        std::string names = join_each(cycle, " <- ", [&steps](size_t member) { return steps[member].step.name; });
+        scope.report(at, mistake("the steps form a cycle: " + shown(names.append(" <- ").append(name))));
       } else if (steps[input].role != nullptr && !steps[input].role->yields_rows) {
         scope.report(at,
                      mistake("the step " + shown(name) + " yields no rows", "read from the step that it reads from"));

@@ -132,7 +132,7 @@ class Binder {
     const std::string body = is_code && written.contains('$') ? Binder(written, syntax_, resolve_, depth_ + 1).run()
                                                               : substitute(written, resolve_);
     std::string tag(written_tag);
-    while ((body + tag).find(tag) != body.size()) tag = "$q" + digest(tag + body) + "$";
+    while ((body + tag).find(tag) != body.size()) tag = enclose("q" + digest(tag.append(body)), '$');
     out_ += tag + body + tag;
     note("");
   }

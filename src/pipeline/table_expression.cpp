@@ -88,7 +88,8 @@ class Matcher {
   Names spaces_of(const TablePattern& pattern) {
     if (!pattern.space) {
       if (default_space_.empty()) default_space_ = catalog_.default_space();
-      if (!default_space_.empty()) return {default_space_};
+      // Files have one space, which has no name.
+      if (!default_space_.empty() || all_spaces().names() == Names{""}) return {default_space_};
       throw mistake("the connection names no database in which to find " + shown(pattern.table.display()),
                     "end the URL with /database, or write database.table");
     }

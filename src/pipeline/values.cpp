@@ -49,7 +49,7 @@ Value<std::string> text() {
           .read = [](const Node& node, Scope& scope) { return expanded(node, scope, "text").text; }};
 }
 
-Value<std::string> name(std::string label) {
+Value<std::string> name(const std::string& label) {
   return {.shape = {.form = Form::text, .label = label}, .read = [label](const Node& node, Scope& scope) {
             const Node value = expanded(node, scope, "a " + label);
             if (value.text.empty()) throw wrong_value({}, scope, "a " + label);

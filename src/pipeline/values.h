@@ -13,9 +13,9 @@ namespace penstock::values {
 
 Value<std::string> verbatim();
 Value<std::string> text();
-Value<std::string> name(std::string label = "name");  // text that is not empty
-Value<std::string> sql();                             // in the syntax of the step's connection
-Value<std::string> path();                            // made absolute
+Value<std::string> name(const std::string& label = "name");  // text that is not empty
+Value<std::string> sql();                                    // in the syntax of the step's connection
+Value<std::string> path();                                   // made absolute
 Value<std::string> table_expression();
 Value<TableName> table_name();
 Value<bool> boolean();

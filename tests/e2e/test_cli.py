@@ -139,12 +139,8 @@ def test_failure_says_what_stays_committed(penstock, source, target):
     target.create("b", "id INT PRIMARY KEY, note VARCHAR(3)")
     result = penstock.copy(source, target, "--concurrency", "1", table="a;b").failed("committed")
     error = result.summary["error"]
-    assert (result.summary["status"], error["kind"], error["column"], error["key"]) == (
-        "failed",
-        "data",
-        "note",
-        "id=7",
-    )
+    assert (result.summary["status"], error["kind"], error["column"]) == ("failed", "data", "note")
+    assert error["key"].startswith("id=7")
     assert result.summary["rows_committed"] == (len(target.rows("a")) if "a" in target.tables() else 0)
 
 

@@ -101,7 +101,7 @@ TEST(FieldList, Mistakes) {
 TEST(FieldList, AnyTextGivesFieldsOrAProblem) {
   const Names pieces = {",", ";",   ".", "(", ")",  "'", "\"", "`",  " ",           "\n",    "\t",        "1",
                         "a", "int", "[", "]", "//", ":", "--", "/*", "primary key", " key ", " comment ", "\\"};
-  std::mt19937 random(17);
+  std::mt19937 random = seeded(17);
   for (int round = 0; round < 3000; ++round) {
     const std::string text = (round % 2 == 0 ? "create table t (" : "") + random_text(random, pieces, 12);
     ASSERT_NE(read(text), "") << text;

@@ -145,7 +145,7 @@ TEST(SqlParameters, NoValueChangesTheShapeOfAStatement) {
   const Names awkward = {"'", "\"", "`", "\\", "$", "$$", "$t$", "-- ", "/*",  "*/",
                          "#", "\n", ";", " ",  "E", "a",  "1",   "é",   "${v}"};
   const Cases common = {{"${v}", "<@>"}, {"'it''s ${v}'", "<it's @>"}, {"\"${v}${v}\"", "<@@>"}, {"-- it's\n1", "1"}};
-  std::mt19937 random(7);
+  std::mt19937 random = seeded(7);
   for (int round = 0; round < 4000; ++round) {
     const bool mysql = round % 2 == 0;
     Cases fragments =

@@ -29,6 +29,9 @@ inline Resolver with_value(const std::string& value) {
   return [parameters](std::string_view rest) mutable { return parameters.resolve(rest); };
 }
 
+// The same cases in every run, so that a failure can be repeated.
+inline std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
+
 inline std::string random_text(std::mt19937& random, const Names& alphabet, size_t longest) {
   std::string text;
   for (size_t count = random() % (longest + 1); count > 0; --count) text += alphabet[random() % alphabet.size()];

@@ -91,7 +91,7 @@ TEST(TableExpression, Syntax) {
 
 TEST(TableExpression, AnyNameCanBeSpelledOrFilledIn) {
   const Names pieces = {";", ".", "*", "[", "]", "\"", "`", " ", "\n", "a", "1-2", "表"};
-  std::mt19937 random(3);
+  std::mt19937 random = seeded(3);
   for (int round = 0; round < 2000; ++round) {
     const std::string name = random_text(random, pieces, 5) + pieces[random() % pieces.size()];
     ASSERT_EQ(parse_table_name(spell_name(name)).name, name);
@@ -103,7 +103,7 @@ TEST(TableExpression, AnyNameCanBeSpelledOrFilledIn) {
 }
 
 TEST(TableExpression, StarsAgreeWithTheShells) {
-  std::mt19937 random(5);
+  std::mt19937 random = seeded(5);
   for (int round = 0; round < 5000; ++round) {
     const std::string pattern = "a" + random_text(random, {"a", "b", "*"}, 5),
                       name = random_text(random, {"a", "b"}, 7);

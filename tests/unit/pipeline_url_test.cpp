@@ -64,7 +64,7 @@ TEST(Url, Mistakes) {
 const Names kPasswordPieces = {"@", "/", "#", "?", ":", "%", "%41", "&", "=", "[", " ", "12", ",", ";", "zebra"};
 
 TEST(Url, ParameterStaysWithinItsPart) {
-  std::mt19937 random(11);
+  std::mt19937 random = seeded(11);
   for (int round = 0; round < 2000; ++round) {
     const std::string value = random_text(random, kPasswordPieces, 6);
     const Endpoint endpoint = parse(bind_url("mysql://etl:${v}@db1/a${v}", with_value(value)));
@@ -77,7 +77,7 @@ TEST(Url, ParameterStaysWithinItsPart) {
 }
 
 TEST(Url, UnencodedPasswordIsNeverShown) {
-  std::mt19937 random(13);
+  std::mt19937 random = seeded(13);
   for (int round = 0; round < 5000; ++round) {
     const std::string password =
         random_text(random, kPasswordPieces, 3) + "zebra" + random_text(random, kPasswordPieces, 3);
