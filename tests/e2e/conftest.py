@@ -14,6 +14,8 @@ from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, uni
 from support.odd_servers import Certificates, odd_server  # noqa: E402
 from support.program import Program  # noqa: E402
 
+BEHIND_STAND_IN = {"goldendb": "mysql", "goldendb_odd": "mysql_odd", "goldendb_offset": "mariadb_odd"}
+
 
 @pytest.fixture
 def penstock(tmp_path):
@@ -57,8 +59,8 @@ def new_database(server_url, tmp_path):
                 return DuckDatabase(tmp_path / f"{unique_name()}.duckdb")
             if system.startswith("postgresql"):
                 return opened.enter_context(PostgresDatabase(server_url(system), **options))
-            database = opened.enter_context(MySqlDatabase(server_url(system.replace("goldendb", "mysql"))))
-            if system.startswith("goldendb"):
+            database = opened.enter_context(MySqlDatabase(server_url(BEHIND_STAND_IN.get(system, system))))
+            if system in BEHIND_STAND_IN:
                 stand_ins.append(opened.enter_context(GoldenDB(database.port)))
                 database.scheme, database.port = "goldendb", stand_ins[-1].port
             return database

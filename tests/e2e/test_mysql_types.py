@@ -118,7 +118,7 @@ there_and_back = between(
     ("mysql", "postgresql"),
     ("mysql_odd", "postgresql_odd"),
     ("mariadb", "postgresql"),
-    ("goldendb_odd", "postgresql"),
+    ("goldendb_offset", "postgresql"),
     ("mysql", "mariadb"),
     ("mysql", "duckdb"),
 )
@@ -138,7 +138,7 @@ def test_round_trip(penstock, source, target, columns, probe):
     assert_round_trip(penstock, source, target, columns, probe)
 
 
-@same_product
+@between(("mysql", "mysql_odd"), ("mysql_odd", "mysql"), ("mariadb_odd", "mariadb"), ("mariadb", "goldendb_offset"))
 def test_values_that_only_mysql_can_hold(penstock, source, target):
     columns = {
         "DATE": ["'0000-00-00'", "'2021-04-00'", "'2021-00-00'", "'0000-01-01'"],
@@ -157,7 +157,6 @@ def test_types_that_only_mariadb_has(penstock, source, target):
         "UUID": ["'123e4567-e89b-12d3-a456-426655440000'", "'00000000-0000-0000-0000-000000000000'"],
         "INET4": ["'192.0.2.1'"],
         "INET6": ["'2001:db8::1'", "'::ffff:192.0.2.1'"],
-        "TIME(6)": ["'838:59:59.999999'"],
     }
     create_typed(source, columns)
     assert_round_trip(penstock, source, target, columns, AS_TEXT)

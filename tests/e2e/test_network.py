@@ -45,7 +45,12 @@ def test_target_connection_breaks(penstock, source, target, effect, mode):
     target.create("t", KEYED, [] if mode == "insert" else [(1, "old")])
     with FaultyRelay(target.port, BytesSent(PART_WAY), effect) as relay:
         document = pipeline(source, target.url(via=relay), {"split_key": "id"}, {"mode": mode}, timeout="2s")
-        penstock.launch(document).reach(relay).finish().succeeded(rows=ROWS)
+        running = penstock.launch(document).reach(relay)
+        if target.scheme == "goldendb":
+            # Plain SQL cannot end another session, so here the network recovers once the retry has begun.
+            running.wait_until(lambda: "retrying" in running.stderr)
+            relay.release()
+        running.finish().succeeded(rows=ROWS)
     assert_each_row_once(target, ROWS)
     assert target.tables() == ["t"]
 

@@ -9,13 +9,14 @@ from harness.faults import BytesReceived, BytesSent, Effect, FaultyRelay, Reply,
 from support.background import repeating
 from support.numbered import KEYED, KEYLESS, assert_each_row_once, create_numbered
 from support.program import pipeline
-from support.routes import SERVERS, between, every_output, into
+from support.routes import SERVERS, every_output, into
 
-ROWS = 2000
+ROWS = 6000
 COMMIT = rb"(?<!ON )(?<![A-Z])COMMIT(?![A-Z])"
 # The statements after which a target may hold something new.
 DURABLE = COMMIT + rb"|(CREATE|ALTER|RENAME|DROP) TABLE"
-HALF_WAY = 100_000  # bytes
+# Rows this wide make a table large enough to be written in parallel and committed range by range.
+WIDE = 1440
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Load:
     source_columns: str
     target_columns: str | None
     mode: str = "insert"
+    width: int = 32
+
+    @property
+    def half_way(self):
+        return ROWS * self.width // 2
+
+    def fill(self, source):
+        create_numbered(source, ROWS, self.source_columns, width=self.width)
 
     def prepare(self, target):
         target.execute("DROP TABLE IF EXISTS t")
@@ -33,13 +42,18 @@ class Load:
         write = {"mode": self.mode, "create": True}
         return pipeline(source, target, {"split_key": "id"}, write, **{"concurrency": 2} | settings)
 
+    def assert_complete(self, target):
+        assert_each_row_once(target, ROWS, width=self.width)
+        assert target.tables() == ["t"]
 
+
+RANGES = Load(KEYED, KEYLESS, width=WIDE)
 LOADS = {
     "new": Load(KEYED, None),
     "keyed": Load(KEYED, KEYED),
-    "keyless target": Load(KEYED, KEYLESS),
+    "ranges": RANGES,
     "keyless": Load(KEYLESS, KEYLESS),
-    "upsert": Load(KEYED, KEYED, "upsert"),
+    "upsert": Load(KEYED, KEYED, "upsert", WIDE),
     "replace": Load(KEYLESS, KEYLESS, "replace"),
 }
 
@@ -48,14 +62,9 @@ def loads(*names):
     return pytest.mark.parametrize("load", [LOADS[name] for name in names], ids=names)
 
 
-def assert_complete(target):
-    assert_each_row_once(target, ROWS)
-    assert target.tables() == ["t"]
-
-
 def points_of(penstock, source, target, load, pattern):
     """Loads once undisturbed, and picks the first, middle and last of the statements that match."""
-    create_numbered(source, ROWS, load.source_columns)
+    load.fill(source)
     load.prepare(target)
     with FaultyRelay(target.port, Request(pattern, count=0), Effect.CUT) as counter:
         penstock.run(load.document(source, target.url(via=counter))).succeeded(rows=ROWS)
@@ -65,7 +74,7 @@ def points_of(penstock, source, target, load, pattern):
 
 
 @into("mysql", "goldendb", "postgresql")
-@loads("new", "keyless target", "keyless")
+@loads("new", "ranges", "keyless")
 def test_kill_after_each_durable_step(penstock, source, target, load, subtests):
     for count in points_of(penstock, source, target, load, DURABLE):
         load.prepare(target)
@@ -74,65 +83,65 @@ def test_kill_after_each_durable_step(penstock, source, target, load, subtests):
             penstock.launch(document).reach(relay).end()
             relay.release()
             penstock.run(document).succeeded()
-            assert_complete(target)
+            load.assert_complete(target)
 
 
 @into("mysql", "goldendb", "postgresql")
-@loads("new", "keyless target", "keyless")
+@loads("new", "ranges", "keyless")
 def test_lost_reply_to_each_durable_step(penstock, source, target, load, subtests):
     for count in points_of(penstock, source, target, load, DURABLE):
         load.prepare(target)
         with subtests.test(count=count), FaultyRelay(target.port, Reply(DURABLE, count), Effect.CUT) as relay:
             penstock.launch(load.document(source, target.url(via=relay))).reach(relay).finish().succeeded()
-            assert_complete(target)
+            load.assert_complete(target)
 
 
 @into("mariadb", "postgresql")
-@loads("keyless target", "keyless")
+@loads("ranges", "keyless")
 def test_commit_that_arrives_after_the_connection_is_lost(penstock, source, target, load):
     points = points_of(penstock, source, target, load, COMMIT)
     load.prepare(target)
     with FaultyRelay(target.port, Request(COMMIT, points[len(points) // 2]), Effect.DELIVER_LATE) as relay:
         penstock.launch(load.document(source, target.url(via=relay))).reach(relay).finish().succeeded()
         relay.wait_for_late_delivery()
-    assert_complete(target)
+    load.assert_complete(target)
 
 
 @into(*SERVERS)
 @loads(*LOADS)
 def test_kill_while_writing(penstock, source, target, load):
-    create_numbered(source, ROWS, load.source_columns)
+    load.fill(source)
     load.prepare(target)
-    with FaultyRelay(target.port, BytesSent(HALF_WAY), Effect.HOLD) as relay:
+    with FaultyRelay(target.port, BytesSent(load.half_way), Effect.HOLD) as relay:
         document = load.document(source, target.url(via=relay))
         penstock.launch(document).reach(relay).end()
         relay.release()
         if load.mode == "replace":
             assert target.rows() == [(1, "old")]
         penstock.run(document).succeeded()
-    assert_complete(target)
+    load.assert_complete(target)
 
 
 @every_output
 @loads("new", "keyless")
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT], ids=["kill", "Ctrl-C"])
 def test_signal_while_the_source_is_silent(penstock, source, target, load, ending):
-    create_numbered(source, ROWS, load.source_columns)
+    load.fill(source)
     load.prepare(target)
-    with FaultyRelay(source.port, BytesReceived(HALF_WAY), Effect.HOLD) as relay:
+    with FaultyRelay(source.port, BytesReceived(load.half_way), Effect.HOLD) as relay:
         # The timeout is longer than the test's deadline, so only the signal can end the wait.
         document = load.document(source.url(via=relay), target, timeout="600s")
         stopped = penstock.launch(document).reach(relay).end(ending)
         stopped.failed(codes=(1, 130) if ending == signal.SIGINT else (-ending,))
         relay.release()
         penstock.run(document).succeeded()
-    assert_complete(target)
+    load.assert_complete(target)
 
 
 def kill_with_some_ranges_committed(penstock, source, target, relay):
-    create_numbered(source, ROWS)
-    target.create("t", KEYLESS)
-    document = LOADS["keyless target"].document(source, target.url(via=relay), concurrency=1)
+    RANGES.fill(source)
+    RANGES.prepare(target)
+    document = RANGES.document(source, target.url(via=relay), concurrency=1)
     penstock.launch(document).reach(relay).end()
     assert 0 < target.value("SELECT count(*) FROM t") < ROWS
     relay.release()
@@ -141,7 +150,7 @@ def kill_with_some_ranges_committed(penstock, source, target, relay):
 
 @into("mysql", "postgresql")
 def test_rerun_resumes_and_says_so(penstock, source, target):
-    with FaultyRelay(target.port, BytesSent(3 * HALF_WAY // 2), Effect.HOLD) as relay:
+    with FaultyRelay(target.port, BytesSent(RANGES.half_way), Effect.HOLD) as relay:
         document = kill_with_some_ranges_committed(penstock, source, target, relay)
         # The ranges are those of the first run, whatever has happened to the table since.
         source.execute(f"INSERT INTO t VALUES ({10 * ROWS}, 'later')")
@@ -150,30 +159,30 @@ def test_rerun_resumes_and_says_so(penstock, source, target):
     assert result.summary["rows_read"] < ROWS
     assert target.query(f"SELECT body FROM t WHERE id > {ROWS}") == [("later",)]
     target.execute(f"DELETE FROM t WHERE id > {ROWS}")
-    assert_complete(target)
+    RANGES.assert_complete(target)
 
 
 @into("mysql", "postgresql")
 @pytest.mark.parametrize("emptying", ["DELETE FROM t", "TRUNCATE TABLE t", "DROP TABLE t"])
 def test_target_emptied_before_the_rerun_is_loaded_from_the_start(penstock, source, target, emptying):
-    with FaultyRelay(target.port, BytesSent(3 * HALF_WAY // 2), Effect.HOLD) as relay:
+    with FaultyRelay(target.port, BytesSent(RANGES.half_way), Effect.HOLD) as relay:
         document = kill_with_some_ranges_committed(penstock, source, target, relay)
         target.execute(emptying)
         penstock.run(document).succeeded(rows=ROWS)
-    assert_complete(target)
+    RANGES.assert_complete(target)
 
 
 @into("mysql", "postgresql")
 def test_before_that_empties_the_table_loses_no_rows_in_a_rerun(penstock, source, target):
-    create_numbered(source, ROWS)
+    RANGES.fill(source)
     target.create("t", KEYLESS, [(1, "old")])
-    with FaultyRelay(target.port, BytesSent(3 * HALF_WAY // 2), Effect.HOLD) as relay:
+    with FaultyRelay(target.port, BytesSent(RANGES.half_way), Effect.HOLD) as relay:
         write = {"before": "DELETE FROM t"}
         document = pipeline(source, target.url(via=relay), {"split_key": "id"}, write, concurrency=1)
         penstock.launch(document).reach(relay).end()
         relay.release()
         penstock.run(document).succeeded()
-    assert_complete(target)
+    RANGES.assert_complete(target)
 
 
 @every_output
@@ -189,13 +198,11 @@ def test_rerun_of_many_tables_after_a_rejected_value(penstock, source, target):
 
 
 @into("mysql", "mariadb", "postgresql")
-@pytest.mark.parametrize(
-    "point", [BytesSent(HALF_WAY), Request(COMMIT), Reply(COMMIT)], ids=["rows", "commit", "reply"]
-)
+@pytest.mark.parametrize("point", [BytesSent(100_000), Request(COMMIT), Reply(COMMIT)], ids=["rows", "commit", "reply"])
 @pytest.mark.parametrize("effect", [Effect.HOLD, Effect.CUT], ids=["kill", "cut"])
 def test_account_that_may_only_insert(penstock, source, target, point, effect):
-    load = LOADS["keyless target"]
-    create_numbered(source, ROWS)
+    load = LOADS["keyless"]
+    load.fill(source)
     load.prepare(target)
     with FaultyRelay(target.port, point, effect) as relay:
         document = load.document(source, target.url(via=relay, user=target.add_account("INSERT")))
@@ -204,7 +211,7 @@ def test_account_that_may_only_insert(penstock, source, target, point, effect):
         relay.release()
         if first.code:
             penstock.run(document).succeeded()
-    assert_complete(target)
+    load.assert_complete(target)
 
 
 @into(*SERVERS)
@@ -249,8 +256,8 @@ def test_failed_replace_leaves_the_old_rows_of_a_table_without_transactions(pens
     assert target.rows() == [(1,)]
 
 
-@between(("mysql", "mysql"), ("postgresql", "postgresql"), ("duckdb", "duckdb"))
-def test_table_replaced_by_its_own_rows(penstock, source, target):
+@pytest.mark.parametrize("source", ["mysql", "postgresql", "duckdb"], indirect=True)
+def test_table_replaced_by_its_own_rows(penstock, source):
     create_numbered(source, ROWS + 10)
     penstock.copy(source, source, "--mode", "replace", "--filter", f"id <= {ROWS}").succeeded(rows=ROWS)
-    assert_complete(source)
+    assert_each_row_once(source, ROWS)

@@ -114,7 +114,7 @@ UNFIT_IN_MYSQL = {
 }
 
 
-@between(*(("postgresql", system) for system in ("mysql", "mariadb", "goldendb_odd", "postgresql")))
+@between(*(("postgresql", system) for system in ("mysql", "mariadb", "goldendb_offset", "postgresql")))
 @cases(UNFIT, UNFIT_ANYWHERE)
 def test_value_that_does_not_fit_is_rejected(penstock, source, target, source_type, value, target_type):
     assert_rejected(penstock, source, target, source_type, value, target_type)
@@ -126,7 +126,7 @@ def test_value_that_does_not_fit_duckdb_is_rejected(penstock, source, target, so
     assert_rejected(penstock, source, target, source_type, value, target_type)
 
 
-@into("mysql", "mariadb", "goldendb_odd")
+@into("mysql", "mariadb", "goldendb_offset")
 @cases(UNFIT, UNFIT_IN_MYSQL)
 def test_value_that_does_not_fit_mysql_is_rejected(penstock, source, target, source_type, value, target_type):
     assert_rejected(penstock, source, target, source_type, value, target_type)
@@ -151,11 +151,18 @@ def test_value_that_fits_another_type(penstock, source, target, source_type, val
     assert target.value("SELECT concat('', reading) FROM history") == expected
 
 
-@between(("postgresql", "mysql_odd"), ("postgresql", "goldendb_odd"), ("postgresql", "postgresql_odd"))
+@between(("postgresql", "mysql_odd"), ("postgresql", "goldendb_offset"), ("postgresql", "postgresql_odd"))
 def test_time_without_a_zone_counts_as_utc(penstock, source, target):
     zoned = "TIMESTAMP NULL" if target.family == "mysql" else "timestamptz"
     load_one_value(penstock, source, target, "timestamp", "2023-03-26 02:30:00", zoned).succeeded(rows=1)
     assert target.value("SELECT concat('', reading) FROM history").startswith("2023-03-26 02:30:00")
+
+
+@into("goldendb_odd")
+def test_repeated_hour_is_not_written_through_a_session_stuck_in_a_zone_with_summer_time(penstock, source, target):
+    result = load_one_value(penstock, source, target, "timestamptz", "2023-10-29 01:30+00", "TIMESTAMP NULL")
+    result.failed("reading", "time zone")
+    assert target.rows("history") == []
 
 
 @between(("mysql", "postgresql"), ("goldendb", "postgresql"), ("mariadb", "duckdb"))

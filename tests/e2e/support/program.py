@@ -52,13 +52,17 @@ class Running:
             )
         self.peak_megabytes = 0
 
+    @property
+    def stderr(self):
+        return self._outputs[1].read_text(errors="replace")
+
     def wait_until(self, condition):
         """Returns False if the program ends first."""
         deadline = time.monotonic() + DEADLINE_SECONDS
         while not condition():
             if self.process.poll() is not None:
                 return False
-            assert time.monotonic() < deadline, f"the program hangs: {self._outputs[1].read_text()}"
+            assert time.monotonic() < deadline, f"the program hangs: {self.stderr}"
             # The figure from wait4 would include the memory of this process, from before exec.
             if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text()):
                 self.peak_megabytes = int(peak[1]) // 1024
@@ -72,7 +76,7 @@ class Running:
 
     def finish(self):
         self.wait_until(lambda: False)
-        result = Result(self.process.returncode, *(path.read_text(errors="replace") for path in self._outputs))
+        result = Result(self.process.returncode, self._outputs[0].read_text(), self.stderr)
         assert PASSWORD not in result.stdout + result.stderr
         return result
 

@@ -4,7 +4,6 @@ import pytest
 
 CONNECTORS = ["mysql", "mariadb", "goldendb", "postgresql", "duckdb"]
 SERVERS = ["mysql", "mariadb", "goldendb", "postgresql"]
-ODD_SERVERS = [f"{system}_odd" for system in SERVERS]
 
 
 def partner(system):
