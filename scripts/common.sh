@@ -11,3 +11,12 @@ use_tools() {
   tools=$("$root/scripts/conda-prefix" "$root/scripts/environments/tools.yml")
   export PATH=$tools/bin:$PATH
 }
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 < /dev/null) || {
+    echo "$output" >&2
+    return 1
+  }
+}
