@@ -42,6 +42,8 @@ struct Command {
 Command run_command();
 Command copy_command();
 Command check_command();
+Command preview_command();
+Command verify_command();
 Command tables_command();
 Command schema_command();
 

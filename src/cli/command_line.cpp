@@ -33,7 +33,7 @@ void declare(const Command& command, CLI::App& app) {
 
 void check_command_name(const std::string& name, const std::vector<Command>& commands) {
   if (name.starts_with('-') || std::ranges::contains(commands, name, &Command::name)) return;
-  if (std::ranges::contains(Names{"preview", "ddl", "verify", "import", "serve", "demo"}, name)) {
+  if (std::ranges::contains(Names{"ddl", "import", "serve", "demo"}, name)) {
     throw not_supported_yet("the command " + shown(name));
   }
   Names known;

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "cli/progress_bar.h"
+#include "core/strings.h"
 #include "pipeline/mistakes.h"
 
 namespace penstock::cli {
@@ -57,6 +58,15 @@ Argument parameter_argument() {
 Argument bizdate_argument() { return {"--bizdate", "YYYYMMDD", "The business day (default: yesterday)"}; }
 Argument restart_argument() { return {"--restart", "", "Forget an unfinished run instead of resuming it"}; }
 Argument json_argument() { return {"--json", "", "Print the result as one JSON object"}; }
+
+size_t count_argument(const Given& given, const std::string& name, size_t otherwise) {
+  constexpr int64_t kMost = 1'000'000;
+  if (!given.has(name)) return otherwise;
+  const int64_t count = to_integer(given.one(name));
+  if (count < 1 || count > kMost || std::to_string(count) != given.one(name))
+    throw mistake(name + " takes a number from 1 to " + std::to_string(kMost));
+  return count;
+}
 
 Arguments pipeline_arguments(const Given& given) {
   Arguments arguments;

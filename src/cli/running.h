@@ -15,6 +15,8 @@ Argument bizdate_argument();
 Argument restart_argument();
 Argument json_argument();
 
+size_t count_argument(const Given& given, const std::string& name, size_t otherwise);
+
 // From -p and --bizdate.
 Arguments pipeline_arguments(const Given& given);
 

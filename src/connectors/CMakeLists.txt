@@ -1,1 +1,1 @@
-penstock_module(connectors penstock_mysql penstock_postgres penstock_duckdb penstock_files)
+penstock_module(connectors penstock_mysql penstock_postgres penstock_duckdb penstock_files penstock_file_output)

@@ -12,6 +12,7 @@
 
 #include "core/batch.h"
 #include "core/endpoint.h"
+#include "core/error.h"
 #include "core/types.h"
 #include "core/watchdog.h"
 
@@ -134,12 +135,15 @@ class Sink : public Catalog {
   };
   [[nodiscard]] virtual Traits traits() const = 0;
 
+  // Throws, without changing anything, if the account may not write the plan in that mode, or create its table.
+  virtual void check_privileges(const WritePlan& /*plan*/, WriteMode /*mode*/, bool /*exists*/) {}
+
   // Creates a table that holds the fields of `model` without loss. If `staged_as` is given, the table gets that name
   // for now, and may lack its key until publish().
   virtual void create(const Table& model, const std::optional<TableName>& staged_as) = 0;
   virtual void publish(const Table& model, const TableName& staged_as) = 0;
   virtual void drop(const TableName& table) = 0;  // if it exists
-  virtual void execute(const std::string& statements) = 0;
+  virtual void execute(const std::string& /*statements*/) { throw unable("run SQL"); }
   // Waits, up to the timeout, to be the only session that holds `name`. False if another still does.
   virtual bool lock(const std::string& /*name*/) { return true; }
   virtual void unlock(const std::string& /*name*/) {}
@@ -151,22 +155,34 @@ class Sink : public Catalog {
   virtual void undo() {}
   virtual void unmark() {}
   // Removes every row, inside the transaction, without disturbing readers.
-  virtual void clear(const Table& table) = 0;
+  virtual void clear(const Table& /*table*/) { throw unable("replace its rows"); }
   virtual std::unique_ptr<Writer> open_writer(const WritePlan& plan) = 0;
+  // Deletes, inside the transaction, the rows with these keys (as value_string gives them).
+  virtual void remove(const TableName& /*table*/, const Schema& /*key*/, const std::vector<Names>& /*values*/) {
+    throw unable("delete rows");
+  }
   // Whether some row has these values (as value_string gives them); nothing if the account may not look.
-  virtual std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) = 0;
+  virtual std::optional<bool> contains(const TableName& /*table*/, const Schema& /*fields*/, const Names& /*values*/) {
+    return std::nullopt;
+  }
 
-  // The ledger: a small table in which progress commits together with the rows.
-  virtual bool may_keep_work_tables(const std::string& space) = 0;
-  virtual void create_ledger(const TableName& ledger) = 0;
-  virtual std::optional<LedgerEntries> read_ledger(const TableName& ledger) = 0;          // nothing if there is none
-  virtual void add_to_ledger(const TableName& ledger, const LedgerEntries& entries) = 0;  // fails on a known name
-  virtual void remove_from_ledger(const TableName& ledger, const std::string& prefix) = 0;
+  // The ledger: a small table in which progress commits together with the rows. Only where work tables may be kept.
+  virtual bool may_keep_work_tables(const std::string& /*space*/) { return false; }
+  virtual void create_ledger(const TableName& /*ledger*/) { throw unable("keep a ledger"); }
+  virtual std::optional<LedgerEntries> read_ledger(const TableName& /*ledger*/) { return std::nullopt; }
+  // Fails on a name that the ledger already has.
+  virtual void add_to_ledger(const TableName& /*ledger*/, const LedgerEntries& /*entries*/) {
+    throw unable("keep a ledger");
+  }
+  virtual void remove_from_ledger(const TableName& /*ledger*/, const std::string& /*prefix*/) {}
 
   // Without a ledger: a transaction whose outcome can be asked for later. `name` is the same in every run.
   virtual void begin_with_receipt(const std::string& /*name*/) { begin(); }
   virtual std::string prepare_receipt() { return {}; }  // called just before commit()
   virtual std::optional<bool> was_committed(const std::string& /*receipt*/) { return std::nullopt; }
+
+ private:
+  static Error unable(const std::string& action) { return {ErrorKind::failed, "this target cannot " + action}; }
 };
 
 }  // namespace penstock

@@ -3,14 +3,20 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/types.h"
 
 namespace penstock {
 
+inline constexpr const char* kTextFileFamily = "file";  // the NativeType of a column of CSV or JSON
+
 enum class FileFormat : uint8_t { by_extension, csv, jsonl, parquet };
 enum class DateOrder : uint8_t { unknown, day_first, month_first };
+
+// NativeType::family of a field whose type was guessed from text. A scan may ask for it as text, to get its spelling.
+inline constexpr std::string_view kGuessedFamily = "guessed";
 
 struct FileField {
   std::string name;
@@ -39,6 +45,20 @@ struct FileOptions {
 
   // Parquet
   bool cut_nanoseconds = false;
+};
+
+enum class Compression : uint8_t { by_extension, none, gzip, zstd };
+
+// Which file an output writes, and how.
+struct FileOutputOptions {
+  std::string path;  // absolute
+  FileFormat format = FileFormat::by_extension;
+  Compression compression = Compression::by_extension;
+
+  // CSV
+  std::string delimiter;  // empty: a comma, or a tab in a .tsv file
+  bool header = true;
+  bool for_spreadsheet = false;
 };
 
 }  // namespace penstock

@@ -97,9 +97,11 @@ std::optional<std::string> from_hex(std::string_view hex) {
 
 std::string digest(std::string_view text) {
   XXH64_canonical_t hash;
-  XXH64_canonicalFromHash(&hash, XXH3_64bits(text.data(), text.size()));
+  XXH64_canonicalFromHash(&hash, hash_bytes(text));
   return to_hex({reinterpret_cast<const char*>(hash.digest), sizeof hash.digest});
 }
+
+uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 bool is_utf8(std::string_view bytes) { return simdutf::validate_utf8(bytes.data(), bytes.size()); }
 
@@ -110,6 +112,13 @@ std::string_view first_characters(std::string_view utf8, size_t count) {
     if ((utf8[i] & 0xC0) != 0x80 && count-- == 0) return utf8.substr(0, i);
   }
   return utf8;
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const char& c : text)
+    result += static_cast<uint8_t>(c) < ' ' || c == '\x7F' ? "\\x" + to_hex({&c, 1}) : std::string(1, c);
+  return result;
 }
 
 std::optional<std::string> nearest(std::string_view name, const std::vector<std::string>& candidates) {

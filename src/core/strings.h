@@ -22,9 +22,13 @@ std::optional<std::string> from_hex(std::string_view hex);
 // 16 hexadecimal digits that stay the same in every release: they name stored data.
 std::string digest(std::string_view text);
 
+uint64_t hash_bytes(std::string_view bytes);  // as stable as digest()
+
 bool is_utf8(std::string_view bytes);
 size_t count_characters(std::string_view utf8);
 std::string_view first_characters(std::string_view utf8, size_t count);
+
+std::string printable(std::string_view text);  // with control characters spelled \xNN
 
 // The candidate that `name` is most likely a misspelling of, if any is close.
 std::optional<std::string> nearest(std::string_view name, const std::vector<std::string>& candidates);

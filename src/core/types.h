@@ -68,6 +68,7 @@ struct Type {
 };
 
 Layout layout_of(Kind kind);
+constexpr bool has_date(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
 std::string to_string(const Type& type);  // for messages: "decimal(10,2)"
 
 // What a target column can hold, beyond what its Type says.
@@ -136,6 +137,8 @@ struct Table {
   int64_t rows = 0, bytes = 0;  // the server's estimates
   bool is_view = false;
   bool transactional = true;
+  bool key_may_repeat = false;  // among the rows of tables that inherit from this one
+  bool only = false;            // read without the tables that inherit from it, as they were described along with it
 };
 
 }  // namespace penstock

@@ -205,6 +205,10 @@ std::string value_string(const Type& type, const Column& column, size_t row) {
   return std::string(text.view());
 }
 
+std::string file_text(const Type& type, const Column& column, size_t row) {
+  return (type.kind == Kind::binary ? "\\x" : "") + value_string(type, column, row);
+}
+
 std::string display_value(const Type& type, const Column& column, size_t row) {
   constexpr size_t kShown = 60;
   if (column.is_null(row)) return "NULL";
@@ -215,11 +219,7 @@ std::string display_value(const Type& type, const Column& column, size_t row) {
   const char* more = shown.size() < whole.size() ? "..." : "";
   if (binary) return "0x" + to_hex(shown) + more;
   if (type.kind == Kind::number) return std::string(shown) + more;
-  std::string text;
-  for (const char c : shown) {
-    text += static_cast<uint8_t>(c) < ' ' ? fmt::format("\\x{:02x}", c) : std::string(1, c);
-  }
-  return "'" + text + more + "'";
+  return "'" + printable(shown) + more + "'";
 }
 
 }  // namespace penstock

@@ -19,6 +19,8 @@ Parser parser_for(Kind kind);
 
 // The value as text; binary is hexadecimal.
 std::string value_string(const Type& type, const Column& column, size_t row);
+// The same, with \x before binary, as text files spell it.
+std::string file_text(const Type& type, const Column& column, size_t row);
 // For messages: NULL spelled out, text quoted and escaped, long values cut short.
 std::string display_value(const Type& type, const Column& column, size_t row);
 

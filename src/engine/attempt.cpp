@@ -38,7 +38,12 @@ Attempt::Attempt(Run& whole_run, std::chrono::milliseconds timeout, const std::s
               .notice = [this](const std::string& text) { run.notice(text); },
               .token = fmt::format("penstock {}/{}.", run.id, run.earlier_tokens.size() + 1),
               .memory = run.settings.memory},
-      on_stop_(stop, [this] { watchdog.interrupt(); }) {}
+      on_stop_(stop, [this] { watchdog.interrupt(); }) {
+  for (const Step& step : run.pipeline.steps) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    if (output != nullptr && output->endpoint) context.targets.push_back(*output->endpoint);
+  }
+}
 
 Attempt::~Attempt() { run.earlier_tokens.push_back(context.token); }
 

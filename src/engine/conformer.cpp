@@ -4,16 +4,15 @@
 
 #include "core/calendar.h"
 #include "core/cast.h"
+#include "core/file_options.h"
 #include "core/strings.h"
 #include "core/value_check.h"
 
 namespace penstock {
 namespace {
 
-bool is_dated(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
-
 bool clears_dates(const Field& from, const OutputStep& output) {
-  return output.invalid_dates == InvalidDates::null && is_dated(from.type.kind);
+  return output.invalid_dates == InvalidDates::null && has_date(from.type.kind);
 }
 
 bool clears_nul(const Field& from, const Field& to, const OutputStep& output) {
@@ -23,7 +22,7 @@ bool clears_nul(const Field& from, const Field& to, const OutputStep& output) {
 
 // A text file spells bytes as \x and hexadecimal digits.
 bool spells_bytes(const Field& from, const Field& to) {
-  return from.native.family == "file" && from.type.kind == Kind::text && to.type.kind == Kind::binary;
+  return from.native.family == kTextFileFamily && from.type.kind == Kind::text && to.type.kind == Kind::binary;
 }
 
 void append_without_nul(std::string_view value, bool is_json, std::string_view replacement, Buffer& out) {

@@ -36,8 +36,45 @@ struct RunOptions {
 // Throws an Error if the run fails or is stopped.
 void run_pipeline(const Pipeline& pipeline, const RunOptions& options, Progress& progress);
 
-// Connects, resolves every table and mapping, and returns all that would stop a run. Writes nothing.
+// The commands below write nothing, unless asked to repair.
+
+// Connects, resolves every table and mapping, looks for values that would not fit, and returns all that would stop a
+// run.
 std::vector<Error> check_pipeline(const Pipeline& pipeline, const RunOptions& options);
+
+struct Sample {
+  Schema fields;
+  std::vector<std::vector<std::optional<std::string>>> rows;  // as text
+};
+
+// The first rows of a step; for an output, the rows that reach it.
+Sample preview_step(const Pipeline& pipeline, const std::string& step, size_t rows, const RunOptions& options);
+
+struct VerifyOptions {
+  bool repair = false;        // write the missing and changed rows
+  bool delete_extra = false;  // and delete those that the pipeline does not produce
+  size_t listed = 20;         // of each kind, for each table
+};
+
+// How one target table compares with what the pipeline produces now.
+struct Comparison {
+  struct Difference {
+    enum class Kind : uint8_t { missing, extra, changed, unwritable };
+    Kind kind;
+    std::string key, detail;
+  };
+  std::string step, table;
+  int64_t rows_expected = 0, rows_found = 0;
+  int64_t missing = 0, extra = 0, changed = 0;
+  int64_t repaired = 0;    // of those
+  int64_t unwritable = 0;  // rows that a run would reject
+  std::vector<Difference> listed;
+
+  [[nodiscard]] bool matches() const { return missing + extra + changed == repaired && unwritable == 0; }
+};
+
+std::vector<Comparison> verify_pipeline(const Pipeline& pipeline, const VerifyOptions& verify,
+                                        const RunOptions& options, Progress& progress);
 
 // The tables that an expression matches.
 std::vector<Table> list_tables(const Endpoint& endpoint, const std::string& expression, const RunOptions& options);

@@ -7,6 +7,7 @@
 #include "connectors/registry.h"
 #include "core/strings.h"
 #include "pipeline/table_expression.h"
+#include "sql/dialect.h"
 
 namespace penstock {
 namespace {
@@ -77,7 +78,7 @@ std::vector<Table> describe_in_order(Catalog& catalog, const std::vector<TableNa
   return tables;
 }
 
-Input::Input(Attempt& attempt, const std::string& name, const InputStep& options)
+Input::Input(Attempt& attempt, const std::string& name, const InputStep& options, const std::optional<TableName>& only)
     : attempt_(attempt),
       options_(options),
       source_(open_input(options, attempt.context)),
@@ -90,7 +91,7 @@ Input::Input(Attempt& attempt, const std::string& name, const InputStep& options
     consistency_ = Consistency::per_split;
 
   const std::string home = options.source_table_field.empty() ? "" : source_->default_space();
-  for (Table& table : find_tables()) {
+  for (Table& table : only ? describe_in_order(*source_, {*only}) : find_tables()) {
     in_context(step, table.name.display(), [&] {
       for (const std::string& column : options.split_key) require_field(table.fields, column, "the source");
       Piece& piece =
@@ -126,6 +127,9 @@ Schema Input::choose_fields(const Table& table) const {
     Field& field = fields.emplace_back(table.fields[require_field(table.fields, spec.name, "the source")]);
     if (!spec.comment.empty()) field.comment = spec.comment;
   }
+  for (Field& field : fields) {
+    if (!options_.endpoint && field.native.family.empty()) field.native.family = kTextFileFamily;
+  }
   if (!options_.source_table_field.empty() && find_field(fields, options_.source_table_field)) {
     throw Error(ErrorKind::invalid, "source_table_field names a field that the table already has")
         .column(options_.source_table_field);
@@ -144,7 +148,7 @@ Table Input::shape_of(const Piece& piece) const {
   const auto is_chosen = [&](const std::string& name) {
     return std::ranges::contains(shape.fields, name, &Field::name);
   };
-  if (std::ranges::all_of(table.key, is_chosen)) shape.key = table.key;
+  if (!table.key_may_repeat && std::ranges::all_of(table.key, is_chosen)) shape.key = table.key;
   if (piece.label) {
     shape.fields.push_back({.name = options_.source_table_field,
                             .type = Type::text(130),
@@ -168,6 +172,22 @@ Feed Input::feed(std::vector<size_t> chosen) {
           .key_is_per_table = key_is_per_table};
 }
 
+void Input::narrow_to(Increment& increment) {
+  increment_ = &increment;
+  const Syntax syntax =
+      options_.endpoint ? syntax_of(*find_dialect(options_.endpoint->system)) : Syntax{.protocol = Protocol::duckdb};
+  for (Piece& piece : pieces) align(piece.scan, pieces.front().scan);
+  const std::string condition = increment.start(shape_of(pieces.front()).fields, *source_, syntax);
+  if (condition.empty()) return;
+  for (Piece& piece : pieces)
+    piece.scan.filter =
+        options_.filter.empty() ? condition : fmt::format("(\n{}\n) AND {}", options_.filter, condition);
+}
+
+void Input::sift(Batch& batch) {
+  if (increment_ != nullptr) increment_->sift(batch);
+}
+
 void Input::check() {
   for (const Piece& piece : pieces)
     in_context(step, piece.scan.table.name.display(), [&] { source_->check(piece.scan); });
@@ -175,7 +195,7 @@ void Input::check() {
 
 // A row can move from one range of another column to the next, and be read twice or never.
 bool Input::can_resume() const {
-  return options_.query.empty() && std::ranges::all_of(pieces, [this](const Piece& piece) {
+  return options_.query.empty() && !options_.incremental && std::ranges::all_of(pieces, [this](const Piece& piece) {
            const Names& key = piece.scan.table.key;
            return options_.split_key.size() <= key.size() &&
                   std::equal(options_.split_key.begin(), options_.split_key.end(), key.begin(), equals_ignoring_case);

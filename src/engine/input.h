@@ -2,13 +2,20 @@
 
 #include "engine/attempt.h"
 #include "engine/feed.h"
+#include "engine/increment.h"
 
 namespace penstock {
 
 // An input step, connected, with its tables found and described.
 class Input : public Origin {
  public:
-  Input(Attempt& attempt, const std::string& name, const InputStep& options);
+  // With `only`, it reads that table whatever the options say.
+  Input(Attempt& attempt, const std::string& name, const InputStep& options, const std::optional<TableName>& only = {});
+
+  [[nodiscard]] const InputStep& options() const { return options_; }
+  // From now on reads only the rows that `increment` has not delivered yet.
+  void narrow_to(Increment& increment);
+  void sift(Batch& batch) override;
 
   // The union of these pieces. Throws, naming table and column, if their structures differ.
   [[nodiscard]] Feed feed(std::vector<size_t> chosen);
@@ -32,6 +39,7 @@ class Input : public Origin {
   std::unique_ptr<Source> source_;
   Consistency consistency_;
   std::vector<std::unique_ptr<Reader>> readers_;
+  Increment* increment_ = nullptr;
 };
 
 // The tables, in the order named. Throws if one is missing.

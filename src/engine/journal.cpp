@@ -4,9 +4,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "core/durable_file.h"
 #include "core/error.h"
 #include "core/strings.h"
-#include "engine/durable_file.h"
 
 namespace penstock {
 namespace {
@@ -39,22 +39,27 @@ class MemoryJournal : public Journal {
 
 class TargetJournal : public Journal {
  public:
-  TargetJournal(Sink& sink, TableName ledger) : ledger_(std::move(ledger)) {
+  TargetJournal(Sink& sink, TableName ledger, const std::filesystem::path& copy) : ledger_(std::move(ledger)) {
     auto found = sink.read_ledger(ledger_);
     exists_ = found.has_value();
-    if (found) entries_ = std::move(*found);
+    if (found) {
+      entries_ = std::move(*found);
+    } else if (const json copied = json::parse(std::ifstream(copy), nullptr, false); copied.is_object()) {
+      entries_ = copied;
+    }
     if (const auto version = entries_.extract(kVersionEntry)) {
       check_version(to_integer(version.mapped()), ledger_.display());
-      versioned_ = true;
+      versioned_ = exists_;
     }
   }
 
   [[nodiscard]] bool allows_ranges() const override { return true; }
 
   void prepare(Sink& sink) override {
+    LedgerEntries missing = exists_ ? LedgerEntries() : entries_;
+    if (!std::exchange(versioned_, true)) missing.emplace(kVersionEntry, std::to_string(kFormatVersion));
     if (!std::exchange(exists_, true)) sink.create_ledger(ledger_);
-    if (!std::exchange(versioned_, true))
-      sink.add_to_ledger(ledger_, {{kVersionEntry, std::to_string(kFormatVersion)}});
+    sink.add_to_ledger(ledger_, missing);
   }
 
   void commit(Sink& sink, const LedgerEntries& entries) override {
@@ -70,7 +75,7 @@ class TargetJournal : public Journal {
   void forget(Sink& sink, const std::string& prefix) override {
     const size_t before = entries_.size();
     Journal::forget(sink, prefix);
-    if (entries_.size() != before) sink.remove_from_ledger(ledger_, prefix);
+    if (exists_ && entries_.size() != before) sink.remove_from_ledger(ledger_, prefix);
   }
 
  private:
@@ -142,8 +147,15 @@ class FileJournal : public Journal {
 
 std::unique_ptr<Journal> open_memory_journal(LedgerEntries& kept) { return std::make_unique<MemoryJournal>(kept); }
 
-std::unique_ptr<Journal> open_target_journal(Sink& sink, const TableName& ledger) {
-  return std::make_unique<TargetJournal>(sink, ledger);
+std::unique_ptr<Journal> open_target_journal(Sink& sink, const TableName& ledger, const std::filesystem::path& copy) {
+  return std::make_unique<TargetJournal>(sink, ledger, copy);
+}
+
+void copy_ledger(Sink& sink, const TableName& ledger, const std::filesystem::path& copy) {
+  const auto entries = sink.read_ledger(ledger);
+  std::error_code ignored;  // the rows are in, so a home that cannot be written to must not fail the run
+  create_directories(copy.parent_path(), ignored);
+  if (entries) std::ofstream(copy) << json(*entries);
 }
 
 std::unique_ptr<Journal> open_file_journal(Sink& sink, const std::filesystem::path& file) {

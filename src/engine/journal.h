@@ -35,7 +35,10 @@ class Journal {
 };
 
 std::unique_ptr<Journal> open_memory_journal(LedgerEntries& kept);
-std::unique_ptr<Journal> open_target_journal(Sink& sink, const TableName& ledger);
+// If there is no ledger, it starts from the one in `copy`, if any.
+std::unique_ptr<Journal> open_target_journal(Sink& sink, const TableName& ledger, const std::filesystem::path& copy);
+// A run that is killed between dropping its ledger and ending would otherwise be repeated in full.
+void copy_ledger(Sink& sink, const TableName& ledger, const std::filesystem::path& copy);
 std::unique_ptr<Journal> open_file_journal(Sink& sink, const std::filesystem::path& file);
 
 }  // namespace penstock

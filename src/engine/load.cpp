@@ -7,6 +7,31 @@
 #include "engine/load_writer.h"
 
 namespace penstock {
+namespace {
+
+// A value whose type was only guessed reaches a text column as its file spells it, unless something else needs the
+// type.
+void keep_spelling(Feed& feed, const Binding& binding, const Pipeline& pipeline) {
+  Branch& branch = feed.branches.front();
+  Origin& origin = *branch.origin;
+  const auto reads_origin = [&](const Step& step) { return std::ranges::contains(step.from, origin.step); };
+  if (feed.branches.size() != 1 || !branch.stages.empty() || !origin.is_input ||
+      std::ranges::count_if(pipeline.steps, reads_origin) != 1) {
+    return;
+  }
+  if (std::get<InputStep>(pipeline.step(origin.step).options).incremental) return;
+  for (size_t i = 0; i < binding.sources.size(); ++i) {
+    const size_t source = binding.sources[i];
+    Field& field = feed.shape.fields[source];
+    if (field.native.family != kGuessedFamily || binding.plan.fields[i].type.kind != Kind::text ||
+        std::ranges::count(binding.sources, source) != 1) {
+      continue;
+    }
+    field.type = branch.start.fields[source].type = origin.pieces.front().scan.fields[source].type = Type::text();
+  }
+}
+
+}  // namespace
 
 std::string creation_lock(const TableName& work_table) { return "penstock " + digest(work_table.display()); }
 
@@ -25,6 +50,7 @@ void Load::set_target(std::optional<Table> target) {
       throw Error(ErrorKind::failed, "the table has no transactions, so a failed run could not be taken back")
           .hint("change its storage engine to InnoDB, or use mode upsert");
     }
+    keep_spelling(feed_, bind(feed_.shape, *target_, output), run_.pipeline);
     binding_ = bind(feed_.shape, *target_, output);
     if (!binding_.unused.empty())
       run_.notice(

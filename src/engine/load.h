@@ -17,7 +17,8 @@ struct LoadContext {
   Journal* journal = nullptr;
   // Told before a work table is made, so that it can be dropped if the run fails.
   std::function<void(const TableName&)> on_work_table;
-  std::function<void()> on_commit;  // told when rows may have reached the target for good
+  std::function<void()> on_all_read;  // told before the commit that completes a load
+  std::function<void()> on_commit;    // told when rows may have reached the target for good
 };
 
 // Filling one target table from one feed.
@@ -35,6 +36,7 @@ class Load {
 
   [[nodiscard]] const TableName& name() const { return name_; }
   [[nodiscard]] const Feed& feed() const { return feed_; }
+  [[nodiscard]] const Binding& binding() const { return binding_; }
   [[nodiscard]] const std::optional<Table>& target() const { return target_; }
   // Throws if the rows cannot go to this table or, when there is none, to the one that would be created.
   void set_target(std::optional<Table> target);
@@ -44,6 +46,7 @@ class Load {
   void plan(Sink& sink);
 
   [[nodiscard]] bool is_done() const { return done_; }
+  [[nodiscard]] bool was_done_earlier() const { return done_ && resumed_; }
   [[nodiscard]] bool is_single_part() const {
     return parts_.size() == 1 && writers_ == 1 && feed_.branches.front().origin->is_input;
   }

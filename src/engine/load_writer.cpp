@@ -74,7 +74,13 @@ void LoadWriter::run(std::optional<size_t> only_reader) {
           [&](size_t lane) {
             if (outlets_.size() > 1 || paired) with_outlet(lane, [this](Outlet& outlet) { commit(outlet); });
           }};
-  pump.run(context_.attempt, load_.parts_);
+  try {
+    pump.run(context_.attempt, load_.parts_);
+    outlets_.front().writer->flush();
+  } catch (const Error& error) {
+    if (clashes_ && is_refusal(error)) clashes_->throw_on_clash();  // it says more than the server's words
+    throw;
+  }
   commit_load();
 }
 
@@ -143,9 +149,9 @@ void LoadWriter::commit(Outlet& outlet) {
 // For a staged table this entry comes before the rename, and counts only if the table is then found.
 void LoadWriter::commit_load() {
   Outlet& first = outlets_.front();
-  first.writer->flush();
   if (clashes_) clashes_->throw_on_clash();
   run_.rejects.settle();
+  if (context_.on_all_read) context_.on_all_read();
   Commit done{.run = run_.id, .created_table = !load_.target_};
   if (method_ != Method::ranges) {
     done.rows_read = rows_read_;

@@ -3,15 +3,24 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "connectors/file_output/connector.h"
 #include "connectors/registry.h"
 #include "core/open_many.h"
 #include "core/strings.h"
 #include "engine/job.h"
 
 namespace penstock {
+namespace {
+
+void discard_journal(Sink& sink, const OutputState& state) {
+  if (state.ledger) sink.drop(*state.ledger);
+  Output::remove_journal_file(state);
+}
+
+}  // namespace
 
 std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContext& context) {
-  return open_sink(*options.endpoint, context);
+  return options.endpoint ? open_sink(*options.endpoint, context) : file_output::open_sink(options.file, context);
 }
 
 template <typename Work>
@@ -42,8 +51,9 @@ Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& st
 }
 
 void Output::add_loads(Graph& graph) {
-  if (options_.table) {
-    loads_.emplace_back(context_, graph.feed_of(step_.from.front()), TableName{space_, options_.table->name});
+  if (options_.table || !options_.endpoint) {
+    loads_.emplace_back(context_, graph.feed_of(step_.from.front()),
+                        TableName{space_, options_.table ? options_.table->name : options_.file.path});
     return;
   }
   std::map<std::string, TableName> sources;
@@ -95,15 +105,13 @@ void Output::open_journal() {
         .hint("wait for it to end; after a crash the server frees it within moments");
   }
   state_.lock = "penstock " + job;
-  if (may_keep_tables) {
-    state_.ledger = TableName{space_, std::string(kWorkTablePrefix) + job};
-  } else {
-    state_.journal_file = run.options.home / "checkpoints" / (digest(options_.endpoint->display() + job) + ".jsonl");
-  }
+  if (may_keep_tables) state_.ledger = TableName{space_, std::string(kWorkTablePrefix) + job};
+  state_.journal_file = run.options.home / "checkpoints" /
+                        (digest(options_.endpoint->display() + job) + (may_keep_tables ? ".ledger" : ".jsonl"));
   if (run.options.restart && !std::exchange(state_.restarted, true)) discard_journal(sink(), state_);
   const bool had_rows = state_.has_rows.exchange(true);  // until we have looked
-  journal_ =
-      may_keep_tables ? open_target_journal(sink(), *state_.ledger) : open_file_journal(sink(), state_.journal_file);
+  journal_ = may_keep_tables ? open_target_journal(sink(), *state_.ledger, state_.journal_file)
+                             : open_file_journal(sink(), state_.journal_file);
   state_.has_rows = had_rows || !journal_->entries().empty();
 }
 
@@ -185,9 +193,15 @@ void Output::run_loads() {
   });
 }
 
-void Output::discard_journal(Sink& sink, const OutputState& state) {
-  if (state.ledger) sink.drop(*state.ledger);
-  if (!state.journal_file.empty()) std::filesystem::remove(state.journal_file);
+void Output::retire_ledger(Sink& sink, const OutputState& state) {
+  if (!state.ledger) return;
+  copy_ledger(sink, *state.ledger, state.journal_file);
+  sink.drop(*state.ledger);
+}
+
+void Output::remove_journal_file(const OutputState& state) {
+  std::error_code absent;
+  remove(state.journal_file, absent);
 }
 
 void Output::clear_up(Sink& sink, const OutputState& state) {
@@ -197,7 +211,7 @@ void Output::clear_up(Sink& sink, const OutputState& state) {
   if (state.lock.empty() || !sink.lock(state.lock)) return;
   if (!state.has_rows) {
     discard_journal(sink, state);
-  } else if (!state.journal_file.empty()) {
+  } else if (!state.ledger) {
     open_file_journal(sink, state.journal_file);  // settles a prepared transaction, which would hold its locks
   }
 }

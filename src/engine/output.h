@@ -15,7 +15,7 @@ struct OutputState {
   std::mutex mutex;
   std::set<TableName> work_tables;
   std::optional<TableName> ledger;
-  std::filesystem::path journal_file;
+  std::filesystem::path journal_file;  // the journal itself, or the last copy of the ledger
   std::string lock;
   std::atomic<bool> has_rows = false;  // whether the journal may be vouching for any
 };
@@ -28,12 +28,16 @@ class Output {
 
   [[nodiscard]] std::deque<Load>& loads() { return loads_; }
   Sink& sink() { return *sinks_.front(); }
+  [[nodiscard]] const Step& step() const { return step_; }
+  [[nodiscard]] const OutputStep& options() const { return options_; }
+  void on_all_read(std::function<void()> work) { context_.on_all_read = std::move(work); }
   void run();
   void run_after();
-  void finish() { discard_journal(sink(), state_); }
+  void finish() { retire_ledger(sink(), state_); }
 
-  // Once every output is complete, the journal has done its work.
-  static void discard_journal(Sink& sink, const OutputState& state);
+  // Once every output is complete the journal has done its work. Its file goes last of all.
+  static void retire_ledger(Sink& sink, const OutputState& state);
+  static void remove_journal_file(const OutputState& state);
   // After a failure: drops work tables, and a journal that vouches for nothing.
   static void clear_up(Sink& sink, const OutputState& state);
 

@@ -88,8 +88,8 @@ class BranchPump {
       attempt_.run.progress.rows_read += static_cast<int64_t>(batch.rows);
       attempt_.run.progress.bytes_read += static_cast<int64_t>(batch.bytes(0, batch.rows));
     }
-    origin_.observe(batch);
     if (!batch.faults.empty()) reject(origin_.step, branch_.start, part, batch);
+    origin_.sift(batch);
   }
 
   void transform(const Stage& stage, RowOperator& step, const Part& part, Batch& batch) {
@@ -100,7 +100,7 @@ class BranchPump {
 
   void reject(const std::string& step, const Table& shape, const Part& part, Batch& batch) {
     const Place place{.owner = pump_.owner, .step = step, .table = part.scan().table.name.display(), .shape = shape};
-    pump_.reject ? pump_.reject(place, batch) : attempt_.run.rejects.take(place, batch);
+    attempt_.run.rejects.take(place, batch);
   }
 
   const Pump& pump_;
@@ -128,6 +128,14 @@ std::vector<Part> plan_parts(const Feed& feed, size_t lanes) {
     for (const size_t piece : branch.pieces) {
       for (Split& split : branch.origin->plan(piece, lanes, false)) parts.push_back({&branch, piece, std::move(split)});
     }
+  }
+  return parts;
+}
+
+std::vector<Part> whole_parts(const Feed& feed) {
+  std::vector<Part> parts;
+  for (const Branch& branch : feed.branches) {
+    for (const size_t piece : branch.pieces) parts.push_back({&branch, piece, Split{}});
   }
   return parts;
 }

@@ -11,6 +11,7 @@ namespace penstock {
 size_t lanes_for(const Settings& settings, const Table& shape);
 
 std::vector<Part> plan_parts(const Feed& feed, size_t lanes);
+std::vector<Part> whole_parts(const Feed& feed);  // one for each table
 
 // Moves rows from their origins, through their stages, to `consume`.
 //
@@ -28,8 +29,6 @@ struct Pump {
   std::function<void(size_t lane, const Part& part, int64_t rows_read)> part_ended;  // optional
   std::function<void(size_t lane)> lane_ended;                                       // optional
   std::function<bool()> has_enough;  // optional; the readers are of no further use once it has said so
-  // What to do about bad rows, if not to hand them to the run's Rejects. It must take them out of the batch.
-  std::function<void(const Place& place, Batch& batch)> reject;
 
   void run(Attempt& attempt, std::span<const Part> parts) const;
 };

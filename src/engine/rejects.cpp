@@ -4,17 +4,20 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/durable_file.h"
 #include "core/strings.h"
 #include "core/value_text.h"
-#include "engine/durable_file.h"
 
 namespace penstock {
 namespace {
 
 Error describe_fault(const Place& place, const Batch& batch, const Fault& fault) {
-  std::string key = key_text(place.shape, batch, fault.row);
-  if (!place.read_from.empty()) key += fmt::format("{}in {}", key.empty() ? "unknown, " : " ", place.read_from);
-  return Error(ErrorKind::data, fault.reason).step(place.step).table(place.table).column(fault.column).key(key);
+  const std::string reason = fault.reason + (place.read_from.empty() ? "" : ", in a row of " + place.read_from);
+  return Error(ErrorKind::data, reason)
+      .step(place.step)
+      .table(place.table)
+      .column(fault.column)
+      .key(key_text(place.shape, batch, fault.row));
 }
 
 // Every value is a string, so that none is rounded on its way back in.
@@ -24,7 +27,7 @@ std::string json_line(const Place& place, const Batch& batch, const Fault& fault
     const Field& field = place.shape.fields[i];
     nlohmann::ordered_json& value = line[field.name];
     if (batch.columns[i].is_null(fault.row)) continue;
-    value = (field.type.kind == Kind::binary ? "\\x" : "") + value_string(field.type, batch.columns[i], fault.row);
+    value = file_text(field.type, batch.columns[i], fault.row);
   }
   line["_reject"] = {{"step", place.step},
                      {"table", place.read_from.empty() ? place.table : place.read_from},
@@ -52,8 +55,11 @@ void Rejects::take(const Place& place, Batch& batch) {
       good.push_back(row);
       continue;
     }
-    add(place, batch, *fault);
-    while (fault != batch.faults.end() && fault->row == row) ++fault;
+    if (!observer_) add(place, batch, *fault);
+    for (const auto first = fault; fault != batch.faults.end() && fault->row == row; ++fault) {
+      const std::scoped_lock lock(mutex_);
+      if (observer_) observer_(describe_fault(place, batch, *fault), fault == first);
+    }
   }
   batch.keep(good);
 }

@@ -26,6 +26,10 @@ class Rejects {
   Rejects(RejectLimit limit, Progress& progress, std::filesystem::path folder)
       : limit_(limit), progress_(progress), folder_(std::move(folder)) {}
 
+  // For a command that writes nothing: every fault goes to `observer`, one call at a time, and there is no limit.
+  using Observer = std::function<void(const Error& fault, bool is_first_of_row)>;
+  void divert(Observer observer) { observer_ = std::move(observer); }
+
   // Takes the rows that have a fault out of the batch. Throws, naming the first, if they are too many.
   void take(const Place& place, Batch& batch);
   void add(const Place& place, const Batch& batch, const Fault& fault);
@@ -42,6 +46,7 @@ class Rejects {
   };
   File& file_for(const Place& place);
 
+  Observer observer_;
   RejectLimit limit_;
   Progress& progress_;
   std::filesystem::path folder_;

@@ -3,6 +3,7 @@
 #include <condition_variable>
 
 #include "engine/engine.h"
+#include "engine/increments.h"
 #include "engine/output.h"
 
 namespace penstock {
@@ -22,7 +23,9 @@ class Runner {
   void run() {
     for (size_t failures = 0;; ++failures) {
       try {
-        return complete_ ? discard_journals() : attempt();
+        complete_ ? retire_ledgers() : attempt();
+        for (const auto& [step, state] : states_) Output::remove_journal_file(state);
+        return;
       } catch (const Error& error) {
         if (failures < run_.settings.retries && is_worth_retrying(error) && back_off(error, failures)) continue;
         clear_up();
@@ -48,8 +51,10 @@ class Runner {
       for (auto& [step, state] : states_)
         in_context(step->name, "", [&] { outputs.emplace_back(attempt, graph, *step, state); });
       run_.has_connected = true;
+      Increments increments(run_, graph, outputs);
       progress.rows_expected = graph.expected_rows();
       each_output(&Output::run);
+      increments.advance();
     }  // The sources close here, so that they hold no lock that the SQL after a load would wait for.
     each_output(&Output::run_after);
     complete_ = true;
@@ -82,10 +87,10 @@ class Runner {
     work(*sink);
   }
 
-  void discard_journals() {
+  void retire_ledgers() {
     Attempt attempt(run_);
     for (const auto& [step, state] : states_)
-      with_fresh_sink(attempt, *step, [&](Sink& sink) { Output::discard_journal(sink, state); });
+      with_fresh_sink(attempt, *step, [&](Sink& sink) { Output::retire_ledger(sink, state); });
   }
 
   // Brief, and done after Ctrl-C too. Whatever it leaves, the next run removes.

@@ -59,18 +59,47 @@ std::vector<Option> declare() {
   };
 }
 
+std::vector<Option> declare_for_output() {
+  using F = FileOutputOptions;
+  return {
+      option("path", &F::path, path(),
+             "A CSV, JSON Lines or Parquet file to write instead of a table: see [files](files.md#writing).",
+             {.example = "out/orders.parquet"}),
+      option("format", &F::format, optional_choice<FileFormat>({"csv", "jsonl", "parquet"}), "The format of the file.",
+             {.example = "jsonl", .otherwise = "by the extension, or else `csv`"}),
+      option("compression", &F::compression, optional_choice<Compression>({"none", "gzip", "zstd"}),
+             "How to compress the file, or the pages of a Parquet file.",
+             {.example = "zstd", .otherwise = "by the extension; Snappy for Parquet"}),
+      option("delimiter", &F::delimiter, mark(4, "one to four bytes"), "What separates the values of a CSV file.",
+             {.example = "\";\"", .otherwise = "a comma, or a tab in a `.tsv` file"}),
+      option("header", &F::header, boolean(), "Whether a CSV file starts with the names of its columns.",
+             {.example = "false"}),
+      option("for_spreadsheet", &F::for_spreadsheet, boolean(),
+             "Starts a CSV file with a byte-order mark, and puts `'` before text that would be taken for a formula.",
+             {.example = "true"}),
+  };
+}
+
+// The same options, filling the `file` member of a step.
+template <typename StepOptions>
+std::vector<Option> within_step(std::vector<Option> declared) {
+  for (Option& each : declared) {
+    each.read = [read = std::move(each.read)](void* step, const Node& node, Scope& scope) {
+      read(&static_cast<StepOptions*>(step)->file, node, scope);
+    };
+  }
+  return declared;
+}
+
 }  // namespace
 
 const std::vector<Option>& file_options() {
-  static const std::vector<Option> options = [] {
-    std::vector<Option> declared = declare();
-    for (Option& each : declared) {
-      each.read = [read = std::move(each.read)](void* input, const Node& node, Scope& scope) {
-        read(&static_cast<InputStep*>(input)->file, node, scope);
-      };
-    }
-    return declared;
-  }();
+  static const std::vector<Option> options = within_step<InputStep>(declare());
+  return options;
+}
+
+const std::vector<Option>& file_output_options() {
+  static const std::vector<Option> options = within_step<OutputStep>(declare_for_output());
   return options;
 }
 

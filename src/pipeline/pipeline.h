@@ -41,6 +41,13 @@ struct FieldSpec {
   std::string type_name;  // as written; without `type`, it is one that Penstock does not know
 };
 
+// Read only the rows whose `field` has passed, less `overlap`, the highest value of the last run.
+struct Incremental {
+  std::string field;
+  std::optional<std::chrono::milliseconds> overlap;  // for a date or a time
+  std::optional<size_t> overlap_ids;                 // for an integer
+};
+
 struct InputStep {
   std::optional<Endpoint> endpoint;  // none for a file
   std::string table;                 // an expression
@@ -52,6 +59,7 @@ struct InputStep {
   size_t batch_rows = 0;  // 0: the engine chooses
   std::vector<FieldSpec> fields;
   std::string source_table_field;
+  std::optional<Incremental> incremental;
   std::optional<Consistency> consistency;
 };
 
@@ -65,7 +73,8 @@ enum class InvalidDates : uint8_t { reject, null };
 enum class NulBytes : uint8_t { reject, strip, replace };
 
 struct OutputStep {
-  std::optional<Endpoint> endpoint;
+  std::optional<Endpoint> endpoint;  // none for a file
+  FileOutputOptions file;
   std::optional<TableName> table;  // none: each source table goes to one of its own name. `space` may be empty
   WriteMode mode = WriteMode::insert;
   Names key;

@@ -65,10 +65,23 @@ void check_input(const InputStep& input, const Node& step, Scope& scope) {
 }
 
 void check_output(const OutputStep& output, const Node& step, Scope& scope) {
-  if (output.create) require_known_types(output.fields, step, scope);
-  if (!mentions(step, "connection") && step.find("path") == nullptr) {
-    scope.report(step.at, mistake("an output step needs 'connection'"));
+  const bool is_file = step.find("path") != nullptr;
+  if (output.create || is_file) require_known_types(output.fields, step, scope);
+  const auto forbid = [&](const std::string& key) {
+    if (const Node* entry = step.find(key)) {
+      scope.report(entry->key_at,
+                   mistake(shown(key) + " does not apply to an output that writes a " + (is_file ? "file" : "table")));
+    }
+  };
+  if (is_file) {
+    for (const char* key : {"connection", "system", "table", "key", "before", "after"}) forbid(key);
+    if (output.mode == WriteMode::upsert)
+      scope.report(step.find("mode")->at, mistake("a file is always written whole, so it takes no upsert"));
+    return;
   }
+  for (const Option& option : file_output_options()) forbid(option.name);
+  if (!mentions(step, "connection") && !mentions(step, "path"))
+    scope.report(step.at, mistake("an output step needs 'connection' or 'path'"));
 }
 
 Value<std::string> statement() {
@@ -94,6 +107,25 @@ Value<bool> create() {
   value.read = [read = value.read](const Node& node, Scope& scope) {
     if (node.kind == Node::Kind::map) throw not_supported_yet("a map of options for 'create'", "write create: true");
     return read(node, scope);
+  };
+  return value;
+}
+
+Value<Incremental> incremental() {
+  using namespace std::chrono_literals;
+  using I = Incremental;
+  Value<I> value = group<I>(
+      "'incremental'",
+      {option("field", &I::field, name(), "A date, a time or an integer that grows as rows are added or changed.",
+              {.example = "updated_at", .required = true}),
+       option("overlap", &I::overlap, duration(0ms, 24h * 366), "How late after the time in `field` a row may commit.",
+              {.example = "1h", .otherwise = "5 minutes; a day for a date"}),
+       option("overlap_ids", &I::overlap_ids, integer(0, kMaxBatchRows),
+              "For an integer: how far below the highest value a row may commit.",
+              {.example = "50000", .otherwise = "1000"})});
+  value.shape = either({name().shape, value.shape});
+  value.read = [read = value.read](const Node& node, Scope& scope) {
+    return node.kind == Node::Kind::map ? read(node, scope) : I{.field = name().read(node, scope)};
   };
   return value;
 }
@@ -130,6 +162,9 @@ StepType input_step_type() {
               {.example = "[id, total]", .otherwise = "all"}),
        option("source_table_field", &I::source_table_field, name(), "Adds a field that holds the source table's name.",
               {.example = "shard"}),
+       option("incremental", &I::incremental, incremental(),
+              "Reads only what is new since the last run: see [incremental](incremental.md).",
+              {.example = "updated_at"}),
        option("consistency", &I::consistency, consistency(), "As in `settings`, for this input alone.",
               {.example = "per_split", .otherwise = "the pipeline's"})},
       check_input, file_options());
@@ -138,7 +173,7 @@ StepType input_step_type() {
 StepType output_step_type() {
   using O = OutputStep;
   return step_type<O>(
-      {.name = "output", .description = "Writes rows to a table.", .yields_rows = false},
+      {.name = "output", .description = "Writes rows to a table or a file.", .yields_rows = false},
       {option("connection", &O::endpoint, connection_name(), "The database to write to.", {.example = "warehouse"}),
        system_option(),
        option("table", &O::table, table_name(), "The table that gets all the rows.",
@@ -165,8 +200,8 @@ StepType output_step_type() {
               "What becomes of a date such as 0000-00-00 that the target cannot hold.", {.example = "\"null\""}),
        option("nul_bytes", &O::nul_bytes, choice<NulBytes>({"reject", "strip", "replace"}),
               "What becomes of U+0000 in text that the target cannot hold.", {.example = "strip"}),
-       planned_option("path"), planned_option("collection"), planned_option("partition"), planned_option("database")},
-      check_output);
+       planned_option("collection"), planned_option("partition"), planned_option("database")},
+      check_output, file_output_options());
 }
 
 }  // namespace penstock

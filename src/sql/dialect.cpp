@@ -68,6 +68,11 @@ std::string Syntax::literal(const Type& type, std::string_view value) const {
     if (protocol == Protocol::mysql) return "X" + text(value);
     return protocol == Protocol::postgres ? "decode(" + text(value) + ", 'hex')" : "from_hex(" + text(value) + ")";
   }
+  if (protocol == Protocol::mysql && type.kind == Kind::instant && value.ends_with("+00")) {
+    // A literal would be read in the session's zone.
+    return "FROM_UNIXTIME(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', " + text(value.substr(0, value.size() - 3)) +
+           ") * 0.000001)";
+  }
   // MySQL compares a number with a string as doubles. The others give a string the column's own type.
   const bool exact = type.kind == Kind::integer || type.kind == Kind::decimal || type.kind == Kind::number;
   return protocol == Protocol::mysql && exact && is_plain_number(value) ? std::string(value) : text(value);

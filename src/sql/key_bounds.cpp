@@ -13,15 +13,11 @@ namespace {
 
 bool is_exact_number(const Type& type) { return type.kind == Kind::integer || type.kind == Kind::decimal; }
 
-bool is_dated(const Type& type) {
-  return type.kind == Kind::date || type.kind == Kind::timestamp || type.kind == Kind::instant;
-}
-
 // The place of a value on a number line, for the types that have one.
 std::optional<Int128> position(const Type& type, const std::string& text) {
   Int128 unscaled = 0;
   if (is_exact_number(type) && read_decimal(text, type.scale, unscaled) == nullptr) return unscaled;
-  if (!is_dated(type)) return std::nullopt;
+  if (!has_date(type.kind)) return std::nullopt;
   const auto read = DateTimeText::read(text);
   if (!read) return std::nullopt;
   const CivilDate date =
@@ -109,7 +105,7 @@ class Bisector {
     return fmt::format("{} {} {}", column_, comparison, session_.syntax().literal(key_.type, value));
   }
   [[nodiscard]] bool is_fit_bound(const std::string& value) const {
-    const auto date = is_dated(key_.type) ? DateTimeText::read(value) : std::nullopt;
+    const auto date = has_date(key_.type.kind) ? DateTimeText::read(value) : std::nullopt;
     return is_utf8(value) && (!date || is_valid(date->time.date));
   }
   std::optional<std::string> extreme(std::string_view function, const std::string& condition) {

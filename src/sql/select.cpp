@@ -47,7 +47,7 @@ Names split_conditions(const Syntax& syntax, const Table& table, const Split& sp
 std::string parenthesise(const std::string& text) { return "(\n" + text + "\n)"; }
 
 std::string from_clause(const Syntax& syntax, const Scan& scan) {
-  return " FROM " +
+  return (scan.table.only ? " FROM ONLY " : " FROM ") +
          (scan.query.empty() ? syntax.name(scan.table.name) : parenthesise(bare_query(scan.query)) + " AS q");
 }
 

@@ -6,6 +6,16 @@
 #include "core/strings.h"
 
 namespace penstock {
+namespace {
+
+std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values) {
+  Names conditions;
+  for (size_t i = 0; i < fields.size(); ++i)
+    conditions.push_back(syntax.name(fields[i].name) + " = " + syntax.literal(fields[i].type, values[i]));
+  return join(conditions, " AND ");
+}
+
+}  // namespace
 
 void SqlSink::drop(const TableName& table) {
   session().query("DROP TABLE IF EXISTS " + session().syntax().name(table));
@@ -26,13 +36,16 @@ void SqlSink::undo() {
 
 void SqlSink::unmark() { session().query("RELEASE SAVEPOINT penstock"); }
 
+void SqlSink::remove(const TableName& table, const Schema& key, const std::vector<Names>& values) {
+  const Syntax& syntax = session().syntax();
+  const std::string rows = join_each(values, " OR ", [&](const Names& row) { return all_equal(syntax, key, row); });
+  session().query(fmt::format("DELETE FROM {} WHERE {}", syntax.name(table), rows));
+}
+
 std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fields, const Names& values) {
   const Syntax& syntax = session().syntax();
-  std::string sql = "SELECT 1 FROM " + syntax.name(table);
-  for (size_t i = 0; i < fields.size(); ++i) {
-    sql += fmt::format(" {} {} = {}", i == 0 ? "WHERE" : "AND", syntax.name(fields[i].name),
-                       syntax.literal(fields[i].type, values[i]));
-  }
+  const std::string sql =
+      "SELECT 1 FROM " + syntax.name(table) + (fields.empty() ? "" : " WHERE " + all_equal(syntax, fields, values));
   try {
     return !session().query(sql + " LIMIT 1").empty();
   } catch (const Error& error) {

@@ -15,6 +15,7 @@ class SqlSink : public Sink {
   void mark() override;
   void undo() override;
   void unmark() override;
+  void remove(const TableName& table, const Schema& key, const std::vector<Names>& values) override;
   std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
 
   void create_ledger(const TableName& ledger) override;

@@ -147,7 +147,7 @@ TEST(Load, OneMistakeIsOneProblem) {
            {document(kInput, "invalid_dates: "), "has no value"},
            {document(kInput, "batch: {bytes: 3 parsecs}"), "takes a size"},
            {document(kInput, "create: {backends: 3}"), "not supported yet"},
-           {document(kInput, "path: out.csv"), "not supported yet"},
+           {document(kInput, "collection: items"), "not supported yet"},
            {document(kInput, "", "- {name: c, type: join}"), "not supported yet"},
            {document(kInput, "", "- {name: c, type: ouput}"), "did you mean 'output'"},
            {document(kInput, "", "- {name: c, tpye: output}"), "did you mean 'type'"},

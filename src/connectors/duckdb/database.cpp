@@ -16,12 +16,18 @@ namespace penstock::duckdb {
 namespace {
 
 constexpr size_t kMebibyte = size_t{1} << 20;
-constexpr size_t kLeastMemory = 48 * kMebibyte;
+constexpr size_t kLeastMemory = 32 * kMebibyte;
 constexpr size_t kMemoryPerThread = 64 * kMebibyte;
 
-// Shares of the budget. A writer holds the indexes of its tables; a reader needs little more than its buffers.
-constexpr size_t kWriterShare = 2;
-constexpr size_t kReaderShare = 4;
+// A file's cache fills all that it is given, so a file that is only read makes way for one that is written.
+size_t memory_for(Database::Access access, const SessionContext& context) {
+  const bool writes_duckdb = std::ranges::contains(context.targets, "duckdb", &Endpoint::system);
+  return context.memory / (access == Database::Access::read && writes_duckdb ? 8 : 2);
+}
+
+size_t threads_for(size_t memory) {
+  return std::clamp<size_t>(memory / kMemoryPerThread, 1, std::max(std::thread::hardware_concurrency(), 1U));
+}
 
 // DuckDB makes the folder when it first spills, and removes it when it closes.
 std::string new_spill_folder(const SessionContext& context) {
@@ -50,8 +56,7 @@ void attach(const std::shared_ptr<Database>& database, const std::filesystem::pa
 
 }  // namespace
 
-Database::Database(size_t memory, const SessionContext& context) : memory_(std::max(memory, kLeastMemory)) {
-  const size_t threads = std::clamp<size_t>(memory_ / kMemoryPerThread, 1, std::thread::hardware_concurrency());
+Database::Database(size_t memory, size_t threads, const SessionContext& context) {
   const std::pair<const char*, std::string> options[] = {
       {"driver", PENSTOCK_DUCKDB_LIBRARY},
       {"entrypoint", "duckdb_adbc_init"},
@@ -61,7 +66,9 @@ Database::Database(size_t memory, const SessionContext& context) : memory_(std::
       {"enable_external_file_cache", "false"},
       {"arrow_large_buffer_size", "true"},
       {"arrow_lossless_conversion", "true"},
-      {"memory_limit", std::format("{}KiB", memory_ >> 10)},
+      {"allocator_flush_threshold", "4MiB"},
+      {"allocator_bulk_deallocation_flush_threshold", "4MiB"},
+      {"memory_limit", std::format("{}KiB", std::max(memory, kLeastMemory) >> 10)},
       {"threads", std::to_string(threads)},
       {"temp_directory", new_spill_folder(context)},
   };
@@ -78,7 +85,8 @@ Database::Database(size_t memory, const SessionContext& context) : memory_(std::
 Database::~Database() { AdbcDatabaseRelease(&handle_, nullptr); }
 
 std::shared_ptr<Database> Database::in_memory(Reach reach, const SessionContext& context) {
-  auto database = std::make_shared<Database>(context.memory / kReaderShare, context);
+  const size_t memory = context.memory / 2;
+  auto database = std::make_shared<Database>(memory, reach == Reach::files ? threads_for(memory) : 1, context);
   if (reach == Reach::nothing) Session(database, context).execute("SET enable_external_access = false");
   return database;
 }
@@ -92,7 +100,9 @@ std::shared_ptr<Database> Database::open_file(const std::filesystem::path& file,
   shared = instance.lock();
   if (!shared) {
     const bool read_only = access == Access::read;
-    shared = std::make_shared<Database>(context.memory / (read_only ? kReaderShare : kWriterShare), context);
+    const size_t memory = memory_for(access, context);
+    // Each flush is one task. With more threads the caller would spin while another ran it.
+    shared = std::make_shared<Database>(memory, read_only ? threads_for(memory) : 1, context);
     attach(shared, path, read_only, context);
     shared->access_ = access;
     shared->session_setup_ += "; USE penstock_file";

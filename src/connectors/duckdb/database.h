@@ -22,18 +22,15 @@ class Database {
   enum class Reach : uint8_t { files, nothing };  // what its SQL can read
   static std::shared_ptr<Database> in_memory(Reach reach, const SessionContext& context);
 
-  Database(size_t memory, const SessionContext& context);
+  Database(size_t memory, size_t threads, const SessionContext& context);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();
-
-  [[nodiscard]] size_t memory() const { return memory_; }
 
  private:
   friend class Session;
 
   AdbcDatabase handle_{};
-  size_t memory_;
   std::string session_setup_;
   Access access_ = Access::write;
 };

@@ -115,7 +115,13 @@ void Session::start(const std::string& sql, Schema fields) {
 }
 
 bool Session::read(Batch& batch) {
-  while (!batch.full(batch.bytes(0, batch.rows))) {
+  // Columns past the query's are not filled yet, so Batch::bytes would misread them.
+  const auto bytes = [&] {
+    size_t total = 0;
+    for (size_t i = 0; i < fields_.size(); ++i) total += batch.columns[i].heap_size();
+    return total;
+  };
+  while (!batch.full(bytes())) {
     if (std::cmp_equal(taken_, chunk_.length) && !next_chunk()) return false;
     const size_t count = std::min(chunk_.length - taken_, batch.capacity() - batch.rows);
     import_rows(fields_, chunk_, taken_, taken_ + count, batch);

@@ -40,6 +40,10 @@ class DuckSource : public Source {
   Schema describe_query(const std::string& query) override { return session_.describe(query); }
   void check(const Scan& scan) override { session_.describe(trial_sql(session_.syntax(), scan)); }
 
+  std::optional<std::string> now(Kind kind) override {
+    return session_.value(kind == Kind::instant ? "SELECT now()::VARCHAR" : "SELECT localtimestamp::VARCHAR");
+  }
+
   std::vector<Split> plan(const Scan& /*scan*/, const SplitRequest& /*request*/) override { return {Split{}}; }
 
   std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> /*scans*/, size_t /*count*/,

@@ -15,12 +15,16 @@ bool holds_numbers(Kind kind) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view digits = text.substr(0, count_digits(text));
   text.remove_prefix(digits.size());
   return digits;
 }
 
 }  // namespace
+
+size_t count_digits(std::string_view text) {
+  return std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) - text.begin();
+}
 
 std::optional<YearLastDate> YearLastDate::read(std::string_view text) {
   YearLastDate date;

@@ -120,7 +120,7 @@ class Examiner {
     CsvLayout trial = layout_;
     trial.delimiter = delimiter;
     // Reading costs more with every column, so the width grows only until the rows fit.
-    for (size_t width = 32;; width *= 4) {
+    for (size_t width = 32;; width *= 2) {
       width = std::min(width, marks + 2);
       const std::string from =
           read_csv(files_, open_, trial, width,
@@ -157,7 +157,9 @@ class Examiner {
     };
     if (heads[0].rows[0].size() > 1 && spaced(heads[0].rows[0])) {
       Head head = read_head(heads[0].delimiter + " ");
-      if (head.merit() >= heads[0].merit()) return head;
+      const auto same_cell = [](const std::string& a, const std::string& b) { return trim(a) == trim(b); };
+      const auto same_row = [&](const Names& a, const Names& b) { return std::ranges::equal(a, b, same_cell); };
+      if (std::ranges::equal(head.rows, heads[0].rows, same_row)) return head;
     }
     return heads[0];
   }
@@ -241,10 +243,11 @@ CsvLayout find_layout(const FileSet& files, size_t index, const FileSet::Open& o
 }
 
 Schema start_reading(const FileSet& files, const FileSet::Open& open, const CsvLayout& layout) {
-  // With parallel = false, DuckDB would drop everything after an unclosed quote without a word.
+  // With parallel = false, DuckDB would drop everything after an unclosed quote without a word. Strict mode is
+  // the default; naming it makes DuckDB misread the end of a CRLF file.
   const size_t width = std::max<size_t>(layout.columns.size(), 1);
   Schema columns(width);
-  open.session->start(read_csv(files, open, layout, width, ", strict_mode = true, parallel = true"), columns);
+  open.session->start(read_csv(files, open, layout, width, ", parallel = true"), columns);
   return columns;
 }
 

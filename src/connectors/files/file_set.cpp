@@ -13,6 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t kLeastRowLimit = size_t{2} << 20;
 constexpr std::string_view kWildcards = "*?[";
 
 fs::path without_compression(const fs::path& path) {
@@ -82,15 +83,17 @@ std::string FileSet::table_name() const {
   return name;
 }
 
-FileFormat FileSet::format() const {
-  if (options_.format != FileFormat::by_extension) return options_.format;
-  const std::string extension = format_extension(paths_.front());
+FileFormat FileSet::format() const { return format_of(options_.format, paths_.front()); }
+
+FileFormat format_of(FileFormat chosen, const fs::path& path) {
+  if (chosen != FileFormat::by_extension) return chosen;
+  const std::string extension = format_extension(path);
   if (extension == ".parquet") return FileFormat::parquet;
   return extension == ".jsonl" || extension == ".ndjson" || extension == ".json" ? FileFormat::jsonl : FileFormat::csv;
 }
 
 // DuckDB holds a few buffers of this size.
-size_t FileSet::max_row_bytes() const { return database_->memory() / 8; }
+size_t FileSet::max_row_bytes() const { return std::max(context_.memory / 32, kLeastRowLimit); }
 
 FileSet::Open FileSet::open(size_t index) {
   const std::scoped_lock lock(mutex_);

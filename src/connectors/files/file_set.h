@@ -57,5 +57,6 @@ class FileSet {
 
 // The extension in lower case, past any that names a compression: ".csv" for "a.CSV.gz".
 std::string format_extension(const std::filesystem::path& path);
+FileFormat format_of(FileFormat chosen, const std::filesystem::path& path);
 
 }  // namespace penstock::files

@@ -110,7 +110,8 @@ class JsonLines : public Format {
     for (const Survey& key : keys_) {
       Field& field = fields_.emplace_back(key.guess.field());
       const FileField* declared = find_declared(options_, field.name);
-      if (key.nested && (declared == nullptr || !declared->type)) field.type = Type::of(Kind::json);
+      if (key.nested && (declared == nullptr || !declared->type))
+        field = {.name = field.name, .type = Type::of(Kind::json)};
     }
     // A key that is declared with its type may be absent from every record.
     for (const FileField& declared : options_.fields) {

@@ -42,12 +42,13 @@ Error csv_error(const Error& error, std::string_view message) {
   return error;
 }
 
-Error json_error(std::string_view message) {
-  constexpr std::string_view kPlace = ", at byte ";
-  const size_t at = message.find(kPlace);
-  std::string_view cause = at == std::string_view::npos ? message : message.substr(at + 2);
-  cause = trim(cause.substr(0, std::min(cause.find("Try "), cause.find("Did you mean"))));
-  return failure(fmt::format("invalid JSON {}", cause),
+// "... at byte 8 in line 4: unexpected end of data." DuckDB counts records rather than lines, and from two.
+Error json_error(const Error& error, std::string_view message) {
+  const size_t colon = message.find(": ", message.find(", at byte "));
+  if (colon == std::string_view::npos) return error;
+  const int64_t record = to_integer(number_after(message.substr(0, colon), " ")) - 1;
+  const std::string_view cause = message.substr(colon + 2, message.find('.', colon) - colon - 2);
+  return failure(fmt::format("record {} is not valid JSON: {}", record, cause),
                  lower(cause).contains("utf-8") ? kEncodingHint : "each line must hold one JSON object");
 }
 
@@ -65,7 +66,7 @@ Error in_our_terms(const Error& error, size_t max_row_bytes) {
     return failure("the file mixes kinds of line end, or has text after a closing quote",
                    "save it with one kind of line end, and double each quote inside a quoted value");
   }
-  return message.contains("Malformed JSON") ? json_error(message) : error;
+  return message.contains("Malformed JSON") ? json_error(error, message) : error;
 }
 
 }  // namespace penstock::files

@@ -2,14 +2,12 @@
 
 #include <fcntl.h>
 #include <iconv.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 
 #include "core/error.h"
@@ -50,26 +48,17 @@ struct Copy {
 };
 
 void unpack_gzip(const Copy& copy) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, fileno(copy.from), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, fileno(copy.to), STDOUT_FILENO);
-  const char* arguments[] = {"gzip", "-dc", nullptr};
-  pid_t child = 0;
-  errno = posix_spawnp(&child, "gzip", &actions, nullptr, const_cast<char**>(arguments), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (errno != 0) throw system_error("run gzip");
-  {
-    // The child stays unreaped while it is watched, so that its id cannot pass to another process.
-    const Watchdog::Watch watch(copy.watchdog, [child] { kill(child, SIGKILL); });
-    siginfo_t ended{};
-    while (waitid(P_PID, child, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
-    }
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> packed(gzdopen(dup(fileno(copy.from)), "rb"), gzclose);
+  if (!packed) throw system_error("read the file");
+  gzbuffer(packed.get(), kBlock);
+  std::string plain(kBlock, '\0');
+  while (const size_t count = gzfread(plain.data(), 1, plain.size(), packed.get())) {
+    copy.watchdog.throw_if_interrupted();
+    copy.write({plain.data(), count});
   }
-  int status = -1;
-  waitpid(child, &status, 0);
-  copy.watchdog.throw_if_interrupted();
-  if (status != 0) throw damaged("gzip").hint("if the file is whole, check that the temporary folder has room");
+  int problem = Z_OK;
+  gzerror(packed.get(), &problem);
+  if (problem != Z_OK) throw damaged("gzip");
 }
 
 void unpack_zstd(const Copy& copy) {

@@ -38,7 +38,7 @@ class FileReader : public Reader {
   void start(const Scan& scan, const Split& /*split*/) override {
     const Schema& table = input_->format->fields();
     filter_.reset();
-    if (!scan.filter.empty()) filter_.emplace(table, scan.filter, files_.context());
+    if (!scan.filter.empty()) filter_ = std::make_unique<duckdb::RowFilter>(table, scan.filter, files_.context());
     fields_ = filter_ ? filter_->inputs() : Schema();
     outputs_.clear();
     for (const Field& field : scan.fields) {
@@ -111,7 +111,7 @@ class FileReader : public Reader {
 
   std::shared_ptr<Input> input_;
   FileSet& files_;
-  std::optional<duckdb::RowFilter> filter_;
+  std::unique_ptr<duckdb::RowFilter> filter_;
   Schema fields_;                // the filter's inputs, then the rest of what the scan wants
   std::vector<size_t> outputs_;  // where each field of the scan is among them
   size_t file_ = 0;

@@ -1,6 +1,7 @@
 #include "connectors/files/type_guess.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <format>
 
@@ -13,10 +14,6 @@ namespace penstock::files {
 namespace {
 
 constexpr size_t kWordDigits = 18;  // what 64 bits always hold
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-size_t count_digits(std::string_view text) { return std::ranges::find_if_not(text, is_digit) - text.begin(); }
 
 }  // namespace
 
@@ -61,8 +58,10 @@ bool TypeGuess::note_number(std::string_view value) {
 
 TypeGuess::Shape TypeGuess::date_shape(std::string_view year_first) {
   // With points, 2024.1.5 is as likely a version.
-  const bool dated = count_digits(year_first) == 4 && year_first.find_first_of("-/") == 4;
-  if (!dated || !(is_digit(year_first.back()) || year_first.ends_with('Z'))) return Shape::text;
+  const bool dated =
+      count_digits(year_first) == 4 && year_first.size() > 4 && (year_first[4] == '-' || year_first[4] == '/');
+  if (!dated || !(std::isdigit(static_cast<unsigned char>(year_first.back())) != 0 || year_first.ends_with('Z')))
+    return Shape::text;
   const auto read = DateTimeText::read(year_first);
   if (!read || read->too_fine || !is_valid(read->time.date) || read->time.date.year == 0) return Shape::text;
   const size_t clock = year_first.find(':');
@@ -120,6 +119,7 @@ DateOrder TypeGuess::date_order() const {
 
 Field TypeGuess::field() const {
   Field field{.name = column_, .type = declared_ != nullptr && declared_->type ? *declared_->type : guessed_type()};
+  if (shape_ != Shape::text) field.native.family = kGuessedFamily;
   if (!holds_dates(field.type.kind)) return field;
   const DateOrder order = date_order();
   set_date_order(field, order);

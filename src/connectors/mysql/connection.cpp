@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "connectors/mysql/escapes.h"
 #include "connectors/mysql/tls.h"
 #include "connectors/mysql/types.h"
 #include "core/calendar.h"
@@ -210,8 +211,12 @@ void Connection::run_script(const std::string& statements) {
     if (statements.contains(';') && mysql_set_server_option(handle_.get(), option) != 0 && !server_.plain_sql) fail();
   };
   allow_several(MYSQL_OPTION_MULTI_STATEMENTS_ON);
-  query(statements);
+  query(in_session_syntax(statements));
   allow_several(MYSQL_OPTION_MULTI_STATEMENTS_OFF);
+}
+
+std::string Connection::in_session_syntax(const std::string& sql) const {
+  return syntax_.backslash_escapes ? sql : without_backslash_escapes(sql);
 }
 
 uint64_t Connection::execute(std::string_view sql) {

@@ -45,6 +45,8 @@ class Connection : public SqlSession {
   // False if the server refused the statement, as opposed to the connection failing.
   bool try_query(const std::string& sql);
   void run_script(const std::string& statements);
+  // A pipeline's SQL has backslash escapes. This respells its strings for a session that could not be given them.
+  [[nodiscard]] std::string in_session_syntax(const std::string& sql) const;
 
   // Runs a statement that changes rows, and returns how many it matched.
   uint64_t execute(std::string_view sql);

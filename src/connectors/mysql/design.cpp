@@ -147,6 +147,7 @@ Table design_table(Table model, const CreateOptions& options) {
     if (!keeps_native_type(field, options))
       field.native = {.family = std::string(kFamily), .name = lossless_type(field)};
     NativeType& native = field.native;
+    if (native.name == "geomcollection") native.name = "geometrycollection";  // the name that MariaDB knows too
     const bool is_text = native.name.contains("char(") || native.name.ends_with("text") || !native.charset.empty();
     if (is_text && (native.collation.empty() || !options.has_collation(native.collation))) {
       native.charset = "utf8mb4";

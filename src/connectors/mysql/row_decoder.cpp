@@ -49,6 +49,11 @@ const char* as_bytes(std::string_view value, const Cell& /*cell*/, Column& colum
   return nullptr;
 }
 
+// A session that could not be rid of PAD_CHAR_TO_FULL_LENGTH sends the padding.
+const char* as_padded_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  return as_bytes(value.substr(0, value.find_last_not_of(' ') + 1), cell, column, row);
+}
+
 const char* as_parsed(std::string_view value, const Cell& cell, Column& column, size_t row) {
   return parser_for(cell.field->type.kind)(cell.field->type, value, column, row);
 }
@@ -163,15 +168,14 @@ Decode integer_decoder(const MYSQL_FIELD& wire, const Type& type) {
   return is_unsigned ? fixed<Unsigned, int64_t> : fixed<Signed, int64_t>;
 }
 
-bool is_dated(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
-
 Decode printed_decoder(const MYSQL_FIELD& wire, const Type& type, bool zoned) {
   if (wire.type == MYSQL_TYPE_BIT) {
     if (type.bits == 0) return nullptr;
     return type.kind == Kind::decimal ? counted<as_bits<Int128>> : counted<as_bits<int64_t>>;
   }
   if (type.kind == Kind::instant && !zoned) return counted<as_unix_time>;
-  if (is_dated(type.kind)) return counted<as_printed_date_time>;
+  if (type.kind == Kind::text && type.padded && !zoned) return counted<as_padded_text>;
+  if (has_date(type.kind)) return counted<as_printed_date_time>;
   switch (type.kind) {
     case Kind::integer:
       return counted<as_integer>;

@@ -38,6 +38,21 @@ class MysqlSink : public WithCatalog<SqlSink> {
     return {.batch = {.rows = 200'000, .bytes = size_t{16} << 20}, .staged_create = !plain(), .savepoints = !plain()};
   }
 
+  // Preparing a statement checks its privileges.
+  void check_privileges(const WritePlan& plan, WriteMode mode, bool exists) override {
+    if (plain()) return;
+    const std::string table = syntax().name(plan.table.name);
+    const std::string assignments =
+        join_each(plan.fields, ", ", [this](const Field& field) { return syntax().name(field.name) + " = ?"; });
+    if (!exists) {
+      connection_.prepare("CREATE TABLE " + table + " (a INT)");
+      return;
+    }
+    connection_.prepare(fmt::format("INSERT INTO {} SET {}", table, assignments));
+    if (mode == WriteMode::upsert) connection_.prepare(fmt::format("UPDATE {} SET {}", table, assignments));
+    if (mode == WriteMode::replace) connection_.prepare("DELETE FROM " + table);
+  }
+
   void create(const Table& model, const std::optional<TableName>& staged_as) override {
     if (collations_.empty())
       collations_ = connection_.values("SELECT COLLATION_NAME FROM information_schema.COLLATIONS");

@@ -28,6 +28,12 @@ std::string converted_or_invalid(const std::string& column) {
       column);
 }
 
+Scan in_session_syntax(const Connection& connection, Scan scan) {
+  scan.query = connection.in_session_syntax(scan.query);
+  scan.filter = connection.in_session_syntax(scan.filter);
+  return scan;
+}
+
 class TableReader : public Reader {
  public:
   TableReader(const Endpoint& endpoint, const SessionContext& context, std::optional<int64_t> zone_offset)
@@ -47,7 +53,8 @@ class TableReader : public Reader {
   void start(const Scan& scan, const Split& split) override {
     Names columns;
     for (const Field& field : scan.fields) columns.push_back(exact_column(field));
-    const auto wire = connection_.start_rows(select_sql(connection_.syntax(), scan, columns, split));
+    const auto wire =
+        connection_.start_rows(select_sql(connection_.syntax(), in_session_syntax(connection_, scan), columns, split));
     decoder_.emplace(wire, scan.fields, !connection_.server().plain_sql, connection_.server().zone_offset);
   }
 
@@ -97,7 +104,7 @@ class MysqlSource : public WithCatalog<Source> {
     std::span<const MYSQL_FIELD> wire;
     if (connection.server().plain_sql) {
       if (!starts_as_select(query)) throw Error(ErrorKind::invalid, "the query must be a SELECT");
-      wire = connection.start_rows(bare_query(query));
+      wire = connection.start_rows(connection.in_session_syntax(bare_query(query)));
     } else {
       connection.query("SET character_set_results = NULL");  // so that each column shows its own character set
       statement = connection.prepare(bare_query(query));
@@ -121,7 +128,9 @@ class MysqlSource : public WithCatalog<Source> {
     return fields;
   }
 
-  void check(const Scan& scan) override { connection_.query(trial_sql(connection_.syntax(), scan)); }
+  void check(const Scan& scan) override {
+    connection_.query(trial_sql(connection_.syntax(), in_session_syntax(connection_, scan)));
+  }
 
   [[nodiscard]] bool has_snapshots() const override { return !connection_.server().plain_sql; }
 

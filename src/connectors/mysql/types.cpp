@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "connectors/mysql/escapes.h"
 #include "core/calendar.h"
 #include "core/strings.h"
 
@@ -20,9 +21,7 @@ Names read_labels(std::string_view text) {
     std::string& label = labels.emplace_back();
     for (++at; at + 1 < text.size() && (text[at] != '\'' || text[at + 1] == '\''); ++at) {
       if (text[at] == '\\') {
-        const char escaped = text[++at];
-        const size_t known = std::string_view("0nr").find(escaped);
-        label += known == std::string_view::npos ? escaped : "\0\n\r"[known];
+        label += unescape(text[++at]);
       } else {
         label += text[text[at] == '\'' ? ++at : at];
       }

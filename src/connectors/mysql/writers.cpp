@@ -169,11 +169,16 @@ class PreparedWriter : public StatementWriter {
     std::ranges::fill(nulls_, '\0');
   }
 
+  // A bare parameter is converted to the column's character set early, by an error that names no row or column.
+  static const char* placeholder(const Field& field) {
+    return field.native.charset.empty() || field.native.charset == "utf8mb4" ? "?" : "CONVERT(? USING utf8mb4)";
+  }
+
   Prepared& statement_for(size_t rows) {
     if (const auto known = statements_.find(rows); known != statements_.end()) return known->second;
     if (statements_.size() >= 8)
       std::erase_if(statements_, [this](const auto& entry) { return entry.first != most_rows_; });
-    const std::string row = "(" + join(Names(plan_.fields.size(), "?"), ",") + ")";
+    const std::string row = "(" + join_each(plan_.fields, ",", placeholder) + ")";
     const std::string sql = insert_into() + join(Names(rows, row), ",") + (plan_.upsert ? update_clause() : "");
     return statements_.emplace(rows, Prepared{connection_.prepare(sql)}).first->second;
   }

@@ -70,6 +70,16 @@ Tables read_tables(Connection& connection, std::span<const TableName> names) {
   return tables;
 }
 
+void find_parents(Connection& connection, Tables& tables) {
+  if (tables.size() < 2) return;
+  for (const std::string& parent :
+       connection.values(fmt::format("SELECT inhparent FROM pg_inherits JOIN pg_class c ON c.oid = inhparent WHERE "
+                                     "relkind = 'r' AND inhparent = ANY({0}) AND inhrelid = ANY({0})",
+                                     oid_array(tables)))) {
+    tables[parent].only = true;
+  }
+}
+
 void read_columns(Connection& connection, Tables& tables) {
   const TextRows rows = connection.query(
       "SELECT attrelid, attname, atttypid, atttypmod, attnotnull, atthasdef OR attidentity <> '', attgenerated <> '', "
@@ -94,16 +104,16 @@ void read_columns(Connection& connection, Tables& tables) {
 
 void read_keys(Connection& connection, Tables& tables) {
   std::map<std::pair<std::string, std::string>, Names> unique;
-  // The key of an inheritance parent does not hold across the children that are read with it.
+
   for (const TextRow& row : connection.query(
-           "SELECT indrelid, indexrelid, indisprimary, indisunique, n, attname FROM pg_index "
+           "SELECT indrelid, indexrelid, indisprimary, indisunique, n, attname, "
+           "relkind = 'r' AND EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = indrelid) FROM pg_index "
            "JOIN pg_class c ON c.oid = indrelid CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k(number, n) "
            "LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number "
            "WHERE indrelid = ANY(" +
-           oid_array(tables) +
-           ") AND indisvalid AND indpred IS NULL AND n <= indnkeyatts "
-           "AND NOT (relkind = 'r' AND EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = indrelid)) ORDER BY n")) {
+           oid_array(tables) + ") AND indisvalid AND indpred IS NULL AND n <= indnkeyatts ORDER BY n")) {
     Table& table = tables[*row[0]];
+    if (row[6] == "t" && !table.only) table.key_may_repeat = true;
     if (row[4] == "1" && row[5]) table.indexed.push_back(*row[5]);
     if (row[3] == "t") (row[2] == "t" ? table.key : unique[{*row[0], *row[1]}]).push_back(text(row, 5));
   }
@@ -132,6 +142,7 @@ std::vector<Table> describe(Connection& connection, std::span<const TableName> n
   if (names.empty()) return {};
   Tables tables = read_tables(connection, names);
   if (tables.empty()) return {};
+  find_parents(connection, tables);
   read_columns(connection, tables);
   read_keys(connection, tables);
   std::vector<Table> result;

@@ -26,6 +26,35 @@ class PostgresSink : public WithCatalog<SqlSink> {
 
   [[nodiscard]] Traits traits() const override { return {.batch = {.rows = 500'000, .bytes = size_t{32} << 20}}; }
 
+  void check_privileges(const WritePlan& plan, WriteMode mode, bool exists) override {
+    Names missing;
+    if (!exists && !may_keep_work_tables(plan.table.name.space))
+      missing.push_back("CREATE ON SCHEMA " + syntax().name(plan.table.name.space));
+    const auto need = [&](const char* privilege, bool by_column) {
+      const std::string table = regclass(syntax(), plan.table.name);
+      const std::string columns = join_each(plan.fields, " AND ", [&](const Field& field) {
+        return fmt::format("has_column_privilege({}, {}, '{}')", table, syntax().text(field.name), privilege);
+      });
+      if (connection_.value("SELECT " +
+                            (by_column ? columns : fmt::format("has_table_privilege({}, '{}')", table, privilege))) !=
+          "t") {
+        missing.push_back(fmt::format("{} ON {}", privilege, syntax().name(plan.table.name)));
+      }
+    };
+    if (exists) need("INSERT", true);
+    if (exists && mode == WriteMode::upsert) {
+      need("UPDATE", true);
+      need("SELECT", true);
+    }
+    if (exists && mode == WriteMode::replace) need("DELETE", false);
+    if (missing.empty()) return;
+    const std::string account = syntax().name(connection_.value("SELECT current_user"));
+    throw Error(ErrorKind::denied, "permission denied: the account lacks the privilege " + join(missing, " and "))
+        .hint(join_each(missing, " ", [&](const std::string& privilege) {
+          return fmt::format("GRANT {} TO {};", privilege, account);
+        }));
+  }
+
   void create(const Table& model, const std::optional<TableName>& staged_as) override {
     check_name(model.name.name);
     const std::string table = syntax().name(staged_as.value_or(model.name));

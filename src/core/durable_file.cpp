@@ -1,4 +1,4 @@
-#include "engine/durable_file.h"
+#include "core/durable_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail(const fs::path& path, std::error_code cause = {errno, std::generic_category()}) {
   throw Error(ErrorKind::failed, fmt::format("cannot write {}: {}", path.string(), cause.message()))
-      .hint("point PENSTOCK_HOME at a folder that you can write to");
+      .hint("check that the folder can be written to and has room; PENSTOCK_HOME chooses the one for checkpoints");
 }
 
 void write_durably(const fs::path& file, std::string_view text, std::ios::openmode mode) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-// Small files under $PENSTOCK_HOME that must survive a crash. Failures are Errors that name the file.
+// Files that must survive a crash. Failures are Errors that name the file.
 namespace penstock {
 
 void make_private_folder(const std::filesystem::path& folder);  // it may hold users' rows

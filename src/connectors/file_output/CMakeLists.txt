@@ -1,0 +1,1 @@
+penstock_module(file_output penstock_files)

@@ -1,0 +1,154 @@
+// CSV and JSON Lines.
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "connectors/file_output/byte_stream.h"
+#include "connectors/file_output/format.h"
+#include "connectors/files/file_set.h"
+#include "core/escape.h"
+#include "core/value_text.h"
+
+namespace penstock::file_output {
+namespace {
+
+void format_binary(const Type& /*type*/, const Column& column, size_t row, Buffer& out) {
+  out.append("\\x");
+  append_hex(column.bytes(row), out);
+}
+
+class TextDraft : public Draft {
+ public:
+  TextDraft(const std::filesystem::path& file, const Schema& fields, const FileOutputOptions& options)
+      : stream_(file, compression_of(options)) {
+    for (const Field& field : fields) {
+      // Text holds any value, so there is nothing to check.
+      fields_.push_back({.name = field.name, .type = field.type, .limits = {.invalid_dates = true}});
+      fields_.back().type.labels.clear();
+      formatters_.push_back(field.type.kind == Kind::binary ? format_binary : formatter_for(field.type.kind));
+    }
+  }
+
+  [[nodiscard]] const Schema& fields() const override { return fields_; }
+
+  void write(const Batch& batch, size_t begin, size_t end) override {
+    for (size_t row = begin; row < end; ++row) append_row(batch, row);
+    stream_.write(out_.view());
+    out_.clear();
+  }
+
+  void close() override {
+    stream_.write(out_.view());
+    stream_.close();
+  }
+
+ protected:
+  virtual void append_row(const Batch& batch, size_t row) = 0;
+
+  std::string_view text_of(const Batch& batch, size_t column, size_t row) {
+    const Type& type = fields_[column].type;
+    if (type.kind == Kind::text || type.kind == Kind::json) return batch.columns[column].bytes(row);
+    value_.clear();
+    formatters_[column](type, batch.columns[column], row, value_);
+    return value_.view();
+  }
+
+  Schema fields_;
+  Buffer out_;
+
+ private:
+  ByteStream stream_;
+  std::vector<Formatter> formatters_;
+  Buffer value_;
+};
+
+// NULL is nothing at all, and the empty string is "".
+class CsvDraft : public TextDraft {
+ public:
+  CsvDraft(const std::filesystem::path& file, const Schema& fields, const FileOutputOptions& options)
+      : TextDraft(file, fields, options), delimiter_(options.delimiter), for_spreadsheet_(options.for_spreadsheet) {
+    if (delimiter_.empty()) delimiter_ = files::format_extension(options.path) == ".tsv" ? "\t" : ",";
+    // Every usual separator is quoted, so that a reader that has to guess which one is meant cannot go wrong.
+    for (const char c : delimiter_ + "\"\r\n,;\t|") needs_quotes_[static_cast<uint8_t>(c)] = true;
+    if (for_spreadsheet_) out_.append("\xEF\xBB\xBF");
+    for (size_t i = 0; i < fields.size() && options.header; ++i) {
+      append_value(fields[i].name, true);
+      end_value(i);
+    }
+  }
+
+ private:
+  void append_row(const Batch& batch, size_t row) override {
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      if (!batch.columns[i].is_null(row)) append_value(text_of(batch, i, row), fields_[i].type.kind == Kind::text);
+      end_value(i);
+    }
+  }
+
+  void end_value(size_t column) { out_.append(column + 1 < fields_.size() ? std::string_view(delimiter_) : "\n"); }
+
+  void append_value(std::string_view value, bool is_text) {
+    const bool is_formula =
+        for_spreadsheet_ && is_text && !value.empty() && std::string_view("=+-@\t\r").contains(value[0]);
+    if (!is_formula && !value.empty() &&
+        std::ranges::none_of(value, [this](char c) { return needs_quotes_[static_cast<uint8_t>(c)]; })) {
+      return out_.append(value);
+    }
+    char* next = store_bytes(out_.room(2 * value.size() + 3), is_formula ? "\"'" : "\"");
+    for (const char c : value) next = c == '"' ? store_bytes(next, "\"\"") : store(next, c);
+    out_.end_at(store(next, '"'));
+  }
+
+  std::string delimiter_;
+  bool for_spreadsheet_;
+  std::array<bool, 256> needs_quotes_{};
+};
+
+class JsonLinesDraft : public TextDraft {
+ public:
+  JsonLinesDraft(const std::filesystem::path& file, const Schema& fields, const FileOutputOptions& options)
+      : TextDraft(file, fields, options) {
+    for (const Field& field : fields)
+      prefixes_.push_back((prefixes_.empty() ? "{" : ",") + nlohmann::json(field.name).dump() + ":");
+  }
+
+ private:
+  void append_row(const Batch& batch, size_t row) override {
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      out_.append(prefixes_[i]);
+      batch.columns[i].is_null(row) ? out_.append("null") : append_value(fields_[i].type.kind, text_of(batch, i, row));
+    }
+    out_.append("}\n");
+  }
+
+  void append_value(Kind kind, std::string_view value) {
+    const bool is_number = kind >= Kind::integer && kind <= Kind::number && value.back() <= '9';  // not NaN or Infinity
+    if (is_number || kind == Kind::boolean) return out_.append(value);
+    if (kind == Kind::json && nlohmann::json::accept(value)) {
+      // A line break in JSON can only be spacing.
+      for (const char c : value) out_.push(c == '\n' || c == '\r' ? ' ' : c);
+    } else if (std::ranges::any_of(value,
+                                   [](char c) { return c == '"' || c == '\\' || static_cast<uint8_t>(c) < ' '; })) {
+      out_.append(nlohmann::json(value).dump());
+    } else {
+      out_.push('"');
+      out_.append(value);
+      out_.push('"');
+    }
+  }
+
+  Names prefixes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Draft> start_csv(const std::filesystem::path& file, const Schema& fields,
+                                 const FileOutputOptions& options) {
+  return std::make_unique<CsvDraft>(file, fields, options);
+}
+
+std::unique_ptr<Draft> start_json_lines(const std::filesystem::path& file, const Schema& fields,
+                                        const FileOutputOptions& options) {
+  return std::make_unique<JsonLinesDraft>(file, fields, options);
+}
+
+}  // namespace penstock::file_output
