@@ -3,7 +3,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$(realpath -m "${PENSTOCK_BUILD_DIR:-$root/build}")
-cache_dir=${XDG_CACHE_HOME:-$HOME/.cache}/penstock
+cache_dir=${XDG_CACHE_HOME:-~/.cache}/penstock
 
 # Puts Python, pytest and the linters on PATH, installing them on first use.
 use_tools() {
