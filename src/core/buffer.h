@@ -1,12 +1,48 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
 #include <utility>
 
 namespace penstock {
+
+// Unaligned access, for wire formats.
+template <typename T>
+T load(const char* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename T>
+char* store(char* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+  return to + sizeof value;
+}
+
+// Most values are so short that calling memcpy would cost more than the copy: two moves that overlap do it.
+inline char* store_bytes(char* to, std::string_view bytes) {
+  const size_t size = bytes.size();
+  const auto copy_ends = [&]<typename Word>(Word /*size*/) {
+    store(to, load<Word>(bytes.data()));
+    store(to + size - sizeof(Word), load<Word>(bytes.data() + size - sizeof(Word)));
+  };
+  if (size > 16) {
+    std::memcpy(to, bytes.data(), size);
+  } else if (size >= 8) {
+    copy_ends(uint64_t{});
+  } else if (size >= 4) {
+    copy_ends(uint32_t{});
+  } else if (size > 0) {
+    to[0] = bytes[0];
+    to[size / 2] = bytes[size / 2];
+    to[size - 1] = bytes[size - 1];
+  }
+  return to + size;
+}
 
 // Growable bytes that, unlike a std::string, are never zeroed and can be written through a bare pointer.
 class Buffer {
@@ -35,11 +71,7 @@ class Buffer {
   }
   void end_at(const char* end) { size_ = static_cast<size_t>(end - data_); }
 
-  void append(std::string_view bytes) {
-    char* end = room(bytes.size());
-    if (!bytes.empty()) std::memcpy(end, bytes.data(), bytes.size());
-    size_ += bytes.size();
-  }
+  void append(std::string_view bytes) { end_at(store_bytes(room(bytes.size()), bytes)); }
   void push(char byte) {
     *room(1) = byte;
     ++size_;
@@ -63,24 +95,5 @@ class Buffer {
   size_t size_ = 0;
   size_t capacity_ = 0;
 };
-
-// Unaligned access, for wire formats.
-template <typename T>
-T load(const char* from) {
-  T value;
-  std::memcpy(&value, from, sizeof value);
-  return value;
-}
-
-template <typename T>
-char* store(char* to, T value) {
-  std::memcpy(to, &value, sizeof value);
-  return to + sizeof value;
-}
-
-inline char* store_bytes(char* to, std::string_view bytes) {
-  std::memcpy(to, bytes.data(), bytes.size());
-  return to + bytes.size();
-}
 
 }  // namespace penstock

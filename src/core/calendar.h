@@ -23,10 +23,12 @@ struct CivilDate {
 // Years start in March here, which puts the leap day last; 400 years are 146,097 days.
 constexpr int64_t days_from_civil(CivilDate date) {
   constexpr int64_t kEras = 20'000;  // keeps every year positive
-  const auto year = static_cast<uint64_t>(date.year - (date.month <= 2 ? 1 : 0) + kEras * 400);
-  const auto month = static_cast<uint64_t>(date.month > 2 ? date.month - 3 : date.month + 9);
-  const uint64_t days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
-  return static_cast<int64_t>(days) + date.day - 1 - kEras * 146'097 - 730'425;
+  const int early = date.month <= 2 ? 1 : 0;
+  const auto year = static_cast<uint32_t>(date.year - early + kEras * 400);
+  const auto month = static_cast<uint32_t>(date.month - 3 + 12 * early);
+  const uint32_t centuries = year / 100;
+  const int64_t days = int64_t{year} * 365 + (year / 4 - centuries + centuries / 4 + (153 * month + 2) / 5);
+  return days + date.day - 1 - kEras * 146'097 - 730'425;
 }
 
 constexpr CivilDate civil_from_days(int64_t days) {
@@ -42,10 +44,10 @@ constexpr CivilDate civil_from_days(int64_t days) {
 }
 
 constexpr bool is_valid(CivilDate date) {
-  if (date.month < 1 || date.month > 12 || date.day < 1) return false;
-  if (date.day <= 28) return true;
-  if (date.month != 2) return date.day <= 30 + ((date.month + date.month / 8) & 1);
-  return date.day == 29 && date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0);
+  if (date.month < 1 || date.month > 12) return false;
+  // Two bits for each month, from bit 2 on, give its days past 28.
+  if (date.day >= 1 && date.day <= 28 + (0x3BBEECC >> 2 * date.month & 3)) [[likely]] return true;
+  return date.month == 2 && date.day == 29 && date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0);
 }
 
 constexpr bool is_infinite(int64_t value) { return value == kInfinity || value == kMinusInfinity; }

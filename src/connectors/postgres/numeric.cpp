@@ -17,7 +17,7 @@ struct Header {
   int scale;
 };
 
-char* write_header(char* out, Header header) {
+inline char* write_header(char* out, Header header) {
   out = store_big(store_big(out, static_cast<uint16_t>(header.count)), static_cast<int16_t>(header.weight));
   return store_big(store_big(out, header.sign), static_cast<uint16_t>(header.scale));
 }
@@ -33,23 +33,26 @@ std::optional<Header> read_header(std::string_view wire) {
 
 int digit_at(std::string_view wire, int index) { return load_big<uint16_t>(&wire[8 + 2 * index]); }
 
-template <typename Unsigned>
-char* write_magnitude(char* out, Unsigned size, uint16_t sign, int scale) {
-  uint16_t digits[11];  // lowest first
+// Up to sixteen digits, with zeros to fill the last group: four groups in one word, and no loop to mispredict.
+char* write_short(char* out, uint64_t size, uint16_t sign, int scale) {
+  const auto two_groups = [](uint32_t value) { return uint64_t{value / 10'000 << 16 | value % 10'000}; };
+  const uint64_t groups = two_groups(static_cast<uint32_t>(size / 100'000'000)) << 32 | two_groups(size % 100'000'000);
+  const int leading = std::countl_zero(groups | 1) / 16;
+  const int count = std::max(0, 4 - leading - std::countr_zero(groups) / 16);
+  out = write_header(out, {.count = count, .weight = 3 - leading - (scale + 3) / 4, .sign = sign, .scale = scale});
+  store_big(out, groups << 16 * leading);
+  return out + 2 * count;
+}
+
+char* write_long(char* out, UInt128 size, uint16_t sign, int scale) {
+  uint16_t groups[11];  // lowest first
   int count = 0;
-  const auto take = [&]<unsigned divisor> {
-    digits[count++] = static_cast<uint16_t>(size % divisor * (10'000 / divisor));
-    size /= divisor;
-  };
-  if (scale % 4 == 1) take.template operator()<10>();
-  if (scale % 4 == 2) take.template operator()<100>();
-  if (scale % 4 == 3) take.template operator()<1000>();
-  while (size != 0) take.template operator()<10'000>();
-  int lowest = 0;
-  while (lowest < count && digits[lowest] == 0) ++lowest;
-  out =
-      write_header(out, {.count = count - lowest, .weight = count - 1 - (scale + 3) / 4, .sign = sign, .scale = scale});
-  while (count > lowest) out = store_big(out, digits[--count]);
+  for (auto unit = static_cast<unsigned>(kPowersOfTen[(scale + 3) % 4 + 1]); size != 0; unit = 10'000) {
+    groups[count++] = static_cast<uint16_t>(size % unit * (10'000 / unit));
+    size /= unit;
+  }
+  out = write_header(out, {.count = count, .weight = count - 1 - (scale + 3) / 4, .sign = sign, .scale = scale});
+  while (count > 0) out = store_big(out, groups[--count]);
   return out;
 }
 
@@ -60,9 +63,8 @@ char* write_numeric(char* out, Int128 unscaled, int scale) {
     return write_header(out, {.sign = kNaN});
   const uint16_t sign = unscaled < 0 ? kNegative : 0;
   const auto size = static_cast<UInt128>(unscaled < 0 ? -unscaled : unscaled);
-  if (size <= UINT64_MAX) [[likely]]
-    return write_magnitude(out, static_cast<uint64_t>(size), sign, scale);
-  return write_magnitude(out, size, sign, scale);
+  if (size >= 10'000'000'000'000) [[unlikely]] return write_long(out, size, sign, scale);
+  return write_short(out, static_cast<uint64_t>(size) * static_cast<uint64_t>(kPowersOfTen[-scale & 3]), sign, scale);
 }
 
 bool append_numeric(std::string_view text, Buffer& out) {
