@@ -16,6 +16,10 @@ dependencies:
   - nlohmann_json=3
   - simdutf=8
   - xxhash=0.8
+  - openssl=3
+  - zlib=1
+  - zstd=1.5
+  - libiconv=1
   - libpq=18
   - mariadb-connector-c=3.4
   - libduckdb=1.5.1

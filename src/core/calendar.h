@@ -46,7 +46,8 @@ constexpr CivilDate civil_from_days(int64_t days) {
 constexpr bool is_valid(CivilDate date) {
   if (date.month < 1 || date.month > 12) return false;
   // Two bits for each month, from bit 2 on, give its days past 28.
-  if (date.day >= 1 && date.day <= 28 + (0x3BBEECC >> 2 * date.month & 3)) [[likely]] return true;
+  if (date.day >= 1 && date.day <= 28 + (0x3BBEECC >> 2 * date.month & 3)) [[likely]]
+    return true;
   return date.month == 2 && date.day == 29 && date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0);
 }
 

@@ -208,6 +208,16 @@ void Load::publish(Sink& sink, const TableName& staged_as) {
   context_.on_commit();
 }
 
+void Load::write(std::span<Sink* const> sinks, std::optional<size_t> only_reader,
+                 const std::optional<TableName>& staged_as) {
+  LoadWriter writer(*this, sinks.first(std::min(writers_, sinks.size())));
+  writer.run(only_reader);
+  if (!staged_as) return;
+  publish(*sinks.front(), *staged_as);
+  run_.progress.rows_committed += writer.rows_written();
+  sinks.front()->unlock(creation_lock(*staged_as));
+}
+
 void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
   Sink& sink = *sinks.front();
   run_.rejects.restart(owner());
@@ -221,13 +231,17 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
     binding_ = bind(feed_.shape, created, output);
   }
 
-  LoadWriter writer(*this, sinks.first(std::min(writers_, sinks.size())));
-  writer.run(only_reader);
-
-  if (staged_as) {
-    publish(sink, *staged_as);
-    run_.progress.rows_committed += writer.rows_written();
-    sink.unlock(creation_lock(*staged_as));
+  // An upsert into an empty table is an insert, which loads in bulk, unless someone else starts writing too.
+  WritePlan& plan = binding_.plan;
+  const bool inserts = plan.upsert && !plan.keys_repeat && !feed_.key_is_per_table && feed_.may_be_large() &&
+                       run_.progress.retries == 0 && run_.settings.retries > 0 &&
+                       !run_.settings.max_rejects.allows_any() && sink.contains(name_, {}, {}) == false;
+  if (inserts) plan.upsert = false;
+  try {
+    write(sinks, only_reader, staged_as);
+  } catch (Error& error) {
+    if (inserts && is_refusal(error) && !error.parts().code.empty()) error.reclassify(ErrorKind::transient);
+    throw;
   }
   if (!target_) ++run_.progress.tables_created;
   ++run_.progress.tables_done;

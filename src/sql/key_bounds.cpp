@@ -84,9 +84,9 @@ class Bisector {
   // Shrinks `left` to its lower half and returns the upper.
   std::optional<Range> halve(Range& left) {
     if (left.low == left.high) return std::nullopt;
+    // With two lower bounds MySQL would scan the range. That `first` is above `low` shows in there being a `last`.
     const auto first =
-        extreme("MIN", fmt::format("{} AND {} AND {}", is(">=", value_between(key_.type, left.low, left.high)),
-                                   is(">", left.low), is("<=", left.high)));
+        extreme("MIN", is(">=", value_between(key_.type, left.low, left.high)) + " AND " + is("<=", left.high));
     if (!first || !is_fit_bound(*first)) return std::nullopt;
     const auto last = extreme("MAX", is("<", *first) + " AND " + is(">=", left.low));
     if (!last) return std::nullopt;

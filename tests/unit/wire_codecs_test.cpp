@@ -4,10 +4,10 @@
 #include "connectors/mysql/row_decoder.h"
 #include "connectors/mysql/row_encoder.h"
 #include "connectors/mysql/types.h"
+#include "connectors/postgres/column_encoder.h"
 #include "connectors/postgres/numeric.h"
 #include "connectors/postgres/row_decoder.h"
 #include "connectors/postgres/types.h"
-#include "connectors/postgres/value_encoder.h"
 #include "core/error.h"
 #include "core/strings.h"
 #include "random_values.h"
@@ -67,18 +67,20 @@ TEST(PostgresCodec, RowsDecodeToWhatWasEncoded) {
   decoded.reset(schema, {.rows = rows.rows});
   postgres::RowDecoder decoder(schema);
   decoder.append(std::string(19, '\0'), decoded);
+  std::vector<postgres::ColumnEncoder> encoders(schema.begin(), schema.end());
+  const std::string field_count = {'\0', static_cast<char>(schema.size())};
+  Buffer at_once, one_by_one;
+  postgres::append_rows(encoders, rows.columns, 0, rows.rows, field_count, at_once);
   for (size_t row = 0; row < rows.rows; ++row) {
     Buffer message;
-    message.end_at(postgres::store_big(message.room(2), static_cast<uint16_t>(schema.size())));
-    for (size_t i = 0; i < schema.size(); ++i) {
-      rows.columns[i].is_null(row) ? message.append("\xFF\xFF\xFF\xFF")
-                                   : postgres::binary_encoder_for(schema[i])(schema[i], rows.columns[i], row, message);
-    }
+    postgres::append_rows(encoders, rows.columns, row, row + 1, field_count, message);
+    one_by_one.append(message.view());
     decoder.append(message.view(), decoded);
     expect_damage_is_survived(schema, std::string(message.view()), 1, random,
                               [&](const std::string& bytes, Batch& batch) { decoder.append(bytes, batch); });
   }
   expect_same_rows(schema, decoded, rows);
+  EXPECT_TRUE(at_once.view() == one_by_one.view());
 }
 
 // A statement's parameters and a binary row spell these types alike.

@@ -73,11 +73,11 @@ const char* as_double(std::string_view value, const Cell& /*cell*/, Column& colu
   return nullptr;
 }
 
-// Up to eight characters, the last in the highest byte, with `0`s before them. Nothing unless all are digits.
-std::optional<int64_t> eight_digits(uint64_t text) {
+// Up to eight characters, the last in the highest byte, with `0`s before them. -1 unless all are digits.
+int64_t eight_digits(uint64_t text) {
   constexpr uint64_t kOnes = 0x0101010101010101;
   uint64_t digits = text ^ kOnes * '0';
-  if (((digits + kOnes * 0x76) | digits) & kOnes * 0x80) return std::nullopt;
+  if (((digits + kOnes * 0x76) | digits) & kOnes * 0x80) return -1;
   digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
   digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
   return static_cast<int64_t>((digits * 10'000 + (digits >> 32)) & 0xFFFFFFFF);
@@ -102,7 +102,8 @@ const char* as_decimal(std::string_view value, const Cell& cell, Column& column,
   };
   gather(negative ? 1 : 0, point);
   gather(point + 1, value.size());
-  if (!plain) [[unlikely]] return as_parsed(value, cell, column, row);
+  if (!plain) [[unlikely]]
+    return as_parsed(value, cell, column, row);
   column.set<Int128>(row, negative ? -digits : digits);
   return nullptr;
 }
@@ -114,8 +115,8 @@ const char* short_decimal(const char* in, const char* end, Cell& cell, Column& c
     const uint64_t text = load<uint64_t>(in + 1) << (64 - 8 * size) | 0x3030303030303030 >> 8 >> (8 * size - 8);
     const uint64_t fraction = ~uint64_t{0} << (64 - 8 * scale);
     const auto digits = eight_digits((text & fraction) | (text << 8 & ~fraction) | '0');
-    if (digits && in[size - scale] == '.') [[likely]] {
-      column.set<Int128>(row, *digits);
+    if (digits >= 0 && in[size - scale] == '.') [[likely]] {
+      column.set<Int128>(row, digits);
       return in + 1 + size;
     }
   }
@@ -131,9 +132,11 @@ const char* as_bits(std::string_view value, const Cell& /*cell*/, Column& column
 }
 
 [[gnu::always_inline]] inline void set_date_time(CivilTime time, const Cell& cell, Column& column, size_t row) {
-  if (!is_valid(time.date)) [[unlikely]] return column.set(row, pack_invalid_date(time.date, time.micros_of_day));
+  if (!is_valid(time.date)) [[unlikely]]
+    return column.set(row, pack_invalid_date(time.date, time.micros_of_day));
   const int64_t days = days_from_civil(time.date);
-  column.set(row, cell.field->type.kind == Kind::date ? days : days * kMicrosPerDay + time.micros_of_day - cell.zone_offset);
+  column.set(row,
+             cell.field->type.kind == Kind::date ? days : days * kMicrosPerDay + time.micros_of_day - cell.zone_offset);
 }
 
 int64_t clock_micros(int64_t hours, int64_t minutes, int64_t seconds, int64_t micros) {

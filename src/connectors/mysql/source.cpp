@@ -13,6 +13,10 @@
 namespace penstock::mysql {
 namespace {
 
+bool is_stored_as_utf8(const Field& field) {
+  return field.native.charset.starts_with("utf8") || (field.native.charset.empty() && field.type.kind != Kind::text);
+}
+
 bool may_hold_unmapped_bytes(const Field& field) {
   const std::string& charset = field.native.charset;
   return field.type.kind == Kind::text && field.type.labels.empty() && !charset.empty() && charset != "latin1" &&
@@ -53,6 +57,7 @@ class TableReader : public Reader {
   void start(const Scan& scan, const Split& split) override {
     Names columns;
     for (const Field& field : scan.fields) columns.push_back(exact_column(field));
+    if (!connection_.server().plain_sql) ask_for_conversion(!std::ranges::all_of(scan.fields, is_stored_as_utf8));
     const auto wire =
         connection_.start_rows(select_sql(connection_.syntax(), in_session_syntax(connection_, scan), columns, split));
     decoder_.emplace(wire, scan.fields, !connection_.server().plain_sql, connection_.server().zone_offset);
@@ -74,6 +79,12 @@ class TableReader : public Reader {
   }
 
  private:
+  // The server spends time on each value even to find that it needs no converting.
+  void ask_for_conversion(bool wanted) {
+    if (std::exchange(converts_, wanted) != wanted)
+      connection_.query(wanted ? "SET character_set_results = utf8mb4" : "SET character_set_results = NULL");
+  }
+
   std::string exact_column(const Field& field) {
     const Server& server = connection_.server();
     std::string column = connection_.syntax().name(field.name);
@@ -90,6 +101,7 @@ class TableReader : public Reader {
   Connection connection_;
   std::optional<RowDecoder> decoder_;
   std::optional<bool> can_convert_;
+  bool converts_ = true;
 };
 
 class MysqlSource : public WithCatalog<Source> {

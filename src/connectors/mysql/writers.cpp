@@ -131,7 +131,7 @@ class PreparedWriter : public StatementWriter {
   using StatementWriter::StatementWriter;
 
  private:
-  static constexpr size_t kParameters = 8192;
+  static constexpr size_t kParameters = 4096;  // more outgrow the server's cache; fewer cost round trips
   struct Prepared {
     Connection::Statement statement;
     bool typed = false;

@@ -63,7 +63,8 @@ char* write_numeric(char* out, Int128 unscaled, int scale) {
     return write_header(out, {.sign = kNaN});
   const uint16_t sign = unscaled < 0 ? kNegative : 0;
   const auto size = static_cast<UInt128>(unscaled < 0 ? -unscaled : unscaled);
-  if (size >= 10'000'000'000'000) [[unlikely]] return write_long(out, size, sign, scale);
+  if (size >= 10'000'000'000'000) [[unlikely]]
+    return write_long(out, size, sign, scale);
   return write_short(out, static_cast<uint64_t>(size) * static_cast<uint64_t>(kPowersOfTen[-scale & 3]), sign, scale);
 }
 

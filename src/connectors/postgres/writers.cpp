@@ -4,16 +4,15 @@
 #include <algorithm>
 
 #include "connectors/postgres/catalog.h"
+#include "connectors/postgres/column_encoder.h"
 #include "connectors/postgres/numeric.h"
 #include "connectors/postgres/types.h"
-#include "connectors/postgres/value_encoder.h"
 #include "core/strings.h"
 
 namespace penstock::postgres {
 namespace {
 
 using namespace std::string_view_literals;
-constexpr std::string_view kBinaryNull = "\xFF\xFF\xFF\xFF";
 
 bool has_wire(const Schema& fields, Wire wire) { return std::ranges::contains(fields, wire, wire_of); }
 
@@ -21,18 +20,21 @@ class CopyWriter : public Writer {
  public:
   CopyWriter(Connection& connection, WritePlan plan)
       : connection_(connection), plan_(std::move(plan)), binary_(!has_wire(plan_.fields, Wire::other)) {
-    for (const Field& field : plan_.fields)
-      encoders_.push_back(binary_ ? binary_encoder_for(field) : text_encoder_for(field));
+    for (const Field& field : plan_.fields) text_encoders_.push_back(text_encoder_for(field));
+    store_big(field_count_.data(), static_cast<uint16_t>(plan_.fields.size()));
   }
 
   void write(const Batch& batch, size_t begin, size_t end) override {
     constexpr size_t kMessageBytes = size_t{128} << 10;  // stays in the cache, here and in the server
     if (rows_ == 0) start();
-    for (size_t row = begin; row < end; ++row) {
-      binary_ ? append_binary(batch, row) : append_text(batch, row);
+    rows_ += end - begin;
+    const size_t step = 1 + (end - begin) / (1 + batch.bytes(begin, end) * 4 / kMessageBytes);
+    for (size_t stop = 0; begin < end; begin = stop) {
+      stop = std::min(end, begin + step);
+      if (binary_) append_rows(encoders_, batch.columns, begin, stop, field_count_, out_);
+      for (size_t row = begin; row < stop && !binary_; ++row) append_text(batch, row);
       if (out_.size() >= kMessageBytes) send();
     }
-    rows_ += end - begin;
   }
 
   void flush() override {
@@ -55,20 +57,10 @@ class CopyWriter : public Writer {
     if (binary_) out_.append("PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0"sv);
   }
 
-  void append_binary(const Batch& batch, size_t row) {
-    out_.end_at(store_big(out_.room(2), static_cast<uint16_t>(encoders_.size())));
-    const Field* field = plan_.fields.data();
-    const Column* column = batch.columns.data();
-    for (const ValueEncoder encode : encoders_) {
-      column->is_null(row) ? out_.append(kBinaryNull) : encode(*field, *column, row, out_);
-      ++field;
-      ++column;
-    }
-  }
-
   void append_text(const Batch& batch, size_t row) {
     for (size_t i = 0; i < encoders_.size(); ++i) {
-      batch.columns[i].is_null(row) ? out_.append("\\N") : encoders_[i](plan_.fields[i], batch.columns[i], row, out_);
+      batch.columns[i].is_null(row) ? out_.append("\\N")
+                                    : text_encoders_[i](plan_.fields[i], batch.columns[i], row, out_);
       out_.push(i + 1 < encoders_.size() ? '\t' : '\n');
     }
   }
@@ -81,7 +73,9 @@ class CopyWriter : public Writer {
   Connection& connection_;
   WritePlan plan_;
   bool binary_;
-  std::vector<ValueEncoder> encoders_;
+  std::vector<ColumnEncoder> encoders_{plan_.fields.begin(), plan_.fields.end()};
+  std::vector<TextEncoder> text_encoders_;
+  std::string field_count_ = std::string(2, '\0');
   Buffer out_;
   size_t rows_ = 0;
 };
@@ -94,12 +88,8 @@ class UpsertWriter : public Writer {
 
   void write(const Batch& batch, size_t begin, size_t end) override {
     for (size_t i = 0; i < arrays_.size(); ++i) {
-      const Field& field = plan_.fields[i];
-      const Column& column = batch.columns[i];
-      const ValueEncoder encode = binary_encoder_for(field);
       if (rows_ == 0) arrays_[i].resize(kArrayHeader);
-      for (size_t row = begin; row < end; ++row)
-        column.is_null(row) ? arrays_[i].append(kBinaryNull) : encode(field, column, row, arrays_[i]);
+      append_rows({&encoders_[i], 1}, {&batch.columns[i], 1}, begin, end, {}, arrays_[i]);
     }
     rows_ += end - begin;
     bytes_ += batch.bytes(begin, end);
@@ -177,6 +167,7 @@ class UpsertWriter : public Writer {
 
   Connection& connection_;
   WritePlan plan_;
+  std::vector<ColumnEncoder> encoders_{plan_.fields.begin(), plan_.fields.end()};
   std::vector<Buffer> arrays_;
   std::string sql_;
   size_t rows_ = 0, bytes_ = 0;
