@@ -7,10 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from . import report
-from .movers import all_movers
 from .movers.mover import Mover, NotMeasured
-from .movers.penstock import Penstock
-from .options import parse, selected, selected_cases
+from .movers.penstock import Penstock, PlainCopy
+from .options import parse, selected_cases, selected_movers, takes_part
 from .results import Result
 from .runner import Runner
 from .servers import DATA_FOLDER
@@ -18,14 +17,14 @@ from .servers import DATA_FOLDER
 
 def main() -> int:
     options = parse()
-    movers = [mover for mover in all_movers(options.penstock_args) if mover.name in selected(options, "movers")]
+    cases = selected_cases(options)
+    movers = selected_movers(options, cases)
     versions, missing = _install(movers)
     setup = {"machine": _machine(), "repeats": str(options.repeats), "local_infile": options.local_infile, **versions}
     results: list[Result] = []
     with ExitStack() as stack:
         _lock_data(stack)
         runner = Runner(stack, options.output, local_infile=options.local_infile == "on", limit=options.limit)
-        cases = selected_cases(options)
         for case in cases:
             runner.prepare(case)
         if options.prepare:
@@ -33,7 +32,8 @@ def main() -> int:
         options.output.mkdir(parents=True, exist_ok=True)
         print(f"Results and logs go to {options.output}", file=sys.stderr)
         for case in cases:
-            turns = [(mover, Result(case, mover.name, failure=missing.get(mover.name))) for mover in movers]
+            entrants = [mover for mover in movers if takes_part(mover, case)]
+            turns = [(mover, Result(case, mover.name, failure=missing.get(mover.name))) for mover in entrants]
             results += [result for _, result in turns]
             # Movers take turns, so that a slow spell of the machine falls on all of them.
             for mover, result in turns * options.repeats:
@@ -43,7 +43,7 @@ def main() -> int:
                     print(f"{case}: {mover.name}: {outcome}", file=sys.stderr)
                 report.write(options.output, setup, results)
     print(report.markdown(setup, results), end="")
-    return int(any(result.failure for result in results if result.mover == Penstock.name))
+    return int(any(result.failure for result in results if result.mover in (Penstock.name, PlainCopy.name)))
 
 
 def _install(movers: list[Mover]) -> tuple[dict[str, str], dict[str, str]]:

@@ -1,9 +1,10 @@
-"""What is measured: a workload at some size, a direction and a kind of target table."""
+"""What is measured: a workload at some size, a direction, a kind of target table and perhaps a step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import pairwise
 
+from .steps import NARROW, Step
 from .workloads import KEY, WORKLOADS, Workload
 
 TARGET_DATABASE = "target"
@@ -36,6 +37,7 @@ class Case:
     direction: str
     target: Target
     rows: int
+    step: Step | None = None
 
     @property
     def source_engine(self) -> Engine:
@@ -50,7 +52,20 @@ class Case:
         return f"{self.workload.name}_{self.rows}"
 
     @property
+    def joined_source(self) -> "Case | None":
+        if not (self.step and self.step.join):
+            return None
+        workload = self.step.join.workload
+        return Case(workload, "pg-pg", self.target, self.rows if workload.scales else workload.full_rows)
+
+    @property
+    def target_workload(self) -> Workload:
+        return replace(self.workload, columns=self.workload.columns + (self.step.added if self.step else ()))
+
+    @property
     def kind(self) -> str:
+        if self.step:
+            return f"{self.step.name} {self.target}"
         return f"{self.workload.name} {self.direction} {self.target}"
 
     def __str__(self) -> str:
@@ -80,6 +95,10 @@ _SURVEY = (
 
 def case_at(workload: str, direction: str, target: Target, scale: float) -> Case:
     return Case(WORKLOADS[workload], direction, target, WORKLOADS[workload].rows_at(scale))
+
+
+def step_case(step: Step, target: Target, scale: float) -> Case:
+    return Case(NARROW, "my-pg", target, NARROW.rows_at(scale), step)
 
 
 def survey(scale: float) -> list[Case]:

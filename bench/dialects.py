@@ -41,6 +41,11 @@ class Dialect:
         row = self.crc32.format(f"CONCAT_WS('|', {values})")
         return f"SELECT COUNT(*), COALESCE(SUM({row}), 0) FROM {relation};"
 
+    def text_size(self, workload: Workload) -> str:
+        """Selects the bytes of all rows as plain text, with one separator between values."""
+        row = f"CONCAT_WS('|', {', '.join(column.name for column in workload.columns)})"
+        return f"SELECT SUM(OCTET_LENGTH({row})) FROM {workload.relation};"
+
     def count_primary_keys(self, table: str) -> str:
         return (
             "SELECT COUNT(*) FROM information_schema.table_constraints "

@@ -36,9 +36,9 @@ class RunFailed(Exception):
 
 
 def measure(
-    command: list[str], environment: dict[str, str], folder: Path, log: Path, servers: tuple[int, int], limit: float
+    command: list[str], environment: dict[str, str], folder: Path, log: Path, servers: list[int], limit: float
 ) -> Usage:
-    """Runs `command` in `folder` for at most `limit` seconds. `servers` are the source's and the target's pids."""
+    """Runs `command` in `folder` for at most `limit` seconds. `servers` are pids: sources, then the target."""
     # Adopt orphans, such as a JVM that outlives its Python driver, so that their CPU time reaches us.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     servers_before, machine_before = [_server_cpu(pid) for pid in servers], _machine_cpu()
@@ -64,7 +64,8 @@ def measure(
     if mover.returncode:
         raise RunFailed(f"exit status {mover.returncode}")
 
-    source_cpu, target_cpu = (_server_cpu(pid) - before for pid, before in zip(servers, servers_before, strict=True))
+    *sources_cpu, target_cpu = (_server_cpu(pid) - before for pid, before in zip(servers, servers_before, strict=True))
+    source_cpu = sum(sources_cpu)
     mover_cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
     other_cpu = max(0.0, _machine_cpu() - machine_before - mover_cpu - source_cpu - target_cpu)
     # The kernel's exact peak for one process catches what sampling misses, but starts from the parent's size.

@@ -7,9 +7,11 @@ import time
 from itertools import product
 from pathlib import Path
 
-from .cases import DIRECTIONS, Case, Target, case_at, survey
+from .cases import DIRECTIONS, Case, Target, case_at, step_case, survey
 from .movers import all_movers
-from .movers.mover import BENCH
+from .movers.mover import BENCH, Mover
+from .movers.penstock import Penstock, PlainCopy
+from .steps import STEPS
 from .workloads import WORKLOADS
 
 _SELECTIONS: dict[str, tuple[list[str], str]] = {
@@ -25,13 +27,14 @@ examples:
   bench/run -w narrow -m penstock pipe -r 3   one case, median of three
   bench/run -w uuid -d all -t new upsert      eight cases
   bench/run -w narrow -m penstock -s 1 10     memory at ten times the rows
+  bench/run --steps join csv -r 3             cases that do more than copy
 """
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
-        description="Times Penstock beside other data movers. Without -w, -d or -t it runs a survey of cases.",
+        description="Times Penstock beside other data movers. Unless cases are named, it runs a survey.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -40,6 +43,7 @@ def parse() -> argparse.Namespace:
         flags = f"-{name[0]}", f"--{name}"
         parser.add_argument(*flags, nargs="+", choices=[*choices, "all"], metavar="NAME", help=description)
     add = parser.add_argument
+    add("--steps", nargs="*", choices=list(STEPS), metavar="CASE", help=f"{', '.join(STEPS)} (default: all of them)")
     add("-s", "--scales", nargs="+", type=positive, default=[1], metavar="N", help="multiplies the rows (default: 1)")
     add("-r", "--repeats", type=count, default=1, metavar="N", help="runs to take the median of (default: 1)")
     add("--limit", type=positive, default=180, metavar="SECONDS", help="stops a longer run (default: 180)")
@@ -50,7 +54,13 @@ def parse() -> argparse.Namespace:
     add(
         "--output", type=Path, default=output, metavar="FOLDER", help="for results and logs (default: build/bench/TIME)"
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.steps is not None:
+        if options.workloads or options.directions or options.penstock_args:
+            parser.error("--steps cannot be combined with -w, -d or --penstock-args")
+        if not set(selected(options, "targets")) <= {Target.BARE, Target.KEYED}:
+            parser.error("--steps takes the targets bare and keyed")
+    return options
 
 
 def positive(text: str) -> float:
@@ -70,9 +80,24 @@ def selected(options: argparse.Namespace, selection: str) -> list[str]:
     return choices if "all" in names else names
 
 
+def selected_movers(options: argparse.Namespace, cases: list[Case]) -> list[Mover]:
+    names = selected(options, "movers")
+    movers = [mover for mover in all_movers(options.penstock_args) if mover.name in names]
+    if options.steps is not None and Penstock.name in names:
+        movers.insert(0, PlainCopy([]))
+    return [mover for mover in movers if any(takes_part(mover, case) for case in cases)]
+
+
+def takes_part(mover: Mover, case: Case) -> bool:
+    return not case.step or mover.name in (Penstock.name, *case.step.rivals)
+
+
 def selected_cases(options: argparse.Namespace) -> list[Case]:
-    if options.workloads or options.directions or options.targets:
-        targets = map(Target, selected(options, "targets"))
+    targets = map(Target, selected(options, "targets"))
+    if options.steps is not None:
+        steps = [STEPS[name] for name in options.steps or STEPS]
+        cases = [step_case(*combination) for combination in product(steps, targets, options.scales)]
+    elif options.workloads or options.directions or options.targets:
         combinations = product(selected(options, "workloads"), selected(options, "directions"), targets, options.scales)
         cases = [case_at(*combination) for combination in combinations]
     else:

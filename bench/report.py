@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from .movers.penstock import Penstock
+from .cases import Case
+from .movers.penstock import Penstock, PlainCopy
 from .results import Result
 
 _HEADINGS = (
     "Mover",
     "Wall s",
-    "× Penstock",
+    "× {}",
     "Mover CPU s",
-    "× Penstock",
+    "× {}",
     "Source CPU s",
     "Target CPU s",
     "Other CPU s",
@@ -31,7 +32,8 @@ def write(folder: Path, setup: dict[str, str], results: list[Result]) -> None:
 def markdown(setup: dict[str, str], results: list[Result]) -> str:
     sections = ["\n".join(f"- {name}: {value}" for name, value in setup.items())]
     for title, group in _grouped(results, lambda result: str(result.case)).items():
-        sections.append(f"## {title}\n\n{_table(_HEADINGS, [_row(result, group) for result in group])}")
+        columns = tuple(heading.format(_baseline(group[0].case).capitalize()) for heading in _HEADINGS)
+        sections.append(f"## {title}\n\n{_table(columns, [_row(result, group) for result in group])}")
     if growth := _memory_growth(results):
         headings = ("Case", "Mover", "Rows", "Peak MB", "Rows", "Peak MB", "Growth")
         sections.append(f"## Memory by size\n\n{_table(headings, growth)}")
@@ -42,6 +44,7 @@ def _record(result: Result, results: list[Result]) -> dict[str, object]:
     case, usage = result.case, result.usage
     return {
         "workload": case.workload.name,
+        "step": case.step.name if case.step else None,
         "direction": case.direction,
         "target": case.target,
         "rows": case.rows,
@@ -49,14 +52,20 @@ def _record(result: Result, results: list[Result]) -> dict[str, object]:
         "failure": result.failure,
         "notes": result.notes,
         "median": asdict(usage) if usage else None,
-        "ratios_to_penstock": _ratios(result, results),
+        "baseline": _baseline(case),
+        "ratios": _ratios(result, results),
         "runs": [asdict(run) for run in result.runs],
     }
 
 
+def _baseline(case: Case) -> str:
+    """Names the mover that the others' figures are divided by."""
+    return PlainCopy.name if case.step and PlainCopy.name in case.step.rivals else Penstock.name
+
+
 def _ratios(result: Result, results: list[Result]) -> dict[str, float]:
-    usage = result.usage
-    base = next((other.usage for other in results if (other.case, other.mover) == (result.case, Penstock.name)), None)
+    usage, baseline = result.usage, (result.case, _baseline(result.case))
+    base = next((other.usage for other in results if (other.case, other.mover) == baseline), None)
     if not usage or not base:
         return {}
     return {"wall": usage.wall_s / base.wall_s, "mover_cpu": usage.mover_cpu_s / base.mover_cpu_s}

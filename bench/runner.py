@@ -9,10 +9,10 @@ from pathlib import Path
 
 from harness.servers import HOST, PASSWORD
 
-from . import tables
-from .cases import Case, Engine, Target
+from . import files, tables
+from .cases import TARGET_DATABASE, Case, Engine, Target
 from .measure import RunFailed, measure
-from .movers.mover import Job, Mover, NotMeasured
+from .movers.mover import Job, Joined, Mover, NotMeasured
 from .results import Result
 from .servers import SERVER_TYPES, KeptServer, SqlError
 
@@ -29,22 +29,29 @@ class Runner:
         self._closed_proxy.bind((HOST, 0))
 
     def prepare(self, case: Case) -> tables.Checksum:
-        return tables.prepare_source(self._source(case.source_engine), case)
+        """Generates whatever the case reads, and returns the checksum of the rows that must arrive."""
+        self._joined(case)
+        self._file(case)
+        return tables.expected_checksum(self._source(case.source_engine), case)
 
     def run(self, mover: Mover, result: Result) -> None:
         """Adds a run or a failure to `result`."""
-        case = result.case
+        case = mover.share_of(result.case)
         expected = self.prepare(case)
         source, target = self._source(case.source_engine), self._target(case.target_engine)
-        log = self._logs / f"{case.kind.replace(' ', '_')}_{case.rows}_{mover.name}.log"
+        log = self._logs / f"{result.case.kind.replace(' ', '_')}_{case.rows}_{mover.name}.log"
         try:
             with tempfile.TemporaryDirectory(prefix="penstock-bench-") as scratch:
-                job = Job(case, source, target, self._local_infile, Path(scratch))
+                job = Job(case, source, target, self._local_infile, Path(scratch), self._joined(case), self._file(case))
                 launch = mover.launch(job)
-                tables.warm_source(source, case)
+                sources = self._warm_sources(job)
                 tables.prepare_target(target, case)
                 environment = self._environment(job) | launch.environment
-                usage = measure(launch.command, environment, job.scratch, log, (source.pid, target.pid), self._limit)
+                servers = [server.pid for server in (*sources, target)]
+                if launch.before:
+                    measure(launch.before, environment, job.scratch, log, servers, self._limit)
+                    target.flush(TARGET_DATABASE)
+                usage = measure(launch.command, environment, job.scratch, log, servers, self._limit)
         except NotMeasured as reason:
             result.failure = f"not measured: {reason}"
         except TimeoutError:
@@ -56,6 +63,28 @@ class Runner:
             result.failure = _difference(target, case, expected)
             result.notes = [*launch.notes, *_key_notes(target, case)]
         tables.clear_target(target)
+
+    def _joined(self, case: Case) -> Joined | None:
+        if not (case.step and case.step.join and (other := case.joined_source)):
+            return None
+        server = self._source(other.source_engine)
+        tables.prepare_source(server, other)
+        return Joined(server, other.source_database, other.workload.name, case.step.join.on)
+
+    def _file(self, case: Case) -> Path | None:
+        if not (case.step and case.step.file_format):
+            return None
+        return files.prepare_file(self._source(case.source_engine), case, case.step.file_format)
+
+    def _warm_sources(self, job: Job) -> list[KeptServer]:
+        """Returns the servers that the job reads."""
+        if job.file:
+            files.warm_file(job.file)
+            return []
+        sources = [(self._source(case.source_engine), case) for case in (job.case, job.case.joined_source) if case]
+        for server, case in sources:
+            tables.warm_source(server, case)
+        return [server for server, _ in sources]
 
     def _environment(self, job: Job) -> dict[str, str]:
         proxy = f"http://{HOST}:{self._closed_proxy.getsockname()[1]}"

@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from .cases import TARGET_DATABASE, TARGET_TABLE, Case, Engine, Target
@@ -19,8 +20,7 @@ def prepare_source(server: KeptServer, case: Case) -> Checksum:
     """Generates the case's rows unless the server has them already, and returns their checksum."""
     script = _source_script(case)
     query = DIALECTS[case.source_engine].checksum(case.workload.relation, case.workload)
-    version = hashlib.sha256((script + query).encode()).hexdigest()[:12]
-    record = server.folder / f"{case.source_database}-{version}.checksum"
+    record = _record(server, case, script + query)
     if not record.exists():
         print(f"Generating {case.source_database} in {case.source_engine}", file=sys.stderr)
         for outdated in server.folder.glob(f"{case.source_database}-*.checksum"):
@@ -31,6 +31,19 @@ def prepare_source(server: KeptServer, case: Case) -> Checksum:
         server.flush(case.source_database)
         record.write_text(" ".join(server.sql(query, case.source_database)))
     return Checksum(*map(int, record.read_text().split()))
+
+
+def expected_checksum(server: KeptServer, case: Case) -> Checksum:
+    """Prepares the source, and returns the checksum of the rows that must arrive."""
+    whole = prepare_source(server, case)
+    if not case.step or not case.step.added:
+        return whole
+    query = DIALECTS[case.source_engine].checksum(case.step.expected_rows, case.target_workload)
+    return Checksum(*_kept_answer(server, case, query))
+
+
+def source_bytes(server: KeptServer, case: Case) -> int:
+    return _kept_answer(server, case, DIALECTS[case.source_engine].text_size(case.workload))[0]
 
 
 def warm_source(server: KeptServer, case: Case) -> None:
@@ -53,19 +66,32 @@ def prepare_target(server: KeptServer, case: Case) -> None:
     clear_target(server)
     server.sql(f"CREATE DATABASE {TARGET_DATABASE};")
     if case.target != Target.NEW:
-        server.sql(dialect.create_table(TARGET_TABLE, case.workload, keyed=case.target != Target.BARE), TARGET_DATABASE)
+        keyed = case.target != Target.BARE
+        server.sql(dialect.create_table(TARGET_TABLE, case.target_workload, keyed=keyed), TARGET_DATABASE)
     if case.target == Target.UPSERT:
         server.sql(dialect.fill(TARGET_TABLE, case.workload, range(1, case.rows + 1, 2), stale=True), TARGET_DATABASE)
     server.flush(TARGET_DATABASE)
 
 
 def target_checksum(server: KeptServer, case: Case) -> Checksum:
-    query = DIALECTS[case.target_engine].checksum(TARGET_TABLE, case.workload)
+    query = DIALECTS[case.target_engine].checksum(TARGET_TABLE, case.target_workload)
     return Checksum(*map(int, server.sql(query, TARGET_DATABASE)))
 
 
 def target_has_key(server: KeptServer, case: Case) -> bool:
     return server.sql(DIALECTS[case.target_engine].count_primary_keys(TARGET_TABLE), TARGET_DATABASE) == ["1"]
+
+
+def _record(server: KeptServer, case: Case, sql: str) -> Path:
+    return server.folder / f"{case.source_database}-{hashlib.sha256(sql.encode()).hexdigest()[:12]}.checksum"
+
+
+def _kept_answer(server: KeptServer, case: Case, query: str) -> list[int]:
+    """Asks the source once, until it is generated again."""
+    record = _record(server, case, query)
+    if not record.exists():
+        record.write_text(" ".join(server.sql(query, case.source_database)))
+    return [int(word) for word in record.read_text().split()]
 
 
 def _source_script(case: Case) -> str:

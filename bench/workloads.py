@@ -5,6 +5,7 @@ from dataclasses import dataclass
 KEY = "id"
 CHANGE_TIME = "updated"
 ALL_SHARDS_VIEW = "all_shards"
+_PART_COUNT = 200_000
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ _UPDATED = Column(CHANGE_TIME, "DATETIME(6)", f"{_noise(0, 4_000_000_000)} * 100
 _ORDER_LINE = (
     _INTEGER_KEY,
     Column("orderkey", "BIGINT", "FLOOR(i / 4)"),
-    Column("partkey", "INT", _noise(1, 200_000)),
+    Column("partkey", "INT", _noise(1, _PART_COUNT)),
     Column("suppkey", "INT", _noise(2, 10_000)),
     Column("linenumber", "TINYINT", "i % 7"),
     Column("quantity", "DECIMAL(15,2)", f"1 + {_noise(3, 50)}"),
@@ -117,6 +118,19 @@ _EVENT = (
     Column("amount", "DECIMAL(15,2)", f"{_noise(2, 1_000_000)} * 0.01"),
     _UPDATED,
     Column("detail", "VARCHAR(100)", _null_every(10, _excerpt(_PLAIN, 1, 20, 80)), True),
+)
+
+# One row for each `partkey` of an order line.
+PARTS = Workload(
+    "parts",
+    (
+        Column(KEY, "INT", "k - 1"),
+        Column("partname", "VARCHAR(100)", _excerpt(_PLAIN, 1, 10, 40)),
+        Column("material", "VARCHAR(10)", _one_of("STEEL", "BRASS", "OAK", "NYLON")),
+        Column("listprice", "DECIMAL(15,2)", f"{_noise(2, 100_000)} * 0.01"),
+    ),
+    _PART_COUNT,
+    scales=False,
 )
 
 WORKLOADS = {

@@ -1,6 +1,8 @@
+from pathlib import Path
+
 from harness.servers import HOST, PASSWORD, USER
 
-from ..cases import TARGET_DATABASE, TARGET_TABLE, Engine, Target
+from ..cases import TARGET_DATABASE, TARGET_TABLE, Case, Engine, Target
 from ..servers import KeptServer
 from ..workloads import KEY
 from .mover import Job, Launch, NotMeasured, Peer, shard_notes
@@ -14,6 +16,15 @@ class DuckDB(Peer):
     def launch(self, job: Job) -> Launch:
         case = job.case
         source, target = f"src.{case.workload.relation}", f"dst.{TARGET_TABLE}"
+        databases = {"dst": (job.target, TARGET_DATABASE)}
+        if job.file:
+            source = f"'{job.file}'"
+        else:
+            databases["src"] = (job.source, case.source_database)
+        if joined := job.joined:
+            databases["second"] = (joined.server, joined.database)
+            pairs = f"{source} l JOIN second.{joined.table} r ON l.{joined.on} = r.{KEY}"
+            source = f"(SELECT l.*, r.* EXCLUDE ({KEY}) FROM {pairs})"
         if case.target == Target.NEW:
             copy = f"CREATE TABLE {target} AS SELECT * FROM {source}"
         elif case.target != Target.UPSERT:
@@ -23,15 +34,22 @@ class DuckDB(Peer):
             copy = f"MERGE INTO {target} USING {source} USING ({KEY}) {actions}"
         else:
             raise NotMeasured("upserts only into PostgreSQL")
+        return Launch(self._command(databases, copy), notes=shard_notes(case))
+
+    def export(self, server: KeptServer, case: Case, file: Path) -> list[str]:
+        """Returns the command that writes the case's source in the format that the file's extension names."""
+        return self._command({"src": (server, case.source_database)}, f"COPY src.{case.workload.relation} TO '{file}'")
+
+    def _command(self, databases: dict[str, tuple[KeptServer, str]], statement: str) -> list[str]:
+        engines = {Engine(server.scheme) for server, _ in databases.values()}
         statements = [
             "SET autoinstall_known_extensions = false",
             "SET preserve_insertion_order = false",
-            *(self._load(engine) for engine in sorted({case.source_engine, case.target_engine})),
-            _attach(job.source, case.source_database, "src"),
-            _attach(job.target, TARGET_DATABASE, "dst"),
-            copy,
+            *(self._load(engine) for engine in sorted(engines)),
+            *(_attach(server, database, alias) for alias, (server, database) in databases.items()),
+            statement,
         ]
-        return Launch(self.script(statements=statements), notes=shard_notes(case))
+        return self.script(statements=statements)
 
     def _load(self, engine: Engine) -> str:
         scanner = f"{SCANNERS[engine]}_scanner"

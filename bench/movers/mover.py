@@ -21,6 +21,16 @@ class NotMeasured(Exception):
 
 
 @dataclass(frozen=True)
+class Joined:
+    """The table whose key is matched with the source's column `on`."""
+
+    server: KeptServer
+    database: str
+    table: str
+    on: str
+
+
+@dataclass(frozen=True)
 class Job:
     case: Case
     source: KeptServer
@@ -28,6 +38,9 @@ class Job:
     local_infile: bool
     # The mover's working folder and home, empty at the start of each run.
     scratch: Path
+    joined: Joined | None
+    # Read in place of the source table.
+    file: Path | None
 
     @property
     def source_url(self) -> str:
@@ -52,6 +65,8 @@ class Launch:
     environment: dict[str, str] = field(default_factory=dict)
     # Where this run is not like for like with Penstock's.
     notes: list[str] = field(default_factory=list)
+    # Runs first, and is not timed.
+    before: list[str] | None = None
 
 
 class Mover(ABC):
@@ -64,6 +79,10 @@ class Mover(ABC):
     @abstractmethod
     def launch(self, job: Job) -> Launch:
         """Says how to do the job in the mover's best setting."""
+
+    def share_of(self, case: Case) -> Case:
+        """Returns what this mover does of the case."""
+        return case
 
 
 class Peer(Mover):

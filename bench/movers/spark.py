@@ -2,7 +2,8 @@ from harness.servers import HOST, PASSWORD, USER
 
 from ..cases import TARGET_DATABASE, TARGET_TABLE, Engine, Target
 from ..servers import KeptServer
-from .mover import CORES, Job, Launch, NotMeasured, Peer, output_of, shard_notes
+from ..workloads import KEY
+from .mover import CORES, Job, Joined, Launch, NotMeasured, Peer, output_of, shard_notes
 
 DRIVERS = ("com.mysql:mysql-connector-j:9.7.0", "org.postgresql:postgresql:42.7.15")
 URL_OPTIONS = {
@@ -43,9 +44,20 @@ class Spark(Peer):
             fetch_size=FETCH_SIZES[case.source_engine],
             target_url=_jdbc_url(job.target, TARGET_DATABASE),
             table=TARGET_TABLE,
+            joined=_join_arguments(job.joined) if job.joined else None,
         )
         environment = {"JAVA_HOME": f"{self.prefix}/lib/jvm", "SPARK_LOCAL_IP": HOST, "PYSPARK_PYTHON": self.python}
         return Launch(command, environment, shard_notes(case))
+
+
+def _join_arguments(joined: Joined) -> dict[str, str]:
+    return {
+        "url": _jdbc_url(joined.server, joined.database),
+        "table": joined.table,
+        "fetch_size": str(FETCH_SIZES[Engine(joined.server.scheme)]),
+        "key": KEY,
+        "on": joined.on,
+    }
 
 
 def _jdbc_url(server: KeptServer, database: str) -> str:
