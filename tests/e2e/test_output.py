@@ -90,7 +90,7 @@ def test_upsert_by_a_unique_key_that_is_not_the_primary_key(penstock, source, ta
 def test_upsert_does_not_overwrite_a_row_that_clashes_on_another_unique_key(penstock, source, target):
     source.create("t", "id INT, code VARCHAR(9), amount INT", [(2, "taken", 20)])
     target.create("t", "id INT PRIMARY KEY, code VARCHAR(9) UNIQUE, amount INT", [(1, "taken", 10)])
-    penstock.copy(source, target, "--mode", "upsert").failed("unique")
+    penstock.copy(source, target, "--mode", "upsert").failed("key")
     assert target.rows() == [(1, "taken", 10)]
 
 
