@@ -1,1 +1,1 @@
-penstock_module(engine penstock_pipeline penstock_connectors nlohmann_json::nlohmann_json)
+penstock_module(engine penstock_pipeline penstock_connectors penstock_transforms nlohmann_json::nlohmann_json)

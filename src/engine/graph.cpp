@@ -1,8 +1,48 @@
 #include "engine/graph.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <ranges>
 
+#include "engine/gathering.h"
+#include "engine/spool.h"
+
 namespace penstock {
+namespace {
+
+using transforms::NamedShape;
+
+void append_stage(Feed& feed, const std::string& step, const transforms::RowStep& transform) {
+  for (Branch& branch : feed.branches) branch.stages.push_back({step, feed.shape, transform});
+  feed.shape = transform->shape();
+}
+
+Feed all_tables(Input& source) {
+  return source.feed(std::views::iota(size_t{0}, source.pieces.size()) | std::ranges::to<std::vector>());
+}
+
+// In SQL and in the names of fields, the exit large.true is large_true.
+NamedShape named(std::string from, const Feed& feed) {
+  std::ranges::replace(from, '.', '_');
+  return {std::move(from), feed.shape};
+}
+
+bool can_be_read_again(const Feed& feed) { return feed.branches.size() == 1 && feed.branches.front().origin->is_input; }
+
+}  // namespace
+
+Graph::Graph(Attempt& attempt, bool share) : attempt_(attempt), share_(share), workspace_(attempt.context) {
+  for (const Step& step : attempt.run.pipeline.steps | std::views::reverse) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    const bool is_taken_whole = output != nullptr ? output->table || !output->endpoint : taken_whole_.contains(step.name);
+    for (const std::string& from : step.from) {
+      if (is_taken_whole) taken_whole_.insert(step_named_by(from));
+      // A preview may ask for a step that no output reads.
+      if (is_taken_whole || !share) ++readers_[step_named_by(from)];
+    }
+  }
+}
 
 Input& Graph::input(const Step& step) {
   if (!inputs_.contains(step.name)) {
@@ -24,21 +64,120 @@ int64_t Graph::expected_rows() const {
   return rows;
 }
 
-Feed Graph::feed_of(const std::string& step) {
-  if (!feeds_.contains(step))
-    feeds_.emplace(step, in_context(step, "", [&] { return build(attempt_.run.pipeline.step(step)); }));
-  return feeds_.at(step);
+Feed Graph::feed_of(const std::string& from) {
+  const Step& step = attempt_.run.pipeline.step(from);
+  if (!feeds_.contains(step.name)) feeds_.emplace(step.name, in_context(step.name, "", [&] { return shared(step); }));
+  Feed feed = feeds_.at(step.name);
+  take_exit(feed, from);
+  return feed;
+}
+
+Feed Graph::shared(const Step& step) {
+  Feed feed = build(step);
+  const auto readers = readers_.find(step.name);
+  if (readers == readers_.end() || readers->second < 2 || (!share_ && can_be_read_again(feed))) return feed;
+  return add_origin<Spool>(step, std::move(feed));
 }
 
 Feed Graph::build(const Step& step) {
-  Input& source = input(step);
-  return source.feed(std::views::iota(size_t{0}, source.pieces.size()) | std::ranges::to<std::vector>());
+  if (step.from.empty()) return all_tables(input(step));
+  if (std::holds_alternative<UnionStep>(step.options)) return unite(step);
+  return std::visit(
+      [&](const auto& options) {
+        if constexpr (requires { transforms::make_table_step(options, {}, workspace_); }) {
+          return gather(step, options);
+        } else {
+          Feed feed = feed_of(step.from.front());
+          extend(feed, step);
+          return feed;
+        }
+      },
+      step.options);
 }
 
-std::vector<Feed> Graph::feeds_by_table(const std::string& step) {
-  Input& source = input(attempt_.run.pipeline.step(step));
+Feed Graph::unite(const Step& step) {
   std::vector<Feed> feeds;
-  for (size_t piece = 0; piece < source.pieces.size(); ++piece) feeds.push_back(source.feed({piece}));
+  std::vector<NamedShape> shapes;
+  for (const std::string& from : step.from) shapes.push_back(named(from, feeds.emplace_back(feed_of(from))));
+  const auto conversions = transforms::make_union(shapes);
+  Feed all{.shape = conversions.front()->shape(), .key_is_per_table = true};
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    append_stage(feeds[i], step.name, conversions[i]);
+    all.branches.append_range(feeds[i].branches);
+  }
+  return all;
+}
+
+template <typename Options>
+Feed Graph::gather(const Step& step, const Options& options) {
+  std::vector<Feed> feeds;
+  std::vector<NamedShape> shapes;
+  for (const std::string& from : step.from) {
+    shapes.push_back(named(from, feeds.emplace_back(feed_of(from))));
+    if (feeds.back().key_is_per_table) shapes.back().shape.key.clear();
+  }
+  return add_origin<Gathering>(step, std::move(feeds), transforms::make_table_step(options, shapes, workspace_));
+}
+
+template <typename Kind, typename... Arguments>
+Feed Graph::add_origin(const Step& step, Arguments... arguments) {
+  auto origin = std::make_unique<Kind>(attempt_, step.name, std::move(arguments)...);
+  Feed feed = origin->feed();
+  origins_.push_back(std::move(origin));
+  return feed;
+}
+
+bool Graph::extend(Feed& feed, const Step& step) {
+  if (const auto* options = std::get_if<ThrottleStep>(&step.options)) {
+    transforms::Throttle& throttle = throttles_.try_emplace(step.name, *options, attempt_.watchdog).first->second;
+    for (const Branch& branch : feed.branches) {
+      size_t& rows = branch.origin->batch_rows;
+      rows = std::min(rows == 0 ? SIZE_MAX : rows, throttle.batch_rows(feed.shape));
+    }
+    append_stage(feed, step.name, throttle.step_for(feed.shape));
+    return true;
+  }
+  return std::visit(
+      [&](const auto& options) {
+        if constexpr (requires { transforms::make_row_step(options, feed.shape, workspace_); }) {
+          append_stage(feed, step.name, transforms::make_row_step(options, feed.shape, workspace_));
+          return true;
+        } else {
+          return false;
+        }
+      },
+      step.options);
+}
+
+void Graph::take_exit(Feed& feed, const std::string& from) const {
+  const Step& step = attempt_.run.pipeline.step(from);
+  const bool is_route = std::holds_alternative<RouteStep>(step.options);
+  if (!is_route && from == step.name) return;
+  if (!is_route || (from != step.name + ".true" && from != step.name + ".false")) {
+    throw Error(ErrorKind::invalid, fmt::format("'{}' is not an exit of a route", from))
+        .hint(is_route ? fmt::format("name {0}.true or {0}.false", step.name) : "");
+  }
+  append_stage(feed, step.name, transforms::make_route_exit(feed.shape, from.ends_with(".true")));
+}
+
+std::vector<Feed> Graph::feeds_by_table(const std::string& from) {
+  const Step& step = attempt_.run.pipeline.step(from);
+  std::vector<Feed> feeds;
+  if (step.from.empty()) {
+    Input& source = input(step);
+    // That puts every table's fields in one order, which must not change under the feeds made here.
+    if (taken_whole_.contains(step.name)) in_context(step.name, "", [&] { all_tables(source); });
+    for (size_t piece = 0; piece < source.pieces.size(); ++piece) feeds.push_back(source.feed({piece}));
+    return feeds;
+  }
+  feeds = feeds_by_table(step.from.front());
+  for (Feed& feed : feeds) {
+    if (!in_context(step.name, feed.shape.name.display(), [&] { return extend(feed, step); })) {
+      throw Error(ErrorKind::invalid, fmt::format("after step {}, rows belong to no source table", step.name))
+          .hint("set `table` on the output");
+    }
+    take_exit(feed, from);
+  }
   return feeds;
 }
 

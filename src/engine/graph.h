@@ -1,29 +1,47 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "engine/input.h"
+#include "transforms/throttle.h"
 
 namespace penstock {
 
 // The steps of a pipeline as feeds. An input is connected when it is first needed; no row is read here.
 class Graph {
  public:
-  // `share` has a step with several readers run once, with its rows kept on disk for each of them.
-  explicit Graph(Attempt& attempt, bool share = true) : attempt_(attempt), share_(share) {}
+  // `share` has a step with several readers run once, with its rows kept on disk for each of them. Without it, each
+  // reads for itself where it can.
+  explicit Graph(Attempt& attempt, bool share = true);
 
-  Feed feed_of(const std::string& step);
+  // `from` names a step, or the exit of a route.
+  Feed feed_of(const std::string& from);
   // One feed for each table of the input that the step descends from, row by row.
-  std::vector<Feed> feeds_by_table(const std::string& step);
+  std::vector<Feed> feeds_by_table(const std::string& from);
   Input& input(const Step& step);
   [[nodiscard]] int64_t expected_rows() const;  // of the inputs connected so far; 0 if unknown
 
  private:
+  Feed shared(const Step& step);
   Feed build(const Step& step);
+  Feed unite(const Step& step);
+  template <typename Options>
+  Feed gather(const Step& step, const Options& options);
+  // Applies a step that works row by row. False if it is of another kind.
+  bool extend(Feed& feed, const Step& step);
+  void take_exit(Feed& feed, const std::string& from) const;
+  template <typename Kind, typename... Arguments>
+  Feed add_origin(const Step& step, Arguments... arguments);
 
   Attempt& attempt_;
   bool share_;
+  std::set<std::string> taken_whole_;      // the steps that some output reads other than table by table
+  std::map<std::string, size_t> readers_;  // of each step, on the way to such an output
+  transforms::Workspace workspace_;
+  std::map<std::string, transforms::Throttle> throttles_;
   std::map<std::string, std::unique_ptr<Input>> inputs_;
+  std::vector<std::unique_ptr<Origin>> origins_;
   std::map<std::string, Feed> feeds_;
 };
 

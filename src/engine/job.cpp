@@ -1,23 +1,74 @@
 #include "engine/job.h"
 
+#include <map>
+
 #include "core/strings.h"
 
 namespace penstock {
+namespace {
+
+// The options that decide which rows a step gives. Secrets are left out: a digest of one could be guessed at.
+struct Definition {
+  const std::string& name;
+  Names facts;
+
+  void add(const std::string& text) { facts.push_back(text); }
+  void add(size_t number) { add(std::to_string(number)); }
+  void add(const Type& type) { add(to_string(type)); }
+  template <typename Choice>
+    requires std::is_enum_v<Choice>
+  void add(Choice choice) {
+    add(static_cast<size_t>(choice));
+  }
+  template <typename Second>
+  void add(const std::pair<std::string, Second>& pair) {
+    add_all(pair.first, pair.second);
+  }
+  template <typename Item>
+  void add(const std::vector<Item>& items) {
+    add(items.size());
+    for (const Item& item : items) add(item);
+  }
+  void add_all(const auto&... values) { (add(values), ...); }
+
+  void operator()(const InputStep& input) {
+    if (input.endpoint) add_all(input.endpoint->display(), input.endpoint->option("schema"));
+    add_all(input.table, input.query, input.path, input.filter);
+  }
+  void operator()(const OutputStep& output) {
+    // The ledger lives in the target, so its address has no part either: it may change between runs.
+    if (output.endpoint) add_all(output.endpoint->database, output.endpoint->option("schema"));
+    add_all(name, output.table ? output.table->display() : "");
+  }
+  void operator()(const FilterStep& step) { add_all("filter", step.where); }
+  void operator()(const RouteStep& step) { add_all("route", step.where); }
+  void operator()(const ComputeStep& step) { add_all("compute", step.fields); }
+  void operator()(const SelectStep& step) { add_all("select", step.keep, step.drop, step.rename, step.cast); }
+  void operator()(const UnionStep& /*step*/) { add("union"); }
+  void operator()(const ThrottleStep& /*step*/) { add("throttle"); }
+  void operator()(const MaskStep& step) { add_all("mask", step.fields, step.method, step.keep_first, step.keep_last); }
+  void operator()(const EncryptStep& step) { add_all("encrypt", step.fields, step.algorithm); }
+  void operator()(const DecryptStep& step) { add_all("decrypt", step.fields, step.algorithm, step.binary); }
+  void operator()(const JoinStep& step) { add_all("join", step.kind, step.match); }
+  void operator()(const AggregateStep& step) { add_all("aggregate", step.by, step.fields); }
+  void operator()(const DeduplicateStep& step) { add_all("deduplicate", step.key, step.keep, step.order_by); }
+  void operator()(const SqlStep& step) { add_all("sql", step.query); }
+};
+
+}  // namespace
 
 std::string job_id(const Pipeline& pipeline, const Step& step) {
-  Names facts;
-  if (const auto* input = std::get_if<InputStep>(&step.options)) {
-    if (input->endpoint) facts = {input->endpoint->display(), input->endpoint->option("schema")};
-    facts.insert(facts.end(), {input->table, input->query, input->path, input->filter});
-  } else if (const auto* output = std::get_if<OutputStep>(&step.options)) {
-    // The ledger lives in the target, so its address has no part either: it may change between runs.
-    if (output->endpoint) facts.insert(facts.end(), {output->endpoint->database, output->endpoint->option("schema")});
-    facts.insert(facts.end(), {step.name, output->table ? output->table->display() : ""});
-  } else {
-    facts.push_back(step.name);
+  std::map<std::string, std::string> ids;
+  for (const Step& next : pipeline.steps) {
+    Definition definition{.name = next.name};
+    std::visit(definition, next.options);
+    for (const std::string& from : next.from) {
+      const std::string upstream = step_named_by(from);
+      definition.add(ids.at(upstream) + from.substr(upstream.size()));
+    }
+    ids[next.name] = digest(join(definition.facts, std::string(1, '\0')));
   }
-  for (const std::string& upstream : step.from) facts.push_back(job_id(pipeline, pipeline.step(upstream)));
-  return digest(join(facts, std::string(1, '\0')));
+  return ids.at(step.name);
 }
 
 }  // namespace penstock

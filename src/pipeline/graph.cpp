@@ -16,6 +16,17 @@ size_t place_of_input(const GraphStep& step, size_t index) {
   return index < from.items.size() ? from.items[index].at : from.at;
 }
 
+void check_exit(const std::string& from, const GraphStep& source, size_t at, Scope& scope) {
+  const std::string& name = source.step.name;
+  if (std::holds_alternative<RouteStep>(source.step.options)) {
+    if (from == name + ".true" || from == name + ".false") return;
+    scope.report(at, mistake("the route " + shown(name) + " has two exits",
+                             "read from " + name + ".true or " + name + ".false"));
+  } else if (from != name && source.role != nullptr) {
+    scope.report(at, mistake("only a route has exits, and " + shown(name) + " is not one"));
+  }
+}
+
 Inputs link(const std::vector<GraphStep>& steps, Scope& scope) {
   std::map<std::string, size_t> positions;
   Names sources;
@@ -32,10 +43,11 @@ Inputs link(const std::vector<GraphStep>& steps, Scope& scope) {
   for (size_t i = 0; i < steps.size() && !scope.is_full(); ++i) {
     for (size_t k = 0; k < steps[i].step.from.size(); ++k) {
       const std::string& name = steps[i].step.from[k];
-      const auto found = positions.find(name);
+      const auto found = positions.find(positions.contains(name) ? name : step_named_by(name));
       if (found == positions.end()) {
-        scope.report(place_of_input(steps[i], k), unknown("step", name, sources));
+        scope.report(place_of_input(steps[i], k), unknown("step", step_named_by(name), sources));
       } else {
+        check_exit(name, steps[found->second], place_of_input(steps[i], k), scope);
         inputs[i].push_back(found->second);
       }
     }
@@ -76,17 +88,35 @@ std::vector<size_t> sort(const std::vector<GraphStep>& steps, const Inputs& inpu
   return order;
 }
 
-// Only rows that come from tables have a name to give to the target.
-void check_target_names(const std::vector<GraphStep>& steps, const Inputs& inputs, Scope& scope) {
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const Node& node = *steps[i].node;
-    if (!std::holds_alternative<OutputStep>(steps[i].step.options) || node.find("table") != nullptr) continue;
-    for (const size_t input : inputs[i]) {
-      if (steps[input].node->find("query") != nullptr || steps[input].node->find("path") != nullptr) {
-        scope.report(node.at, mistake("the output step needs 'table', because " + shown(steps[input].step.name) +
-                                      " reads no table"));
-      }
+// Only rows that come from tables, each on its own, have a name to give to the target.
+void check_target_names(const std::vector<GraphStep>& steps, const Inputs& inputs, const std::vector<size_t>& order,
+                        Scope& scope) {
+  std::vector<std::string> why_nameless(steps.size());
+  for (const size_t i : order) {
+    const auto& [step, node, role] = steps[i];
+    if (!inputs[i].empty()) why_nameless[i] = why_nameless[inputs[i].front()];
+    const bool has_target = node->find("table") != nullptr || node->find("path") != nullptr;
+    if (std::holds_alternative<OutputStep>(step.options)) {
+      if (has_target || why_nameless[i].empty()) continue;
+      scope.report(node->at, mistake("the output step needs 'table', because " + why_nameless[i]));
+    } else if (role != nullptr && !role->keeps_tables) {
+      why_nameless[i] = "after " + shown(step.name) + " rows belong to no source table";
+    } else if (node->find("query") != nullptr || node->find("path") != nullptr) {
+      why_nameless[i] = shown(step.name) + " reads no table";
     }
+  }
+}
+
+// The engine follows a chain of steps by recursion.
+void check_depth(const std::vector<GraphStep>& steps, const Inputs& inputs, const std::vector<size_t>& order,
+                 Scope& scope) {
+  constexpr size_t kLongestChain = 250;
+  std::vector<size_t> depths(steps.size(), 1);
+  for (const size_t i : order) {
+    for (const size_t input : inputs[i]) depths[i] = std::max(depths[i], depths[input] + 1);
+    if (depths[i] <= kLongestChain) continue;
+    scope.report(steps[i].node->at, mistake("more than " + std::to_string(kLongestChain) + " steps follow one another"));
+    return;
   }
 }
 
@@ -98,9 +128,12 @@ std::vector<Step> order_steps(std::vector<GraphStep> steps, const Node& list, Sc
   if (only_sources && steps.size() == list.items.size())
     scope.report(list.key_at, mistake("the pipeline has no output step"));
   const Inputs inputs = link(steps, scope);
-  check_target_names(steps, inputs, scope);
+  const std::vector<size_t> order = sort(steps, inputs, scope);
+  check_target_names(steps, inputs, order, scope);
+  check_depth(steps, inputs, order, scope);
   std::vector<Step> ordered;
-  for (const size_t position : sort(steps, inputs, scope)) ordered.push_back(std::move(steps[position].step));
+  ordered.reserve(order.size());
+  for (const size_t position : order) ordered.push_back(std::move(steps[position].step));
   return ordered;
 }
 

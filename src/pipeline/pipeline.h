@@ -11,6 +11,7 @@
 #include "core/connector.h"
 #include "core/endpoint.h"
 #include "core/file_options.h"
+#include "pipeline/transform_options.h"
 
 // A pipeline that has passed validation: parameters are filled in, connections resolved and paths absolute.
 namespace penstock {
@@ -90,7 +91,9 @@ struct OutputStep {
 struct Step {
   std::string name;
   Names from;
-  std::variant<InputStep, OutputStep> options;
+  std::variant<InputStep, OutputStep, FilterStep, ComputeStep, SelectStep, RouteStep, UnionStep, ThrottleStep, MaskStep,
+               EncryptStep, DecryptStep, JoinStep, AggregateStep, DeduplicateStep, SqlStep>
+      options;
 };
 
 struct Pipeline {
@@ -98,7 +101,7 @@ struct Pipeline {
   Settings settings;
   std::vector<Step> steps;  // each after the steps it reads from
 
-  [[nodiscard]] const Step& step(const std::string& step_name) const;
+  [[nodiscard]] const Step& step(const std::string& step_name) const;  // or the route of that exit
 };
 
 }  // namespace penstock

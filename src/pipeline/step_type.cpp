@@ -8,6 +8,7 @@
 #include "pipeline/characters.h"
 #include "pipeline/graph.h"
 #include "pipeline/mistakes.h"
+#include "pipeline/transform_steps.h"
 #include "pipeline/values.h"
 
 namespace penstock {
@@ -59,8 +60,7 @@ const StepType& find_type(const Node& node, Scope& scope) {
   Names names;
   for (const StepType& type : step_types()) names.emplace_back(type.role.name);
   const std::string outer_key = std::exchange(scope.key, "type");
-  const Names planned = {"filter", "compute", "join"};
-  const StepType& type = step_types()[values::one_of(names, planned).read(node, scope)];
+  const StepType& type = step_types()[values::one_of(names).read(node, scope)];
   scope.key = outer_key;
   return type;
 }
@@ -93,7 +93,11 @@ GraphStep read_step(const Node& node, Scope& scope) {
 }  // namespace
 
 const std::vector<StepType>& step_types() {
-  static const std::vector<StepType> kTypes = {input_step_type(), output_step_type()};
+  static const std::vector<StepType> kTypes = [] {
+    std::vector<StepType> types = {input_step_type(), output_step_type()};
+    types.append_range(transform_step_types());
+    return types;
+  }();
   return kTypes;
 }
 

@@ -15,6 +15,7 @@ struct StepRole {
   std::string_view description;
   size_t min_inputs = 1, max_inputs = 1;
   bool yields_rows = true;
+  bool keeps_tables = true;  // each row that it gives still belongs to one source table
 };
 
 struct StepType {

@@ -1,0 +1,54 @@
+#include "engine/gathering.h"
+
+#include "engine/pump.h"
+
+namespace penstock {
+namespace {
+
+class ResultReader : public Reader {
+ public:
+  explicit ResultReader(TableTransform& transform) : transform_(transform) {}
+  void start(const Scan& /*scan*/, const Split& /*split*/) override {}
+  bool read(Batch& batch) override { return transform_.read(batch); }
+
+ private:
+  TableTransform& transform_;
+};
+
+}  // namespace
+
+Gathering::Gathering(Attempt& attempt, const std::string& name, std::vector<Feed> inputs,
+                     std::unique_ptr<TableTransform> transform)
+    : attempt_(attempt), inputs_(std::move(inputs)), transform_(std::move(transform)) {
+  step = name;
+  pieces.push_back({.scan = {.table = {.name = {.name = name}}, .fields = transform_->shape().fields}});
+}
+
+Feed Gathering::feed() {
+  return {.shape = transform_->shape(), .branches = {{.origin = this, .pieces = {0}, .start = transform_->shape()}}};
+}
+
+std::span<const std::unique_ptr<Reader>> Gathering::readers(size_t /*wanted*/, const std::string& owner) {
+  if (readers_.empty()) {
+    for (size_t input = 0; input < inputs_.size(); ++input) gather(input, owner);
+    readers_.push_back(std::make_unique<ResultReader>(*transform_));
+  }
+  return readers_;
+}
+
+void Gathering::gather(size_t input, const std::string& owner) {
+  const Feed& feed = inputs_[input];
+  const size_t lanes = transform_->needs_order() ? 1 : lanes_for(attempt_.run.settings, feed.shape);
+  std::mutex mutex;
+  const auto consume = [&](size_t /*lane*/, const Part& part, Batch& batch) {
+    const auto add = [&] {
+      const std::scoped_lock lock(mutex);
+      in_context(step, "", [&] { transform_->add(input, batch); });
+    };
+    const Place place{.owner = owner, .step = step, .table = part.scan().table.name.display(), .shape = feed.shape};
+    apply_to_good_rows(batch, add, [&] { attempt_.run.rejects.take(place, batch); });
+  };
+  Pump{.owner = owner, .max_readers = lanes, .consume = consume}.run(attempt_, plan_parts(feed, lanes));
+}
+
+}  // namespace penstock

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/batch.h"
+
+// Values that DuckDB compares or carries without knowing what they mean, so that even those it has no type for
+// (zero dates, NaN decimals, numbers of any length) come back as they went in.
+namespace penstock::transforms {
+
+// One field of a key, as plain bits that are equal exactly when the values are.
+class OpaqueKey {
+ public:
+  // Values of type `from` are compared as values of `as`, which holds them all.
+  OpaqueKey(size_t column, Type from, Field as) : column_(column), from_(std::move(from)), as_(std::move(as)) {}
+
+  [[nodiscard]] Field field(size_t number) const;  // for DuckDB; it has the layout of `as`
+  // Both stay valid until the next call. bits() takes what convert() gave.
+  const Column& convert(Batch& batch);
+  const Column& bits(const Column& converted, size_t rows);
+  const Column& bits(Batch& batch) { return bits(convert(batch), batch.rows); }
+
+ private:
+  size_t column_;
+  Type from_;
+  Field as_;
+  Column converted_, trimmed_;
+};
+
+// A key for each of these fields, in its own type.
+std::vector<OpaqueKey> opaque_keys(const Schema& fields, std::span<const size_t> columns);
+
+// The field that holds the other columns of a row as one string of bytes: see core/row_bytes.h.
+Field packed_field();
+void pack_rows(const Batch& batch, std::span<const size_t> columns, Column& packed);
+
+// Room for as many packed rows as `batch` takes, or fewer if they are long.
+BatchLimits packed_limits(const Batch& batch);
+
+}  // namespace penstock::transforms
