@@ -51,7 +51,7 @@ void attach(const std::shared_ptr<Database>& database, const std::filesystem::pa
             const SessionContext& context) {
   Session(database, context)
       .execute(std::format("ATTACH {} AS penstock_file (TYPE duckdb{})", enclose(file.string(), '\''),
-                           read_only ? ", READ_ONLY" : ""));
+                           read_only ? ", READ_ONLY" : fmt::format(", ROW_GROUP_SIZE {}", kRowGroup)));
 }
 
 }  // namespace

@@ -11,6 +11,9 @@
 
 namespace penstock::duckdb {
 
+// The rows that DuckDB compresses together, in memory that its limit does not count. Its own default is 122,880.
+inline constexpr size_t kRowGroup = 32'768;
+
 // A running DuckDB. It never installs or loads extensions, works in UTC, and takes a share of the memory budget.
 class Database {
  public:

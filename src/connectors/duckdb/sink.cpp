@@ -10,8 +10,6 @@
 namespace penstock::duckdb {
 namespace {
 
-constexpr size_t kRowGroup = 122'880;  // the rows that DuckDB compresses and stores together
-
 class DuckSink : public SqlSink {
  public:
   DuckSink(std::filesystem::path file, const SessionContext& context) : file_(std::move(file)), context_(context) {
@@ -32,7 +30,7 @@ class DuckSink : public SqlSink {
   }
 
   [[nodiscard]] Traits traits() const override {
-    return {.batch = {.rows = kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false, .savepoints = false};
+    return {.batch = {.rows = 4 * kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false, .savepoints = false};
   }
 
   // A staged table gets its key in publish(), where the index is built in one go.

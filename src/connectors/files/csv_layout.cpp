@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 20;
 constexpr size_t kHeadRows = 50;
+constexpr size_t kFirstTrialWidth = 32;
 constexpr size_t kMaxColumns = 16'384;  // as in a spreadsheet
 
 std::string quote_of(const FileOptions& options) { return options.quote == "none" ? "" : options.quote; }
@@ -115,13 +116,12 @@ class Examiner {
   [[nodiscard]] Head read_head(const std::string& delimiter) const {
     size_t marks = 0;
     for (const std::string_view line : lines_ | std::views::take(layout_.skipped_lines + 2 * kHeadRows)) {
-      marks += std::ranges::count(line, delimiter[0]);
+      marks = std::max<size_t>(marks, std::ranges::count(line, delimiter[0]));
     }
     CsvLayout trial = layout_;
     trial.delimiter = delimiter;
-    // Reading costs more with every column, so the width grows only until the rows fit.
-    for (size_t width = 32;; width *= 2) {
-      width = std::min(width, marks + 2);
+    // Every column costs memory. Quoted delimiters make the count too high, and quoted line breaks too low.
+    for (size_t width = std::min(marks + 2, kFirstTrialWidth);; width = width < marks + 2 ? std::min(2 * width, marks + 2) : 2 * width) {
       const std::string from =
           read_csv(files_, open_, trial, width,
                    ", null_padding = true, nullstr = chr(1), strict_mode = false, parallel = false");
@@ -134,7 +134,7 @@ class Examiner {
         if (count_filled(cells) != 0) head.rows.push_back(std::move(cells));
       }
       if (widest > kMaxColumns) throw Error(ErrorKind::failed, std::format("a row has over {} values", kMaxColumns));
-      if (widest < width || width == marks + 2) return head;
+      if (widest < width) return head;
     }
   }
 

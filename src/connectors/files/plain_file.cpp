@@ -52,13 +52,15 @@ void unpack_gzip(const Copy& copy) {
   if (!packed) throw system_error("read the file");
   gzbuffer(packed.get(), kBlock);
   std::string plain(kBlock, '\0');
-  while (const size_t count = gzfread(plain.data(), 1, plain.size(), packed.get())) {
+  for (size_t count = 1; count != 0;) {
     copy.watchdog.throw_if_interrupted();
+    count = gzfread(plain.data(), 1, plain.size(), packed.get());
+    // The next read would forget that the file was cut short.
+    int problem = Z_OK;
+    gzerror(packed.get(), &problem);
+    if (problem != Z_OK) throw damaged("gzip");
     copy.write({plain.data(), count});
   }
-  int problem = Z_OK;
-  gzerror(packed.get(), &problem);
-  if (problem != Z_OK) throw damaged("gzip");
 }
 
 void unpack_zstd(const Copy& copy) {
