@@ -1,0 +1,92 @@
+"""JSON Lines, Parquet and zstd."""
+
+import duckdb
+import pytest
+
+from support.files import Loader
+
+
+@pytest.fixture
+def load(penstock, new_database):
+    return Loader(penstock, new_database("duckdb"))
+
+
+@pytest.fixture
+def export(tmp_path):
+    def write(query, name):
+        with duckdb.connect() as connection:
+            connection.execute(f"COPY ({query}) TO '{tmp_path / name}'")
+        return tmp_path / name
+
+    return write
+
+
+def test_json_keeps_digits_and_strings(load):
+    lines = [
+        '{"id": 12345678901234567890123, "price": 0.10, "code": "7", "day": "2024-02-29", "more": {"a": [1.10, null, {}], "b\\"": "[:"}}',
+        '{"id": 2, "code": "\\u6570", "price": null, "more": "text", "late": true}',
+    ]
+    load("\ufeff" + "\r\n\r\n".join(lines), path="data.jsonl").succeeded(rows=2)
+    assert list(load.types().values()) == ["DECIMAL(38,0)", "DECIMAL(18,2)", "VARCHAR", "DATE", "JSON", "BOOLEAN"]
+    assert load.text() == [
+        ("12345678901234567890123", "0.10", "7", "2024-02-29", '{"a":[1.10,null,{}],"b\\"":"[:"}', None),
+        ("2", None, "数", None, '"text"', "true"),
+    ]
+
+
+def test_json_array_of_objects(load):
+    load('[\n  {"a": 1},\n  {\n"a": 2}\n]\n', path="data.json").succeeded(rows=2)
+    assert load.target.rows() == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"a": 1', "record 2 is not valid JSON"),
+        ("7", "record 2 is not a JSON object"),
+        ("null", "record 2"),
+        ('{"a": 1, "a": 2}', "twice"),
+    ],
+)
+def test_bad_json_fails_with_the_cause(load, line, cause):
+    load(f'{{"a": 1}}\n{line}\n{{"a": 3}}\n', path="data.jsonl").failed("data.jsonl", cause)
+
+
+@pytest.mark.parametrize("name", ["data.csv.zst", "data.jsonl.zst", "data.jsonl.gz"])
+def test_compressed_file_is_read_whole_or_not_at_all(load, export, name):
+    path = export("SELECT range AS n, md5(range::TEXT) AS hash FROM range(100000)", name)
+    whole = path.read_bytes()
+    load(whole[: len(whole) // 2], path=name).failed("cut short")
+    load(whole, path=name).succeeded(rows=100_000)
+    assert load.target.value("SELECT count(DISTINCT n) FROM t WHERE hash = md5(n::TEXT)") == 100_000
+
+
+def test_parquet_keeps_types_and_values(load, export):
+    path = export(
+        "SELECT 18446744073709551615::UBIGINT AS id, 0.10::DECIMAL(30,2) AS price, [1, NULL] AS list, {'a': 'x, y'} AS "
+        "struct, '2024-01-01 00:00:00.123456789'::TIMESTAMP_NS AS fine, '2024-01-01 10:00:00Z'::TIMESTAMPTZ AS zoned",
+        "data.parquet",
+    )
+    load(path="data.parquet").succeeded(rows=1)
+    assert load.target.query("DESCRIBE t") == load.target.query(f"DESCRIBE FROM '{path}'")
+    assert load.target.query(f"FROM t EXCEPT FROM '{path}'") == []
+
+
+def test_parquet_nanoseconds_that_are_unused_make_a_plain_timestamp(load, export):
+    export("SELECT '1969-01-01 00:00:00.123456'::TIMESTAMP_NS AS moment", "data.parquet")
+    load(path="data.parquet").succeeded(rows=1)
+    assert (load.types(), load.text()) == ({"moment": "TIMESTAMP"}, [("1969-01-01 00:00:00.123456",)])
+
+
+def test_parquet_glob_with_filter_and_declared_type(load, export):
+    export("SELECT 1 AS id, 1.25 AS price", "1.parquet")
+    export("SELECT 1.50 AS price, 2 AS id", "2.parquet")
+    load(path="*.parquet", fields="CREATE TABLE t (id INT, price DECIMAL(3,1))").failed("1.25", "rounded")
+    load(path="*.parquet", fields="CREATE TABLE t (id INT, price DECIMAL(3,1))", filter="id = 2").succeeded(rows=1)
+    assert load.text() == [("2", "1.5")]
+
+
+def test_parquet_files_of_differing_types_are_refused(load, export):
+    export("SELECT 1 AS id", "1.parquet")
+    export("SELECT 1.5 AS id", "2.parquet")
+    load(path="*.parquet").failed("2.parquet", "column id")
