@@ -23,7 +23,8 @@ def export(tmp_path):
 
 def test_json_keeps_digits_and_strings(load):
     lines = [
-        '{"id": 12345678901234567890123, "price": 0.10, "code": "7", "day": "2024-02-29", "more": {"a": [1.10, null, {}], "b\\"": "[:"}}',
+        '{"id": 12345678901234567890123, "price": 0.10, "code": "7", "day": "2024-02-29", '
+        '"more": {"a": [1.10, null, {}], "b\\"": "[:"}}',
         '{"id": 2, "code": "\\u6570", "price": null, "more": "text", "late": true}',
     ]
     load("\ufeff" + "\r\n\r\n".join(lines), path="data.jsonl").succeeded(rows=2)
