@@ -82,9 +82,10 @@ def test_an_insert_killed_after_its_commit_doubles_nothing(penstock, source, tar
     with FaultyRelay(target.port, Reply(rb"(?<![A-Z])COMMIT(?![A-Z])"), Effect.HOLD) as relay:
         document = pipeline(source, target.url(via=relay), BY_TIME)
         penstock.launch(document).reach(relay).end()
-    source.insert("t", [(2, at("01:00:00"), "b")])
-    for _ in range(2):
-        penstock.transfer(source, target, BY_TIME).succeeded()
+        relay.release()
+        source.insert("t", [(2, at("01:00:00"), "b")])
+        for _ in range(2):
+            penstock.run(document).succeeded()
     assert ids(target) == [1, 2]
 
 

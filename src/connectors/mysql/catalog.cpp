@@ -79,6 +79,7 @@ class Describer {
       field.generated = extra.contains("VIRTUAL") || extra.contains("STORED");
       field.has_default = row[7] == "1" || extra.contains("auto_increment");
       field.comment = text(row, 9);
+      if (field.type.kind == Kind::instant && connection_.server().mariadb) field.limits.max += kTimestampSpan;
       if (extra.contains("auto_increment") && !keeps_zero) field.limits.min = 1;  // the server would renumber a 0
     }
   }

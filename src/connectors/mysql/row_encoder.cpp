@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <charconv>
 
 #include "connectors/mysql/types.h"
 #include "core/escape.h"

@@ -42,7 +42,7 @@ void set_temporal(Field& field, std::string_view base, int scale) {
   if (base == "timestamp") {
     field.type = Type::temporal(Kind::instant, scale);
     limits.min = kUnixEpochDays * kMicrosPerDay + kMicrosPerSecond;
-    limits.max = kUnixEpochDays * kMicrosPerDay + (int64_t{UINT32_MAX} + 1) * kMicrosPerSecond - 1;  // MariaDB's
+    limits.max = kUnixEpochDays * kMicrosPerDay + kTimestampSpan - 1;
     return;
   }
   field.type = Type::temporal(base == "date" ? Kind::date : Kind::timestamp, scale);

@@ -11,6 +11,9 @@ namespace penstock::mysql {
 
 inline constexpr std::string_view kFamily = "mysql";
 
+// From 1970 to 2038. Recent MariaDB has twice that.
+inline constexpr int64_t kTimestampSpan = (int64_t{1} << 31) * 1'000'000;
+
 // A column from its COLUMN_TYPE in information_schema, such as "decimal(10,2) unsigned".
 Field field_from_catalog(std::string name, const std::string& column_type, const std::string& charset);
 // A column of a query's result. `charset` is the name of wire.charsetnr.

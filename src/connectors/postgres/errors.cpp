@@ -49,7 +49,7 @@ Error result_error(const PGresult* result, const PGconn* connection) {
   error.code(state).column(field(PG_DIAG_COLUMN_NAME)).hint(field(PG_DIAG_MESSAGE_HINT));
   if (error.kind() == ErrorKind::data) add_copy_position(error, field(PG_DIAG_CONTEXT));
   if (error.kind() == ErrorKind::denied) error.hint("grant the account that privilege");
-  if (state == "23505") error.hint("the key is taken; mode upsert updates such rows, and mode replace starts afresh");
+  if (state == "23505") error.hint(kDuplicateKeyHint);
   return error;
 }
 
