@@ -5,6 +5,7 @@
 #include "core/row_bytes.h"
 #include "core/strings.h"
 #include "transforms/opaque.h"
+#include "transforms/row_store.h"
 #include "transforms/shapes.h"
 #include "transforms/steps.h"
 #include "transforms/table_query.h"
@@ -28,11 +29,11 @@ Order parse_order(const Schema& fields, const std::string& text) {
 // Whether the plain bits of such values sort as the values do.
 bool sorts_as_bits(Kind kind) { return kind != Kind::decimal && kind != Kind::number && kind != Kind::interval; }
 
-// The winners are found among the keys alone, so that whole rows are never sorted.
+// DuckDB gets the keys and the address of each row, and gives back the addresses of the winners.
 class Deduplicate : public TableTransform {
  public:
   Deduplicate(const DeduplicateStep& options, const Table& input, Workspace& workspace)
-      : shape_(input), all_(input.fields.size()) {
+      : shape_(input), all_(input.fields.size()), rows_(std::in_place, workspace) {
     std::iota(all_.begin(), all_.end(), 0);
     std::vector<size_t> opaque = options.key.empty() ? all_ : find_fields(input.fields, options.key);
     Schema key;
@@ -56,17 +57,15 @@ class Deduplicate : public TableTransform {
       }
       order.push_back(value + (descending != last ? " DESC NULLS LAST" : " ASC NULLS FIRST"));
     }
-    order.emplace_back(last ? "_penstock_position DESC" : "_penstock_position");
-    fields.push_back({.name = "_penstock_position", .type = Type::integer(64)});
-    fields.push_back(packed_field());
+    const std::string address = fields.emplace_back(RowStore::address_field()).name;
+    order.push_back(last ? address + " DESC" : address);
 
-    const std::string winners =
-        options.order_by.empty()
-            ? fmt::format("SELECT {}(_penstock_position) FROM {} GROUP BY {}", last ? "max" : "min", kRows, join(partition))
-            : fmt::format("SELECT _penstock_position FROM {} QUALIFY rank() OVER (PARTITION BY {} ORDER BY {}) = 1", kRows,
-                          join(partition), join(order));
     const std::string sql =
-        fmt::format("SELECT {} FROM {} WHERE _penstock_position IN ({})", fields.back().name, kRows, winners);
+        options.order_by.empty()
+            ? fmt::format("SELECT {}({}) FROM {} GROUP BY {} ORDER BY 1", last ? "max" : "min", address, kRows,
+                          join(partition))
+            : fmt::format("SELECT {} FROM {} QUALIFY rank() OVER (PARTITION BY {} ORDER BY {}) = 1 ORDER BY 1", address,
+                          kRows, join(partition), join(order));
     query_.emplace(workspace, prepare_query(workspace, sql, {{kRows, fields}}, Sight::tables));
   }
 
@@ -76,18 +75,17 @@ class Deduplicate : public TableTransform {
   void add(size_t input, Batch& batch) override {
     Columns columns = columns_of(batch);
     for (OpaqueKey& key : keys_) columns.push_back(&key.bits(batch));
-    positions_.reset(Layout::word, batch.rows);
-    for (size_t row = 0; row < batch.rows; ++row) positions_.set(row, next_position_++);
-    pack_rows(batch, all_, packed_);
-    columns.insert(columns.end(), {&positions_, &packed_});
+    columns.push_back(&rows_->add(batch.rows, [&](size_t row, Buffer& out) { pack_row(batch, all_, row, out); }));
     query_->add(input, columns, batch);
   }
 
   bool read(Batch& batch) override {
-    winners_.reset(query_->result(), packed_limits(batch));
-    const bool more = query_->read(winners_);
-    for (size_t row = 0; row < winners_.rows; ++row) unpack_row(winners_.columns[0].bytes(row), all_, row, batch);
-    batch.rows = winners_.rows;
+    const bool more = query_->expand(batch, [&](const Batch& winners, size_t winner) {
+      const std::string_view packed = rows_->get(winners.columns[0].get<size_t>(winner));
+      unpack_row(packed, all_, batch.rows, batch);
+      return packed.size();
+    });
+    if (!more) rows_.reset();
     return more;
   }
 
@@ -96,9 +94,7 @@ class Deduplicate : public TableTransform {
   std::vector<size_t> all_;
   std::vector<OpaqueKey> keys_;  // then the fields of the order that sort as bits
   std::optional<TableQuery> query_;
-  int64_t next_position_ = 0;
-  Column positions_, packed_;
-  Batch winners_;
+  std::optional<RowStore> rows_;
 };
 
 }  // namespace

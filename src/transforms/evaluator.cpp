@@ -41,15 +41,19 @@ Batch* Evaluator::evaluate(Batch& batch) {
 std::optional<Error> Evaluator::run(const Query& query, Values operands, size_t begin, size_t end) {
   staging_.clear();
   staging_.add(operands, begin, end);
+  // The text never changes, and making it counts the rows, which is done below at no cost.
+  if (staged_rows_.empty()) staged_rows_ = staging_.select();
   result_.reset(query.result, {.rows = end - begin + 1});
   try {
-    session_->start(query.over({staging_.select()}), query.result);
+    session_->start(query.over({staged_rows_}), query.result);
     session_->read(result_);
   } catch (const Error& error) {
     if (!is_about_a_value(error)) throw;
     return error;
   }
-  if (result_.rows != end - begin) throw Error(ErrorKind::invalid, "the SQL must give one value for each row");
+  if (result_.rows != end - begin) {
+    throw Error(ErrorKind::failed, fmt::format("DuckDB gave {} values for {} rows", result_.rows, end - begin));
+  }
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include "core/row_bytes.h"
 #include "core/strings.h"
 #include "transforms/opaque.h"
+#include "transforms/row_store.h"
 #include "transforms/shapes.h"
 #include "transforms/steps.h"
 #include "transforms/table_query.h"
@@ -15,7 +16,7 @@ namespace {
 
 constexpr size_t kLeft = 0, kRight = 1;
 
-// DuckDB gets the keys and one packed row from each side, and gives back pairs of packed rows.
+// DuckDB gets the keys and the address of each row, and gives back pairs of addresses.
 class Join : public TableTransform {
  public:
   Join(const JoinStep& options, std::span<const NamedShape> inputs, Workspace& workspace)
@@ -28,6 +29,7 @@ class Join : public TableTransform {
     place_left(left.fields.size());
     place_right(inputs[kRight]);
     describe_rows(left, right);
+    for (Side& side : sides_) side.rows.emplace(workspace);
     query_.emplace(workspace, prepare(workspace));
   }
 
@@ -43,25 +45,22 @@ class Join : public TableTransform {
       if (keeps_right_) converted_.columns[i] = key;
     }
     if (!batch.faults.empty()) return;
-    packed_.reset(Layout::bytes, batch.rows);
-    for (size_t row = 0; row < batch.rows; ++row) {
-      pack_row(batch, side.carried, row, packed_.heap());
-      pack_row(converted_, shared_keys_, row, packed_.heap());
-      packed_.end_bytes(row);
-    }
-    columns.push_back(&packed_);
+    columns.push_back(&side.rows->add(batch.rows, [&](size_t row, Buffer& out) {
+      pack_row(batch, side.carried, row, out);
+      pack_row(converted_, shared_keys_, row, out);
+    }));
     query_->add(input, columns, batch);
   }
 
   bool read(Batch& batch) override {
-    pairs_.reset(query_->result(), packed_limits(batch));
-    const bool more = query_->read(pairs_);
-    for (size_t row = 0; row < pairs_.rows; ++row) {
-      const std::string_view left_keys = unpack(kLeft, row, batch), right_keys = unpack(kRight, row, batch);
-      unpack_row(pairs_.columns[kLeft].is_null(row) ? right_keys : left_keys, shared_places_, row, batch);
-    }
-    batch.rows = pairs_.rows;
-    return more;
+    const bool more = query_->expand(batch, [&](const Batch& pairs, size_t pair) {
+      const bool has_left = !pairs.columns[kLeft].is_null(pair);
+      return unpack(sides_[kLeft], pairs.columns[kLeft], pair, has_left, batch) +
+             unpack(sides_[kRight], pairs.columns[kRight], pair, !has_left, batch);
+    });
+    if (more) return true;
+    for (Side& side : sides_) side.rows.reset();
+    return false;
   }
 
  private:
@@ -69,6 +68,7 @@ class Join : public TableTransform {
     std::vector<OpaqueKey> keys;
     std::vector<size_t> matched;          // the columns of those keys
     std::vector<size_t> carried, places;  // its other columns, and where they go in the output
+    std::optional<RowStore> rows;
   };
 
   void add_match(std::span<const NamedShape> inputs, const std::string& left_name, const std::string& right_name) {
@@ -136,19 +136,23 @@ class Join : public TableTransform {
     for (const OpaqueKey& key : sides_[kLeft].keys) fields.push_back(key.field(fields.size()));
     const std::string equal =
         join_each(fields, " AND ", [](const Field& key) { return fmt::format("l.{0} = r.{0}", key.name); });
-    fields.push_back(packed_field());
+    fields.push_back(RowStore::address_field());
     const char* kind = keeps_left_ ? (keeps_right_ ? "FULL" : "LEFT") : (keeps_right_ ? "RIGHT" : "INNER");
     return prepare_query(workspace,
                          fmt::format("SELECT l.{0}, r.{0} FROM l {1} JOIN r ON {2}", fields.back().name, kind, equal),
                          {{"l", fields}, {"r", fields}}, Sight::tables);
   }
 
-  // Returns what is left of the packed row: its shared keys.
-  std::string_view unpack(size_t side, size_t row, Batch& batch) const {
-    const Column& packed = pairs_.columns[side];
-    if (!packed.is_null(row)) return unpack_row(packed.bytes(row), sides_[side].places, row, batch);
-    for (const size_t place : sides_[side].places) batch.columns[place].set_null(row);
-    return {};
+  // Sets one side's fields in the next row of the batch, and returns their size.
+  size_t unpack(Side& side, const Column& addresses, size_t pair, bool supplies_keys, Batch& batch) const {
+    if (addresses.is_null(pair)) {
+      for (const size_t place : side.places) batch.columns[place].set_null(batch.rows);
+      return 0;
+    }
+    const std::string_view packed = side.rows->get(addresses.get<size_t>(pair));
+    const std::string_view keys = unpack_row(packed, side.places, batch.rows, batch);
+    if (supplies_keys) unpack_row(keys, shared_places_, batch.rows, batch);
+    return packed.size();
   }
 
   bool keeps_left_, keeps_right_;  // their rows without a match
@@ -156,8 +160,7 @@ class Join : public TableTransform {
   std::vector<size_t> shared_keys_, shared_places_;  // keys that either side may supply, and their output columns
   Table shape_;
   std::optional<TableQuery> query_;
-  Batch converted_, pairs_;
-  Column packed_;
+  Batch converted_;
 };
 
 }  // namespace

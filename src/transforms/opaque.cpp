@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "core/cast.h"
-#include "core/row_bytes.h"
 
 namespace penstock::transforms {
 namespace {
@@ -56,17 +55,5 @@ std::vector<OpaqueKey> opaque_keys(const Schema& fields, std::span<const size_t>
   for (const size_t index : columns) keys.emplace_back(index, fields[index].type, fields[index]);
   return keys;
 }
-
-Field packed_field() { return {.name = "_penstock_row", .type = Type::of(Kind::binary)}; }
-
-void pack_rows(const Batch& batch, std::span<const size_t> columns, Column& packed) {
-  packed.reset(Layout::bytes, batch.rows);
-  for (size_t row = 0; row < batch.rows; ++row) {
-    pack_row(batch, columns, row, packed.heap());
-    packed.end_bytes(row);
-  }
-}
-
-BatchLimits packed_limits(const Batch& batch) { return {.rows = batch.capacity(), .bytes = size_t{1} << 20}; }
 
 }  // namespace penstock::transforms

@@ -5,8 +5,8 @@
 
 #include "core/batch.h"
 
-// Values that DuckDB compares or carries without knowing what they mean, so that even those it has no type for
-// (zero dates, NaN decimals, numbers of any length) come back as they went in.
+// Keys that DuckDB compares without knowing what they mean, so that it can take even those it has no type for: zero
+// dates, NaN decimals, numbers of any length.
 namespace penstock::transforms {
 
 // One field of a key, as plain bits that are equal exactly when the values are.
@@ -30,12 +30,5 @@ class OpaqueKey {
 
 // A key for each of these fields, in its own type.
 std::vector<OpaqueKey> opaque_keys(const Schema& fields, std::span<const size_t> columns);
-
-// The field that holds the other columns of a row as one string of bytes: see core/row_bytes.h.
-Field packed_field();
-void pack_rows(const Batch& batch, std::span<const size_t> columns, Column& packed);
-
-// Room for as many packed rows as `batch` takes, or fewer if they are long.
-BatchLimits packed_limits(const Batch& batch);
 
 }  // namespace penstock::transforms

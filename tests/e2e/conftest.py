@@ -13,6 +13,7 @@ from harness.servers import SERVERS  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
 from support.odd_servers import Certificates, odd_server  # noqa: E402
 from support.program import Program  # noqa: E402
+from support.steps import Steps  # noqa: E402
 
 BEHIND_STAND_IN = {"goldendb": "mysql", "goldendb_odd": "mysql_odd", "goldendb_offset": "mariadb_odd"}
 
@@ -77,3 +78,9 @@ def source(request, new_database):
 @pytest.fixture
 def target(request, new_database):
     return new_database(request.param)
+
+
+@pytest.fixture
+def steps(request, penstock, new_database):
+    """Between two DuckDB files, unless the test names a pair of systems."""
+    return Steps(penstock, *map(new_database, getattr(request, "param", ("duckdb", "duckdb"))))
