@@ -35,7 +35,8 @@ bool can_be_read_again(const Feed& feed) { return feed.branches.size() == 1 && f
 Graph::Graph(Attempt& attempt, bool share) : attempt_(attempt), share_(share), workspace_(attempt.context) {
   for (const Step& step : attempt.run.pipeline.steps | std::views::reverse) {
     const auto* output = std::get_if<OutputStep>(&step.options);
-    const bool is_taken_whole = output != nullptr ? output->table || !output->endpoint : taken_whole_.contains(step.name);
+    const bool is_taken_whole =
+        output != nullptr ? output->table || !output->endpoint : taken_whole_.contains(step.name);
     for (const std::string& from : step.from) {
       if (is_taken_whole) taken_whole_.insert(step_named_by(from));
       // A preview may ask for a step that no output reads.

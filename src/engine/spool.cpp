@@ -72,7 +72,8 @@ Feed Spool::feed() {
 std::vector<Split> Spool::plan(size_t /*piece*/, size_t lanes, bool /*stable*/) {
   const size_t count = upstream_.may_be_large() ? lanes : 1;
   std::vector<Split> stripes;
-  for (size_t i = 0; i < count; ++i) stripes.push_back({.lower = {std::to_string(i)}, .upper = {std::to_string(count)}});
+  for (size_t i = 0; i < count; ++i)
+    stripes.push_back({.lower = {std::to_string(i)}, .upper = {std::to_string(count)}});
   return stripes;
 }
 

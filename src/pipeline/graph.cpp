@@ -115,7 +115,8 @@ void check_depth(const std::vector<GraphStep>& steps, const Inputs& inputs, cons
   for (const size_t i : order) {
     for (const size_t input : inputs[i]) depths[i] = std::max(depths[i], depths[input] + 1);
     if (depths[i] <= kLongestChain) continue;
-    scope.report(steps[i].node->at, mistake("more than " + std::to_string(kLongestChain) + " steps follow one another"));
+    scope.report(steps[i].node->at,
+                 mistake("more than " + std::to_string(kLongestChain) + " steps follow one another"));
     return;
   }
 }

@@ -67,23 +67,25 @@ StepType cipher_step_type(StepRole role, std::vector<Option> more = {}) {
 std::vector<StepType> secret_step_types() {
   using M = MaskStep;
   constexpr size_t kMaxKept = 1000;
-  return {step_type<M>({.name = "mask", .description = "Hides values for good."},
-                       {option("fields", &M::fields, filled(distinct_names()), "The fields to hide.",
-                               {.example = "[phone]", .required = true}),
-                        option("method", &M::method, choice<MaskMethod>({"hash", "partial"}),
-                               "`hash` gives a digest. `partial` turns characters into `*`.", {.example = "partial"}),
-                        option("key", &M::key, secret(), "For `hash`: makes it HMAC-SHA-256, which cannot be guessed at.",
-                               {.example = "\"${env:MASK_KEY}\"", .otherwise = "plain SHA-256"}),
-                        option("keep_first", &M::keep_first, integer(0, kMaxKept),
-                               "For `partial`: the characters left at the start.", {.example = "3"}),
-                        option("keep_last", &M::keep_last, integer(0, kMaxKept),
-                               "For `partial`: the characters left at the end.", {.example = "2"})},
-                       check_mask),
-          cipher_step_type<EncryptStep>(
-              {.name = "encrypt", .description = "Turns values into [authenticated ciphertext](transforms.md#encryption)."}),
-          cipher_step_type<DecryptStep>({.name = "decrypt", .description = "Undoes `encrypt`."},
-                                        {option("binary", &DecryptStep::binary, boolean(),
-                                                "Gives bytes instead of text.", {.example = "true"})})};
+  return {
+      step_type<M>({.name = "mask", .description = "Hides values for good."},
+                   {option("fields", &M::fields, filled(distinct_names()), "The fields to hide.",
+                           {.example = "[phone]", .required = true}),
+                    option("method", &M::method, choice<MaskMethod>({"hash", "partial"}),
+                           "`hash` gives a digest. `partial` turns characters into `*`.", {.example = "partial"}),
+                    option("key", &M::key, secret(), "For `hash`: makes it HMAC-SHA-256, which cannot be guessed at.",
+                           {.example = "\"${env:MASK_KEY}\"", .otherwise = "plain SHA-256"}),
+                    option("keep_first", &M::keep_first, integer(0, kMaxKept),
+                           "For `partial`: the characters left at the start.", {.example = "3"}),
+                    option("keep_last", &M::keep_last, integer(0, kMaxKept),
+                           "For `partial`: the characters left at the end.", {.example = "2"})},
+                   check_mask),
+      cipher_step_type<EncryptStep>(
+          {.name = "encrypt",
+           .description = "Turns values into [authenticated ciphertext](transforms.md#encryption)."}),
+      cipher_step_type<DecryptStep>(
+          {.name = "decrypt", .description = "Undoes `encrypt`."},
+          {option("binary", &DecryptStep::binary, boolean(), "Gives bytes instead of text.", {.example = "true"})})};
 }
 
 }  // namespace penstock

@@ -43,9 +43,10 @@ void check_aggregate(const AggregateStep& aggregate, const Node& step, Scope& sc
 
 std::vector<StepType> row_step_types() {
   return {
-      step_type<FilterStep>({.name = "filter", .description = "Keeps the rows that meet a condition."},
-                            {option("where", &FilterStep::where, filled(sql()), "The condition. A row for which it is NULL is dropped.",
-                {.example = "status = 'paid'", .required = true})}),
+      step_type<FilterStep>(
+          {.name = "filter", .description = "Keeps the rows that meet a condition."},
+          {option("where", &FilterStep::where, filled(sql()), "The condition. A row for which it is NULL is dropped.",
+                  {.example = "status = 'paid'", .required = true})}),
       step_type<ComputeStep>({.name = "compute", .description = "Adds or replaces fields."},
                              {option("fields", &ComputeStep::fields, filled(map_of(filled(sql()))),
                                      "Each field's [expression](transforms.md#expressions).",
@@ -60,23 +61,23 @@ std::vector<StepType> row_step_types() {
            option("cast", &SelectStep::cast, casts(), "New types. A value that would change is a bad row.",
                   {.example = "{total: \"decimal(12,2)\"}"})},
           check_select),
-      step_type<RouteStep>({.name = "route",
-                            .description = "Sends each row to one of two exits, read as `NAME.true` and `NAME.false`."},
-                           {option("where", &RouteStep::where, filled(sql()),
-                                   "The condition. A row for which it is NULL takes the false exit.",
-                                   {.example = "total >= 1000", .required = true})}),
+      step_type<RouteStep>(
+          {.name = "route", .description = "Sends each row to one of two exits, read as `NAME.true` and `NAME.false`."},
+          {option("where", &RouteStep::where, filled(sql()),
+                  "The condition. A row for which it is NULL takes the false exit.",
+                  {.example = "total >= 1000", .required = true})}),
       step_type<UnionStep>({.name = "union",
                             .description = "Gives the rows of several steps, with their fields matched by name.",
                             .min_inputs = 2,
-                            .max_inputs = kMaxInputs, .keeps_tables = false},
+                            .max_inputs = kMaxInputs,
+                            .keeps_tables = false},
                            {}),
-      step_type<ThrottleStep>(
-          {.name = "throttle", .description = "Limits how fast rows pass."},
-          {option("rows_per_second", &ThrottleStep::rows_per_second, integer(1, 1'000'000'000),
-                  "The most rows in a second.", {.example = "5000", .otherwise = "any"}),
-           option("bytes_per_second", &ThrottleStep::bytes_per_second, size(1, kMaxRate), "The most data in a second.",
-                  {.example = "10MB", .otherwise = "any"})},
-          check_throttle)};
+      step_type<ThrottleStep>({.name = "throttle", .description = "Limits how fast rows pass."},
+                              {option("rows_per_second", &ThrottleStep::rows_per_second, integer(1, 1'000'000'000),
+                                      "The most rows in a second.", {.example = "5000", .otherwise = "any"}),
+                               option("bytes_per_second", &ThrottleStep::bytes_per_second, size(1, kMaxRate),
+                                      "The most data in a second.", {.example = "10MB", .otherwise = "any"})},
+                              check_throttle)};
 }
 
 std::vector<StepType> table_step_types() {
@@ -85,7 +86,8 @@ std::vector<StepType> table_step_types() {
       step_type<JoinStep>({.name = "join",
                            .description = "Pairs the rows of two steps, the left and the right, that have equal keys.",
                            .min_inputs = 2,
-                           .max_inputs = 2, .keeps_tables = false},
+                           .max_inputs = 2,
+                           .keeps_tables = false},
                           {option("kind", &JoinStep::kind, choice<JoinKind>({"inner", "left", "right", "full"}),
                                   "Whose rows stay without a match.", {.example = "left"}),
                            option("match", &JoinStep::match, filled(map_of(name())),
@@ -106,12 +108,13 @@ std::vector<StepType> table_step_types() {
                     option("order_by", &D::order_by, distinct_names(),
                            "The fields that order the rows of a key. `desc` may follow each.",
                            {.example = "updated_at", .otherwise = "the order read"})}),
-      step_type<SqlStep>({.name = "sql",
-                          .description = "Runs one DuckDB query, in which each step of `from` is a table.",
-                          .max_inputs = kMaxInputs, .keeps_tables = false},
-                         {option("query", &SqlStep::query, filled(sql()), "The SELECT.",
-                                 {.example = "SELECT region, count(*) AS n FROM orders GROUP BY region",
-                                  .required = true})})};
+      step_type<SqlStep>(
+          {.name = "sql",
+           .description = "Runs one DuckDB query, in which each step of `from` is a table.",
+           .max_inputs = kMaxInputs,
+           .keeps_tables = false},
+          {option("query", &SqlStep::query, filled(sql()), "The SELECT.",
+                  {.example = "SELECT region, count(*) AS n FROM orders GROUP BY region", .required = true})})};
 }
 
 }  // namespace

@@ -71,7 +71,9 @@ bool BoundQuery::is_asked_for(const Tree& bound) const {
 }
 
 const Tree& BoundQuery::without_implicit_casts(const Tree& bound) const {
-  return is_bound(bound, "BOUND_CAST") && !is_asked_for(bound) ? without_implicit_casts(bound.at("child")) : bound;
+  const Tree* inner = &bound;
+  while (is_bound(*inner, "BOUND_CAST") && !is_asked_for(*inner)) inner = &inner->at("child");
+  return *inner;
 }
 
 }  // namespace penstock::transforms

@@ -20,9 +20,10 @@ const unsigned char* bytes_at(const char* data) { return reinterpret_cast<const 
 class Cipher {
  public:
   Cipher(CipherAlgorithm algorithm, std::string_view key, bool encrypts) {
-    const std::string name = algorithm == CipherAlgorithm::sm4_gcm ? "SM4-GCM" : fmt::format("AES-{}-GCM", 8 * key.size());
-    const std::unique_ptr<EVP_CIPHER, decltype(&EVP_CIPHER_free)> cipher(EVP_CIPHER_fetch(nullptr, name.c_str(), nullptr),
-                                                                         EVP_CIPHER_free);
+    const std::string name =
+        algorithm == CipherAlgorithm::sm4_gcm ? "SM4-GCM" : fmt::format("AES-{}-GCM", 8 * key.size());
+    const std::unique_ptr<EVP_CIPHER, decltype(&EVP_CIPHER_free)> cipher(
+        EVP_CIPHER_fetch(nullptr, name.c_str(), nullptr), EVP_CIPHER_free);
     require_openssl(cipher && context_ &&
                     EVP_CipherInit_ex2(context_.get(), cipher.get(), bytes_at(key.data()), nullptr, encrypts ? 1 : 0,
                                        nullptr) == 1);
@@ -83,7 +84,8 @@ class Encrypt : public Recoder {
 
 class Decrypt : public Recoder {
  public:
-  explicit Decrypt(const DecryptStep& options) : cipher_(options.algorithm, options.key, false), binary_(options.binary) {}
+  explicit Decrypt(const DecryptStep& options)
+      : cipher_(options.algorithm, options.key, false), binary_(options.binary) {}
 
   const char* recode(std::string_view value, Buffer& out) override {
     sealed_.resize(value.size());

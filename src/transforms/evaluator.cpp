@@ -63,7 +63,8 @@ void Evaluator::find_bad_rows(Values operands, size_t begin, size_t end, const E
   if (end - begin == 1) {
     const std::string_view message = error.parts().message;
     const std::string_view cause = message.substr(message.find(':') + 1);
-    faults.push_back({begin, blame_field(operands, begin), std::string(trim(cause.substr(0, cause.find(" when casting from"))))});
+    faults.push_back(
+        {begin, blame_field(operands, begin), std::string(trim(cause.substr(0, cause.find(" when casting from"))))});
     return;
   }
   const size_t middle = begin + (end - begin) / 2;

@@ -56,7 +56,8 @@ std::optional<Rounding> as_rounding(Tree& node) {
   if (is_call(node, {"round"}, 1)) return Rounding{&node["children"][0], 0};
   if (!is_call(node, {"round"}, 2)) return std::nullopt;
   const auto places = exact_constant(node["children"][1]);
-  if (!places || places->scale != 0 || places->unscaled < 0 || places->unscaled >= kMaxDecimalDigits) return std::nullopt;
+  if (!places || places->scale != 0 || places->unscaled < 0 || places->unscaled >= kMaxDecimalDigits)
+    return std::nullopt;
   return Rounding{&node["children"][0], static_cast<int>(places->unscaled)};
 }
 
@@ -124,7 +125,9 @@ class Rewrite {
   [[nodiscard]] std::optional<Operands> exact_operands(const Tree& call) const {
     const Tree* bound = query_.bound_call(call);
     if (bound == nullptr || bound->at("children").size() != 2) return std::nullopt;
-    const auto operand = [&](size_t index) { return type_of(query_.without_implicit_casts((*bound)["children"][index])); };
+    const auto operand = [&](size_t index) {
+      return type_of(query_.without_implicit_casts((*bound)["children"][index]));
+    };
     const Operands types{.left = operand(0), .right = operand(1), .result = type_of(*bound)};
     return types.left.is_exact() && types.right.is_exact() ? std::optional(types) : std::nullopt;
   }
@@ -192,7 +195,8 @@ class Rewrite {
         Buffer plain;
         numeral->append_plain(plain);
         exact = plain.view();
-      } else if ((type.id == "DATE" || type.id.starts_with("TIMESTAMP")) && text.size() == 8 && numeral->whole == text) {
+      } else if ((type.id == "DATE" || type.id.starts_with("TIMESTAMP")) && text.size() == 8 &&
+                 numeral->whole == text) {
         exact = fmt::format("'{}-{}-{}'", text.substr(0, 4), text.substr(4, 2), text.substr(6));
       }
     });

@@ -40,9 +40,8 @@ class Join : public TableTransform {
     Columns columns;
     converted_.columns.resize(side.keys.size());
     for (size_t i = 0; i < side.keys.size(); ++i) {
-      const Column& key = side.keys[i].convert(batch);
-      columns.push_back(&side.keys[i].bits(key, batch.rows));
-      if (keeps_right_) converted_.columns[i] = key;
+      if (keeps_right_) converted_.columns[i] = side.keys[i].convert(batch);
+      columns.push_back(&side.keys[i].bits(batch));
     }
     if (!batch.faults.empty()) return;
     columns.push_back(&side.rows->add(batch.rows, [&](size_t row, Buffer& out) {

@@ -41,8 +41,10 @@ const Column& OpaqueKey::convert(Batch& batch) {
   return converted_;
 }
 
-const Column& OpaqueKey::bits(const Column& converted, size_t rows) {
+const Column& OpaqueKey::bits(Batch& batch) {
+  const Column& converted = convert(batch);
   if (as_.type.kind != Kind::number) return converted;
+  const size_t rows = batch.rows;
   trimmed_.reset(Layout::bytes, rows);
   for (size_t row = 0; row < rows; ++row) {
     converted.is_null(row) ? trimmed_.set_null(row) : trimmed_.set_bytes(row, shortest(converted.bytes(row)));

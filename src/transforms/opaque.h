@@ -16,10 +16,9 @@ class OpaqueKey {
   OpaqueKey(size_t column, Type from, Field as) : column_(column), from_(std::move(from)), as_(std::move(as)) {}
 
   [[nodiscard]] Field field(size_t number) const;  // for DuckDB; it has the layout of `as`
-  // Both stay valid until the next call. bits() takes what convert() gave.
-  const Column& convert(Batch& batch);
-  const Column& bits(const Column& converted, size_t rows);
-  const Column& bits(Batch& batch) { return bits(convert(batch), batch.rows); }
+  // Both stay valid until the next call.
+  const Column& convert(Batch& batch);  // the values, in the type of `as`
+  const Column& bits(Batch& batch);
 
  private:
   size_t column_;

@@ -61,9 +61,9 @@ class NumberRules {
       const SqlType from = type_of(source), to = type_of(*operand);
       if (!from.is_decimal()) continue;
       if (to.is_exact() && to.scale < from.scale) {
-        throw refusal(fmt::format("a decimal with {} places would be rounded to {} to fit beside another", from.scale,
-                                  to.scale),
-                      fmt::format("CAST both to DECIMAL(38,{})", from.scale));
+        throw refusal(
+            fmt::format("a decimal with {} places would be rounded to {} to fit beside another", from.scale, to.scale),
+            fmt::format("CAST both to DECIMAL(38,{})", from.scale));
       }
       if (floats_wanted || is_bound(source, "BOUND_CONSTANT")) continue;
       const bool averages = is_one_of(name, {"avg", "mean"});
@@ -114,7 +114,8 @@ void check_plan(duckdb::Session& session, const std::string& sql, Sight sight) {
   for_each_node(query.plan, [&](const Tree& node) { check_sight(node, sight); });
   for_each_node(query.plan, [&](const Tree& node) {
     check_constant(session, node);
-    if (node.contains("expression_class") || text_at(node, "type").starts_with("LOGICAL_")) numbers.check_operands(node);
+    if (node.contains("expression_class") || text_at(node, "type").starts_with("LOGICAL_"))
+      numbers.check_operands(node);
   });
 }
 

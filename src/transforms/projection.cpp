@@ -120,7 +120,8 @@ RowStep make_row_step(const SelectStep& options, const Table& input, Workspace& 
   shape.fields.clear();
   for (const size_t index : chosen) {
     shape.fields.push_back(renamed[index]);
-    moves.push_back({.source = index, .from = input.fields[index].type, .to = renamed[index], .checked = is_cast[index]});
+    moves.push_back(
+        {.source = index, .from = input.fields[index].type, .to = renamed[index], .checked = is_cast[index]});
     moves.back().to.nullable = true;  // a value that failed to convert is not also missing
   }
   require_distinct_names(shape.fields);

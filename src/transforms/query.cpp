@@ -33,7 +33,8 @@ struct Mentions {
         tables.insert({lower(text_at(node, "table_name")), lower(text_at(node, "alias"))});
         all |= !node.at("column_name_alias").empty();
       }
-      all |= kind == "STAR" || kind == "POSITIONAL_REFERENCE" || type == "PIVOT" || text_at(node, "ref_type") == "NATURAL";
+      all |=
+          kind == "STAR" || kind == "POSITIONAL_REFERENCE" || type == "PIVOT" || text_at(node, "ref_type") == "NATURAL";
       multiplies |= text_at(node, "function_name") == "*";
     });
     std::ranges::set_intersection(tables, lone_names, std::back_inserter(tables_as_values));
@@ -71,7 +72,8 @@ Query::Source declare(duckdb::Session& session, const QueryInput& input, const M
     const bool is_named = all || mentions.names.contains(lower(field.name));
     if (!seen.insert(lower(field.name)).second) {
       if (!is_named) continue;
-      throw Error(ErrorKind::invalid, fmt::format("SQL cannot tell '{}' from a field that differs only in case", field.name))
+      throw Error(ErrorKind::invalid,
+                  fmt::format("SQL cannot tell '{}' from a field that differs only in case", field.name))
           .hint("rename one of them in a select step");
     }
     whole.operands.push_back({.index = i, .type = field.type, .field = as_operand(field, mentions)});

@@ -38,8 +38,9 @@ size_t Throttle::batch_rows(const Table& input) const {
 }
 
 void Throttle::wait_for(const Batch& batch) {
-  const std::chrono::duration<double> cost(std::max(seconds_for(batch.rows, options_.rows_per_second),
-                                                    seconds_for(batch.bytes(0, batch.rows), options_.bytes_per_second)));
+  const std::chrono::duration<double> cost(
+      std::max(seconds_for(batch.rows, options_.rows_per_second),
+               seconds_for(batch.bytes(0, batch.rows), options_.bytes_per_second)));
   Clock::time_point turn = Clock::now();
   {
     const std::scoped_lock lock(mutex_);

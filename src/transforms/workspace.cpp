@@ -22,7 +22,7 @@ std::unique_ptr<duckdb::Session> Workspace::connect() {
 }
 
 bool Workspace::borrow(size_t bytes) {
-  if ((lent_ += bytes) <= context_.memory / 4) return true;
+  if (lent_.fetch_add(bytes) + bytes <= context_.memory / 4) return true;
   give_back(bytes);
   return false;
 }

@@ -41,14 +41,21 @@ def test_example_of_each_option_is_valid(penstock):
     def examples(group):
         return {key: option["examples"][0] for key, option in group["properties"].items() if "examples" in option}
 
-    reading, writing = SCHEMA["properties"]["steps"]["items"]["anyOf"]
+    reading, writing, *transforms = SCHEMA["properties"]["steps"]["items"]["anyOf"]
     document = examples(SCHEMA) | {"settings": examples(SCHEMA["properties"]["settings"])}
     document["connections"]["warehouse"] = document["connections"]["shop"]
     document["steps"] = [examples(reading), examples(writing) | {"name": "out"}]
+    document["steps"].append(examples(reading) | {"name": "customers"})
+    document["steps"] += [examples(step) | {"name": f"step{number}"} for number, step in enumerate(transforms)]
+    penstock.environment |= dict.fromkeys(["FIELD_KEY", "MASK_KEY"], "00" * 16)
     jsonschema.validate(document, SCHEMA)
-    # No input takes all the options at once, but nothing else may be wrong.
+    # No step takes all its options at once, but nothing else may be wrong.
     problems = penstock("check", penstock.save(document), "--offline", "--json").summary["problems"]
-    assert [p["message"] for p in problems if not re.search("together with|does not apply", p["message"])] == []
+    assert [
+        p["message"]
+        for p in problems
+        if not re.search("together with|does not apply|applies only|takes no upsert", p["message"])
+    ] == []
 
 
 @pytest.mark.parametrize("write", [{"mod": "insert"}, {"mode": "merge"}, {"batch": {"rows": 0}}, {"from": None}])

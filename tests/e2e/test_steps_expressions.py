@@ -4,6 +4,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
+
 from support.steps import step
 
 COLUMNS = "id INT PRIMARY KEY, price DECIMAL(15,2), quantity DECIMAL(15,2), n TINYINT, ratio DOUBLE, note TEXT"

@@ -8,6 +8,7 @@ import time
 from decimal import Decimal
 
 import pytest
+
 from support.steps import reading, step, writing
 
 KEY = "000102030405060708090a0b0c0d0e0f"

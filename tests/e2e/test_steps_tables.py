@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+
 from support.databases import DuckDatabase
 from support.steps import reading, step, writing
 
@@ -144,7 +145,9 @@ def test_sql_reads_its_inputs_by_name(sales):
         WITH shares AS (SELECT price / 4 AS quarter, count(*) AS n FROM small_true GROUP BY price / 4)
         SELECT quarter, n, (SELECT count(*) FROM small_false) AS others FROM shares ORDER BY quarter DESC;
     """
-    sales(step("route", name="small", where="price < 1"), step("sql", ["small.true", "small.false"], query=query)).succeeded()
+    sales(
+        step("route", name="small", where="price < 1"), step("sql", ["small.true", "small.false"], query=query)
+    ).succeeded()
     assert sales.target.query("FROM t") == [(Decimal("0.0625"), 1, 2), (Decimal("0.025"), 1, 2)]
 
 

@@ -148,7 +148,6 @@ TEST(Load, OneMistakeIsOneProblem) {
            {document(kInput, "batch: {bytes: 3 parsecs}"), "takes a size"},
            {document(kInput, "create: {backends: 3}"), "not supported yet"},
            {document(kInput, "collection: items"), "not supported yet"},
-           {document(kInput, "", "- {name: c, type: join}"), "not supported yet"},
            {document(kInput, "", "- {name: c, type: ouput}"), "did you mean 'output'"},
            {document(kInput, "", "- {name: c, tpye: output}"), "did you mean 'type'"},
            {document(kInput, "", other + "name: b, from: a}"), "already named 'b'"},
