@@ -109,6 +109,7 @@ struct WritePlan {
   Schema fields;  // the columns of each batch: fields of the table, in values that fit them
   bool upsert = false;
   Names key;                // for an upsert: a unique key of the table
+  Names exact_keys;         // text columns of the key in which the source tells apart what the target may not
   bool keys_repeat = true;  // false when no key can come twice
 };
 
@@ -157,8 +158,14 @@ class Sink : public Catalog {
   // Removes every row, inside the transaction, without disturbing readers.
   virtual void clear(const Table& /*table*/) { throw unable("replace its rows"); }
   virtual std::unique_ptr<Writer> open_writer(const WritePlan& plan) = 0;
+  // Once the rows are in: moves the counters behind the written columns past their values.
+  virtual void advance_counters(const WritePlan& /*plan*/) {}
+  struct Reference {
+    std::string child, parent;
+  };
+  virtual std::vector<Reference> references(const std::string& /*space*/) { return {}; }  // the foreign keys within it
   // Deletes, inside the transaction, the rows with these keys (as value_string gives them).
-  virtual void remove(const TableName& /*table*/, const Schema& /*key*/, const std::vector<Names>& /*values*/) {
+  virtual void remove(const Table& /*table*/, const Schema& /*key*/, const std::vector<Names>& /*values*/) {
     throw unable("delete rows");
   }
   // Whether some row has these values (as value_string gives them); nothing if the account may not look.

@@ -83,9 +83,10 @@ struct Limits {
   bool nul = true;               // the character U+0000
   bool invalid_dates = false;    // 0000-00-00, 2021-04-00
   bool json_as_doubles = false;  // JSON numbers are kept as 64-bit integers or doubles
-  bool json_nul_escape = true;   // the escape for U+0000 in a JSON string
-  int bit_string = 0;            // text that is this many binary digits
-  int64_t interval_unit = 0;     // an interval is cut to this many microseconds or, if negative, months
+  bool json_repeated_keys = true;
+  bool json_nul_escape = true;  // the escape for U+0000 in a JSON string
+  int bit_string = 0;           // text that is this many binary digits
+  int64_t interval_unit = 0;    // an interval is cut to this many microseconds or, if negative, months
 };
 
 // A column as its own system spells it. A table created in the same family gets the same type.
@@ -137,6 +138,7 @@ struct Table {
   int64_t rows = 0, bytes = 0;  // the server's estimates
   bool is_view = false;
   bool transactional = true;
+  bool hides_rows = false;      // row-level security applies to the account
   bool key_may_repeat = false;  // among the rows of tables that inherit from this one
   bool only = false;            // read without the tables that inherit from it, as they were described along with it
 };

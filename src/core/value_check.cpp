@@ -6,6 +6,7 @@
 
 #include "core/calendar.h"
 #include "core/cast.h"
+#include "core/json_check.h"
 #include "core/number_text.h"
 #include "core/strings.h"
 
@@ -16,34 +17,10 @@ constexpr const char* kOutOfRange = "is out of range";
 constexpr const char* kRounded = "would be rounded";
 constexpr const char* kNotFinite = "is not finite";
 
-bool has_nul_escape(std::string_view json) {
-  for (size_t at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {
-    if (json.substr(at).starts_with("\\u0000")) return true;
-  }
-  return false;
-}
-
-bool fits_64_bits(std::string_view number) {
-  Int128 whole = 0;
-  if (number.find_first_of(".eE") == std::string_view::npos && read_decimal(number, 0, whole) == nullptr &&
-      whole >= INT64_MIN && whole <= UINT64_MAX) {
-    return true;
-  }
-  double value = 0;
-  return !Numeral::read(number) || read_float(number, value) == nullptr;
-}
-
 bool has_wide_number(std::string_view json) {
-  for (size_t at = 0; at < json.size(); ++at) {
-    if (json[at] == '"') {
-      for (++at; at < json.size() && json[at] != '"'; ++at) at += json[at] == '\\' ? 1 : 0;
-    } else if (json[at] == '-' || (json[at] >= '0' && json[at] <= '9')) {
-      const std::string_view number = json.substr(at, json.find_first_not_of("0123456789+-.eE", at) - at);
-      if (!fits_64_bits(number)) return true;
-      at += number.size() - 1;
-    }
-  }
-  return false;
+  bool found = false;
+  for_each_json_number(json, [&](std::string_view number) { found |= !spelling_for_mysql(number); });
+  return found;
 }
 
 struct Check {
@@ -168,6 +145,7 @@ struct Check {
       reject_bytes("holds \\u0000, a NUL character, which the target cannot store; nul_bytes can strip or replace it",
                    has_nul_escape);
     }
+    if (!limits.json_repeated_keys) reject_bytes("has a key twice, and would lose one of its values", has_repeated_key);
     if (limits.json_as_doubles) reject_bytes("holds a number that would be rounded", has_wide_number);
   }
 

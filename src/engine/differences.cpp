@@ -91,7 +91,7 @@ void Differences::delete_extra(Sink& sink) {
   Schema key;
   for (const size_t column : key_columns_) key.push_back(shape_.fields[column]);
   std::vector<Names> values;
-  const auto send = [&] { sink.remove(binding_.plan.table.name, key, std::exchange(values, {})); };
+  const auto send = [&] { sink.remove(binding_.plan.table, key, std::exchange(values, {})); };
   for_each([&](Kind kind, std::string_view /*expected*/, std::string_view found) {
     if (kind != Kind::extra) return;
     const Batch row = unpacked(found);

@@ -33,7 +33,8 @@ class Origin {
   // At least one reader. They are opened by the first call, so all who read this origin see the same rows.
   // `owner` is the load on whose behalf upstream rows are read.
   virtual std::span<const std::unique_ptr<Reader>> readers(size_t wanted, const std::string& owner) = 0;
-  virtual void sift(Batch& /*batch*/) {}  // sees each batch of good rows, on any thread, and may drop some
+  virtual void sift(size_t /*piece*/, Batch& /*batch*/) {
+  }  // sees each batch of good rows, on any thread, and may drop some
 };
 
 struct Stage {

@@ -56,9 +56,13 @@ void Increment::load() {
     throw Error(ErrorKind::failed, "the checkpoint " + file_.string() + " is damaged, or comes from a newer Penstock")
         .hint("--restart reads every row again");
   }
-  if (!stored.at("mark").is_null()) mark_ = stored.at("mark").get<int64_t>();
+  for (const auto& [table, mark] : stored.at("marks").items()) marks_[table] = mark.get<int64_t>();
   mark_type_ = stored.at("unit");
   for (const uint64_t hash : stored.at("rows")) ++delivered_[hash];
+}
+
+void Increment::forget() {
+  if (remove(file_)) sync_to_disk(file_.parent_path());
 }
 
 int64_t Increment::overlap_of(const Field& field) const {
@@ -74,15 +78,17 @@ int64_t Increment::overlap_of(const Field& field) const {
   return field.type.kind == Kind::date ? std::chrono::ceil<std::chrono::days>(overlap).count() : overlap.count();
 }
 
-int64_t Increment::floor() const { return mark_ && *mark_ > INT64_MIN + overlap_ ? *mark_ - overlap_ : INT64_MIN; }
+int64_t Increment::floor(const Mark& mark) const {
+  return mark && *mark > INT64_MIN + overlap_ ? *mark - overlap_ : INT64_MIN;
+}
 
-std::string Increment::start(const Schema& fields, Source& source, const Syntax& syntax) {
+void Increment::start(const Schema& fields, Source& source) {
   fields_ = fields;
   column_ = require_field(fields, options_.field, "the input");
   const Field& field = fields_[column_];
   const Type type = Type::of(is_id(field.type) ? Kind::integer : field.type.kind);
   overlap_ = overlap_of(field);
-  if (mark_ && mark_type_ != to_string(type)) {
+  if (!marks_.empty() && mark_type_ != to_string(type)) {
     throw Error(ErrorKind::failed, "the column's type has changed since the last run")
         .column(field.name)
         .hint("--restart reads every row again");
@@ -99,30 +105,43 @@ std::string Increment::start(const Schema& fields, Source& source, const Syntax&
     ceiling_ = known ? value.get<int64_t>(0) : here.count() + kUnixEpochDays * kMicrosPerDay;
     if (type.kind == Kind::date) ceiling_ /= kMicrosPerDay;
   }
-  if (!mark_) return {};
-  value.set(0, floor());
-  const std::string name = syntax.name(field.name);
-  const std::string newer = name + " >= " + syntax.literal(type, value_string(type, value, 0));
-  return field.nullable ? fmt::format("({} OR {} IS NULL)", newer, name) : newer;
 }
 
-void Increment::sift(Batch& batch) {
+std::string Increment::condition(const TableName& table, const Syntax& syntax) const {
+  const auto mark = marks_.find(table.display());
+  if (mark == marks_.end()) return {};
+  const Field& field = fields_[column_];
+  const Type type = Type::of(is_id(field.type) ? Kind::integer : field.type.kind);
+  Column value;
+  value.reset(Layout::word, 1);
+  value.set(0, floor(mark->second));
+  const std::string name = syntax.name(field.name);
+  Names cases = {name + " >= " + syntax.literal(type, value_string(type, value, 0))};
+  if (field.nullable) cases.push_back(name + " IS NULL");
+  if (field.limits.invalid_dates)
+    cases.push_back(name + (type.kind == Kind::instant ? " < FROM_UNIXTIME(1)" : " < '0001-01-01'"));
+  return "(" + join(cases, " OR ") + ")";
+}
+
+void Increment::sift(const TableName& table, Batch& batch) {
   const Type& type = fields_[column_].type;
   const Column& column = batch.columns[column_];
   const std::scoped_lock lock(mutex_);
+  Mark& mark = marks_[table.display()];
   for (size_t row = 0; row < batch.rows; ++row) {
     if (const auto value = position(type, column, row))
-      mark_ = std::max(mark_.value_or(INT64_MIN), std::min(*value, ceiling_));
+      mark = std::max(mark.value_or(INT64_MIN), std::min(*value, ceiling_));
   }
   if (!drops_repeats_) return;
 
+  const uint64_t table_hash = hash_bytes(table.display());
   std::vector<uint32_t> fresh;
   Buffer text;
   for (uint32_t row = 0; row < batch.rows; ++row) {
     const int64_t value = position(type, column, row).value_or(INT64_MAX);
-    if (value >= floor() || !delivered_.empty()) {
-      const uint64_t hash = row_hash(fields_, batch, row, text);
-      seen_.push_back({value, hash});
+    if (value >= floor(mark) || !delivered_.empty()) {
+      const uint64_t hash = row_hash(fields_, batch, row, text) ^ table_hash;
+      seen_.push_back({&mark, value, hash});
       if (const auto known = delivered_.find(hash); known != delivered_.end()) {
         if (--known->second == 0) delivered_.erase(known);
         continue;
@@ -135,7 +154,7 @@ void Increment::sift(Batch& batch) {
 }
 
 void Increment::forget_old_rows() {
-  std::erase_if(seen_, [this](const Seen& row) { return row.value < floor(); });
+  std::erase_if(seen_, [this](const Seen& row) { return row.value < floor(*row.mark); });
   next_pruning_ = seen_.size() * 3 / 2 + 65'536;
   if (seen_.size() <= kMostRowsInOverlap) return;
   throw Error(ErrorKind::failed,
@@ -147,10 +166,12 @@ void Increment::forget_old_rows() {
 void Increment::stage() {
   const std::scoped_lock lock(mutex_);
   forget_old_rows();
-  json rows = json::array();
+  json marks = json::object(), rows = json::array();
+  for (const auto& [table, mark] : marks_) {
+    if (mark) marks[table] = *mark;
+  }
   for (const Seen& row : seen_) rows.push_back(row.hash);
-  const json stored = {
-      {"version", kFormatVersion}, {"mark", mark_ ? json(*mark_) : json()}, {"unit", mark_type_}, {"rows", rows}};
+  const json stored = {{"version", kFormatVersion}, {"marks", marks}, {"unit", mark_type_}, {"rows", rows}};
   replace_durably(staged_file_, stored.dump());
 }
 

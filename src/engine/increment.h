@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -11,29 +12,32 @@ namespace penstock {
 
 // How far an incremental input has got.
 //
-// The mark is the highest value read, but never past the source's clock, so that one row dated 2099 hides nothing.
-// The next run starts the overlap below it, and so meets some rows again. An upsert does not mind; for other outputs
-// the checkpoint also holds a hash of each row in the overlap, and those rows are dropped.
+// Each table's mark is the highest value read from it, but never past the source's clock, so that one row dated 2099
+// hides nothing. The next run starts the overlap below it, and so meets some rows again. An upsert does not mind; for
+// other outputs the checkpoint also holds a hash of each row in the overlap, and those rows are dropped.
 class Increment {
  public:
   Increment(const Incremental& options, std::filesystem::path file, bool drops_repeats);
 
-  void load();  // without this, every row is new
-  // Returns the condition for the rows to read; empty for all.
-  std::string start(const Schema& fields, Source& source, const Syntax& syntax);
-  void sift(Batch& batch);  // thread-safe
+  void load();    // without this, every row is new
+  void forget();  // before a full load begins, so that it stays a full load until it has succeeded
+  void start(const Schema& fields, Source& source);
+  [[nodiscard]] std::string condition(const TableName& table, const Syntax& syntax) const;  // empty for all its rows
+  void sift(const TableName& table, Batch& batch);                                          // thread-safe
 
   // The new checkpoint goes to disk before the rows commit, and takes effect after.
   void stage();
   void advance();
 
  private:
+  using Mark = std::optional<int64_t>;
   struct Seen {
+    const Mark* mark;
     int64_t value;
     uint64_t hash;
   };
   [[nodiscard]] int64_t overlap_of(const Field& field) const;
-  [[nodiscard]] int64_t floor() const;
+  [[nodiscard]] int64_t floor(const Mark& mark) const;
   void forget_old_rows();
 
   const Incremental& options_;
@@ -44,7 +48,7 @@ class Increment {
   int64_t overlap_ = 0, ceiling_ = INT64_MAX;
 
   std::mutex mutex_;
-  std::optional<int64_t> mark_;
+  std::map<std::string, Mark> marks_;  // by table
   std::string mark_type_;
   std::unordered_map<uint64_t, uint32_t> delivered_;  // how many times, by hash
   std::vector<Seen> seen_;

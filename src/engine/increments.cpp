@@ -16,11 +16,10 @@ bool descends_from(const Pipeline& pipeline, const Step& step, const Step& ances
 
 // A target that was dropped or emptied needs every row again.
 bool starts_empty(Output& output) {
-  return !output.sink().traits().always_new && output.options().before.empty() &&
-         std::ranges::any_of(output.loads(), [&](const Load& load) {
-           return !load.target() ||
-                  (output.options().mode == WriteMode::upsert && output.sink().contains(load.name(), {}, {}) == false);
-         });
+  const bool keeps_rows = output.options().mode == WriteMode::upsert && output.options().before.empty();
+  return !output.sink().traits().always_new && std::ranges::any_of(output.loads(), [&](const Load& load) {
+    return !load.target() || (keeps_rows && output.sink().contains(load.name(), {}, {}) == false);
+  });
 }
 
 }  // namespace
@@ -68,8 +67,15 @@ void Increments::add(Run& run, Input& input, std::vector<Output*> fed) {
       run.options.restart || std::ranges::any_of(fed, [](Output* output) { return starts_empty(*output); });
   const std::filesystem::path file = run.options.home / "checkpoints" / (digest(join(identity, "\n")) + ".json");
   Entry& entry = entries_.emplace_back(*input.options().incremental, file, std::move(fed), all_upsert);
+  entry.is_first_run = is_first_run;
   if (!is_first_run) entry.increment.load();
   input.narrow_to(entry.increment);
+}
+
+void Increments::begin() {
+  for (Entry& entry : entries_) {
+    if (entry.is_first_run) entry.increment.forget();
+  }
 }
 
 void Increments::advance() {

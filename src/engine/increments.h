@@ -12,13 +12,14 @@ class Increments {
  public:
   // Throws if an output could lose or repeat rows. Writes nothing.
   Increments(Run& run, Graph& graph, std::deque<Output>& outputs);
+  void begin();    // before any output runs
   void advance();  // once every output has run
 
  private:
   struct Entry {
     Increment increment;
     std::vector<Output*> outputs;
-    bool all_upsert;
+    bool all_upsert, is_first_run = false;
 
     Entry(const Incremental& options, std::filesystem::path file, std::vector<Output*> fed, bool upserts)
         : increment(options, std::move(file), !upserts), outputs(std::move(fed)), all_upsert(upserts) {}

@@ -93,6 +93,9 @@ Input::Input(Attempt& attempt, const std::string& name, const InputStep& options
   const std::string home = options.source_table_field.empty() ? "" : source_->default_space();
   for (Table& table : only ? describe_in_order(*source_, {*only}) : find_tables()) {
     in_context(step, table.name.display(), [&] {
+      if (table.hides_rows)
+        attempt.run.notice(table.name.display() +
+                           " has row-level security, so only the rows that the account may see are read");
       for (const std::string& column : options.split_key) require_field(table.fields, column, "the source");
       Piece& piece =
           pieces.emplace_back(Scan{.query = options.query, .fields = choose_fields(table), .filter = options.filter});
@@ -144,7 +147,8 @@ Table Input::shape_of(const Piece& piece) const {
               .comment = table.comment,
               .rows = table.rows,
               .bytes = table.bytes,
-              .is_view = table.is_view};
+              .is_view = table.is_view,
+              .transactional = table.transactional};
   const auto is_chosen = [&](const std::string& name) {
     return std::ranges::contains(shape.fields, name, &Field::name);
   };
@@ -177,15 +181,17 @@ void Input::narrow_to(Increment& increment) {
   const Syntax syntax =
       options_.endpoint ? syntax_of(*find_dialect(options_.endpoint->system)) : Syntax{.protocol = Protocol::duckdb};
   for (Piece& piece : pieces) align(piece.scan, pieces.front().scan);
-  const std::string condition = increment.start(shape_of(pieces.front()).fields, *source_, syntax);
-  if (condition.empty()) return;
-  for (Piece& piece : pieces)
-    piece.scan.filter =
-        options_.filter.empty() ? condition : fmt::format("(\n{}\n) AND {}", options_.filter, condition);
+  increment.start(shape_of(pieces.front()).fields, *source_);
+  for (Piece& piece : pieces) {
+    const std::string condition = increment.condition(piece.scan.table.name, syntax);
+    if (!condition.empty())
+      piece.scan.filter =
+          options_.filter.empty() ? condition : fmt::format("(\n{}\n) AND {}", options_.filter, condition);
+  }
 }
 
-void Input::sift(Batch& batch) {
-  if (increment_ != nullptr) increment_->sift(batch);
+void Input::sift(size_t piece, Batch& batch) {
+  if (increment_ != nullptr) increment_->sift(pieces[piece].scan.table.name, batch);
 }
 
 void Input::check() {

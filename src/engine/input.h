@@ -15,7 +15,7 @@ class Input : public Origin {
   [[nodiscard]] const InputStep& options() const { return options_; }
   // From now on reads only the rows that `increment` has not delivered yet.
   void narrow_to(Increment& increment);
-  void sift(Batch& batch) override;
+  void sift(size_t piece, Batch& batch) override;
 
   // The union of these pieces. Throws, naming table and column, if their structures differ.
   [[nodiscard]] Feed feed(std::vector<size_t> chosen);

@@ -156,7 +156,7 @@ bool Load::plan_ranges(Sink& sink) {
 void Load::choose_method(Sink& sink) {
   const WriteMode mode = context_.output.mode;
   const bool sets_aside = run_.settings.max_rejects.allows_any();
-  const bool needs_order = mode == WriteMode::upsert && binding_.plan.keys_repeat;
+  const bool needs_order = keeps_order_ || (mode == WriteMode::upsert && binding_.plan.keys_repeat);
   const bool can_share = context_.traits.many_sessions && !run_.one_writer && !needs_order;
   const size_t lanes = lanes_for(run_.settings, feed_.shape);
   readers_ = needs_order ? 1 : lanes;
@@ -171,9 +171,9 @@ void Load::choose_method(Sink& sink) {
     const size_t unique_keys = binding_.plan.table.unique_keys.size() + (binding_.plan.table.key.empty() ? 0 : 1);
     method_ =
         can_share && feed_.may_be_large() && !sets_aside && unique_keys == 1 ? Method::repeatable : Method::atomic;
-  } else if (resumed_ ||
-             (mode == WriteMode::insert && context_.journal->allows_ranges() && context_.traits.many_sessions &&
-              !sets_aside && feed_.branches.size() == 1 && origin.can_resume() && feed_.shape.bytes >= kSmallBytes)) {
+  } else if (resumed_ || (mode == WriteMode::insert && context_.journal->allows_ranges() &&
+                          context_.traits.many_sessions && !sets_aside && !needs_order && feed_.branches.size() == 1 &&
+                          origin.can_resume() && feed_.shape.bytes >= kSmallBytes)) {
     if (plan_ranges(sink)) method_ = Method::ranges;
   }
   if (method_ != Method::ranges) parts_ = plan_parts(feed_, readers_);

@@ -43,6 +43,7 @@ class Load {
 
   // Compares the journal with the target, and forgets commits whose rows have gone. True if any are left.
   bool recall(Sink& sink);
+  void keep_order() { keeps_order_ = true; }  // for a table whose rows refer to earlier ones
   void plan(Sink& sink);
 
   [[nodiscard]] bool is_done() const { return done_; }
@@ -76,7 +77,7 @@ class Load {
   std::optional<Table> target_;
   Table model_;      // if there is no target
   Binding binding_;  // to the target, or to the model
-  bool done_ = false, resumed_ = false;
+  bool keeps_order_ = false, done_ = false, resumed_ = false;
   Method method_ = Method::atomic;
   std::vector<Part> parts_;
   size_t readers_ = 1, writers_ = 1;

@@ -160,6 +160,7 @@ void LoadWriter::commit_load() {
   }
   context_.attempt.watchdog.throw_if_interrupted();
   begin(first);
+  first.sink->advance_counters(load_.binding_.plan);
   if (method_ != Method::staged) context_.on_commit();
   context_.journal->commit(*first.sink, {{load_.id_ + ".done", done.encode()}});
   if (method_ != Method::staged) run_.progress.rows_committed += first.writer->rows_written() - first.committed_rows;

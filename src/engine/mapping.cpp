@@ -146,12 +146,23 @@ Binding bind(const Table& input, const Table& target, const OutputStep& output) 
   if (output.mode == WriteMode::upsert) {
     bind_upsert_key(binding.plan, output);
     binding.plan.keys_repeat = !covers_input_key(fed_by(binding.plan.key));
+    for (size_t i = 0; i < binding.sources.size() && !binding.plan.keys_repeat; ++i) {
+      const Field& from = input.fields[binding.sources[i]];
+      const Field& to = binding.plan.fields[i];
+      const bool is_text_key = from.type.kind == Kind::text && to.type.kind == Kind::text &&
+                               std::ranges::contains(binding.plan.key, to.name);
+      if (is_text_key && from.native.collation != to.native.collation) binding.plan.exact_keys.push_back(to.name);
+    }
   }
   return binding;
 }
 
 Table model_for(const Table& input, const TableName& name, const OutputStep& output) {
-  Table model{.name = name, .comment = input.comment, .rows = input.rows, .bytes = input.bytes};
+  Table model{.name = name,
+              .comment = input.comment,
+              .rows = input.rows,
+              .bytes = input.bytes,
+              .transactional = input.transactional};
   std::map<std::string, std::string> renamed;  // from the input's name
   const auto add = [&](const std::string& column, std::optional<size_t> source) {
     const auto found = std::ranges::find(output.fields, column, &FieldSpec::name);

@@ -125,21 +125,25 @@ void Output::run() {
   for_each_load([&](Load& load) { resumes |= load.recall(sink()); });
   if (!options_.before.empty()) {
     // It may well delete the very rows that a resumed run counts on.
-    if (!resumes && !std::exchange(state_.before_ran, true)) run_statements(options_.before, "before");
+    if (!resumes) run_statements(options_.before, "before", state_.before_ran);
     describe_targets(false);
   }
   journal_->prepare(sink());
+  const std::vector<std::vector<Load*>> in_order = waves();
   for_each_load([&](Load& load) { load.plan(sink()); });
-  run_loads();
+  for (const std::vector<Load*>& wave : in_order) run_loads(wave, in_order.size() > 1);
 }
 
-void Output::run_after() {
-  if (!std::exchange(state_.after_ran, true)) run_statements(options_.after, "after");
-}
+void Output::run_after() { run_statements(options_.after, "after", state_.after_ran); }
 
-void Output::run_statements(const std::vector<std::string>& statements, const char* option) {
+void Output::run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run) {
+  if (has_run) return;
+  if (statements.empty()) return;
+  const auto session =
+      open_output(options_, attempt_.context);  // its own, so that a SET cannot change how rows are written
+  has_run = true;
   try {
-    for (const std::string& statement : statements) sink().execute(statement);
+    for (const std::string& statement : statements) session->execute(statement);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::cancelled) throw;
     // Never retried: only the user knows whether running it twice is safe.
@@ -165,11 +169,47 @@ std::vector<Sink*> Output::sinks(size_t wanted) {
   return result;
 }
 
+// Each table comes in a later wave than those it refers to. Tables in a cycle come last, one by one, as matched.
+std::vector<std::vector<Load*>> Output::waves() {
+  std::vector<Load*> waiting;
+  for (Load& load : loads_) waiting.push_back(&load);
+  if (std::ranges::none_of(loads_, [this](const Load& load) {
+        return load.target() && (loads_.size() > 1 || load.feed().may_be_large());
+      }))
+    return {waiting};
+
+  std::multimap<std::string, std::string> parents;
+  for (const Sink::Reference& reference : sink().references(space_)) parents.emplace(reference.child, reference.parent);
+  std::vector<std::vector<Load*>> result;
+  while (!waiting.empty()) {
+    std::set<std::string> unfilled;
+    for (const Load* load : waiting) unfilled.insert(load->name().name);
+    std::vector<Load*>& wave = result.emplace_back();
+    std::erase_if(waiting, [&](Load* load) {
+      const std::string& name = load->name().name;
+      bool is_ready = true;
+      for (auto [parent, end] = parents.equal_range(name); parent != end; ++parent) {
+        if (parent->second == name) load->keep_order();
+        is_ready &= parent->second == name || !unfilled.contains(parent->second);
+      }
+      if (is_ready) wave.push_back(load);
+      return is_ready;
+    });
+    if (wave.empty()) {
+      wave.push_back(waiting.front());
+      waiting.erase(waiting.begin());
+    }
+  }
+  return result;
+}
+
 // Large loads take every lane, one load after another. Small ones take a lane each.
-void Output::run_loads() {
+void Output::run_loads(const std::vector<Load*>& wave, bool has_more) {
   std::vector<Load*> large, small;
-  size_t readers = 1, lanes = attempt_.run.settings.concurrency;
-  for (Load& load : loads_) {
+  size_t lanes = attempt_.run.settings.concurrency;
+  size_t readers = has_more ? lanes : 1;  // they are opened once, for all waves
+  for (Load* each : wave) {
+    Load& load = *each;
     if (load.is_done()) continue;
     (load.is_single_part() && loads_.size() > 1 ? small : large).push_back(&load);
     readers = std::max(readers, load.readers());

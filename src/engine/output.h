@@ -45,8 +45,9 @@ class Output {
   void add_loads(Graph& graph);
   void describe_targets(bool may_be_missing);
   void open_journal();
-  void run_statements(const std::vector<std::string>& statements, const char* option);
-  void run_loads();
+  void run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run);
+  std::vector<std::vector<Load*>> waves();
+  void run_loads(const std::vector<Load*>& wave, bool has_more);
   std::vector<Sink*> sinks(size_t wanted);
   template <typename Work>
   void for_each_load(Work work);

@@ -89,7 +89,7 @@ class BranchPump {
       attempt_.run.progress.bytes_read += static_cast<int64_t>(batch.bytes(0, batch.rows));
     }
     if (!batch.faults.empty()) reject(origin_.step, branch_.start, part, batch);
-    origin_.sift(batch);
+    origin_.sift(part.piece, batch);
   }
 
   void transform(const Stage& stage, RowOperator& step, const Part& part, Batch& batch) {

@@ -53,6 +53,7 @@ class Runner {
       run_.has_connected = true;
       Increments increments(run_, graph, outputs);
       progress.rows_expected = graph.expected_rows();
+      increments.begin();
       each_output(&Output::run);
       increments.advance();
     }  // The sources close here, so that they hold no lock that the SQL after a load would wait for.

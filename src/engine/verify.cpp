@@ -109,6 +109,7 @@ class Comparer {
     InputStep options{.endpoint = output_.options().endpoint};
     for (const Field& field : binding_.plan.fields) options.fields.push_back({.name = field.name});
     Input target(attempt_, output_.step().name, options, load_.target()->name);
+    target.pieces.front().scan.table.only = load_.target()->only;
     const Feed feed = target.feed({0});
     const Pump pump{
         .max_readers = lanes_, .counts_rows = false, .consume = [&](size_t lane, const Part& /*part*/, Batch& batch) {

@@ -47,8 +47,7 @@ Names split_conditions(const Syntax& syntax, const Table& table, const Split& sp
 std::string parenthesise(const std::string& text) { return "(\n" + text + "\n)"; }
 
 std::string from_clause(const Syntax& syntax, const Scan& scan) {
-  return (scan.table.only ? " FROM ONLY " : " FROM ") +
-         (scan.query.empty() ? syntax.name(scan.table.name) : parenthesise(bare_query(scan.query)) + " AS q");
+  return " FROM " + (scan.query.empty() ? rows_of(syntax, scan.table) : parenthesise(bare_query(scan.query)) + " AS q");
 }
 
 }  // namespace
@@ -59,6 +58,10 @@ std::string key_at_least(const Syntax& syntax, const Table& table, const Names& 
 
 std::string key_below(const Syntax& syntax, const Table& table, const Names& key, const Names& bound) {
   return compare_key(syntax, table, key, bound, "<", "<");
+}
+
+std::string rows_of(const Syntax& syntax, const Table& table) {
+  return (table.only ? "ONLY " : "") + syntax.name(table.name);
 }
 
 std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& columns, const Split& split) {

@@ -11,6 +11,9 @@ namespace penstock {
 std::string key_at_least(const Syntax& syntax, const Table& table, const Names& key, const Names& bound);
 std::string key_below(const Syntax& syntax, const Table& table, const Names& key, const Names& bound);
 
+// The table as it stands after FROM.
+std::string rows_of(const Syntax& syntax, const Table& table);
+
 // The SELECT for one split. `columns` spells scan.fields as the connector wants them sent.
 std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& columns, const Split& split);
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "sql/select.h"
 
 namespace penstock {
 namespace {
@@ -36,10 +37,10 @@ void SqlSink::undo() {
 
 void SqlSink::unmark() { session().query("RELEASE SAVEPOINT penstock"); }
 
-void SqlSink::remove(const TableName& table, const Schema& key, const std::vector<Names>& values) {
+void SqlSink::remove(const Table& table, const Schema& key, const std::vector<Names>& values) {
   const Syntax& syntax = session().syntax();
   const std::string rows = join_each(values, " OR ", [&](const Names& row) { return all_equal(syntax, key, row); });
-  session().query(fmt::format("DELETE FROM {} WHERE {}", syntax.name(table), rows));
+  session().query(fmt::format("DELETE FROM {} WHERE {}", rows_of(syntax, table), rows));
 }
 
 std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fields, const Names& values) {
@@ -52,6 +53,13 @@ std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fiel
     if (error.kind() == ErrorKind::denied) return std::nullopt;
     throw;
   }
+}
+
+std::vector<Sink::Reference> SqlSink::read_references(const std::string& sql) {
+  std::vector<Reference> found;
+  for (const TextRow& row : session().query(sql))
+    found.push_back({.child = row[0].value_or(""), .parent = row[1].value_or("")});
+  return found;
 }
 
 void SqlSink::refuse_cascade(const Names& children) {

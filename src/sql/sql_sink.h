@@ -15,7 +15,7 @@ class SqlSink : public Sink {
   void mark() override;
   void undo() override;
   void unmark() override;
-  void remove(const TableName& table, const Schema& key, const std::vector<Names>& values) override;
+  void remove(const Table& table, const Schema& key, const std::vector<Names>& values) override;
   std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
 
   void create_ledger(const TableName& ledger) override;
@@ -25,6 +25,7 @@ class SqlSink : public Sink {
 
  protected:
   virtual SqlSession& session() = 0;
+  std::vector<Reference> read_references(const std::string& sql);
   // For clear(): throws if there are tables whose rows a foreign key would delete or change.
   static void refuse_cascade(const Names& children);
 };

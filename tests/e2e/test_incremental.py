@@ -103,3 +103,37 @@ def test_refusals(penstock, source, target, read, write, words):
     create(source, [(1, None, "a")])
     penstock.transfer(source, target, read, write | {"create": True}).failed(*words, codes=(2,))
     assert target.tables() == []
+
+
+@out_of("mysql")
+def test_each_shard_has_a_mark_of_its_own(penstock, source, target):
+    for name, first in (("t_1", 50000), ("t_2", 1)):
+        source.create(name, "id INTEGER PRIMARY KEY", [(first,)])
+    read = {"table": "t_*", "incremental": "id"}
+    penstock.transfer(source, target, read, UPSERT).succeeded(rows=2)
+    source.insert("t_2", [(2,)])
+    source.create("t_3", "id INTEGER PRIMARY KEY", [(3,)])
+    penstock.transfer(source, target, read, UPSERT).succeeded()
+    assert ids(target) == [1, 2, 3, 50000]
+
+
+@between(("mysql", "mariadb"), ("mariadb", "mysql"))
+@cases("kind", {"datetime": "DATETIME", "timestamp": "TIMESTAMP"})
+def test_a_zero_date_is_not_passed_over(penstock, source, target, kind):
+    source.create("t", f"id INTEGER PRIMARY KEY, updated {kind} NOT NULL", [(1, at("01:00:00"))])
+    penstock.transfer(source, target, BY_TIME, UPSERT).succeeded(rows=1)
+    source.insert("t", [(2, "0000-00-00 00:00:00")])
+    penstock.transfer(source, target, BY_TIME, UPSERT).succeeded(rows=2)
+
+
+@out_of("mysql")
+def test_a_full_load_that_fails_is_still_owed(penstock, source, target):
+    create(source, [(1, at("01:00:00"), "a"), (2, at("02:00:00"), "b")])
+    write = UPSERT | {"before": "SELECT 1"}
+    penstock.transfer(source, target, BY_TIME, write).succeeded(rows=2)
+    target.execute("DROP TABLE t")
+    penstock.transfer(source, target, BY_TIME, write).succeeded(rows=2)
+    target.execute("DELETE FROM t WHERE id = 1", "ALTER TABLE t ADD CONSTRAINT late CHECK (id > 1)")
+    penstock.run(pipeline(source, target, BY_TIME, write), "--restart").failed("late")
+    target.execute("ALTER TABLE t DROP CONSTRAINT late")
+    penstock.transfer(source, target, BY_TIME, write).succeeded(rows=2)

@@ -27,6 +27,7 @@ class Describer {
     read_tables();
     if (tables_.empty()) return;
     read_columns();
+    if (connection_.server().mariadb) find_json_columns();
     read_keys();
     for (auto& [name, table] : tables_) {
       // The size on disk lags behind a recent load for longer than the row count does.
@@ -81,6 +82,28 @@ class Describer {
       field.comment = text(row, 9);
       if (field.type.kind == Kind::instant && connection_.server().mariadb) field.limits.max += kTimestampSpan;
       if (extra.contains("auto_increment") && !keeps_zero) field.limits.min = 1;  // the server would renumber a 0
+    }
+  }
+
+  // MariaDB's JSON is a LONGTEXT with a check.
+  void find_json_columns() {
+    const auto is_long_text = [](const Field& field) {
+      return field.native.name == "longtext" && field.native.collation == "utf8mb4_bin";
+    };
+    if (std::ranges::none_of(tables_,
+                             [&](const auto& entry) { return std::ranges::any_of(entry.second.fields, is_long_text); }))
+      return;
+    for (const TextRow& row : connection_.query(
+             "SELECT TABLE_NAME, CHECK_CLAUSE FROM (SELECT CONSTRAINT_SCHEMA AS TABLE_SCHEMA, TABLE_NAME, CHECK_CLAUSE "
+             "FROM information_schema.CHECK_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = " +
+             connection_.syntax().text(space_) + ") c" + where_)) {
+      Table* table = find(row);
+      if (table == nullptr) continue;
+      for (Field& field : table->fields) {
+        if (!is_long_text(field) || row[1] != "json_valid(" + connection_.syntax().name(field.name) + ")") continue;
+        field.type = Type::of(Kind::json);
+        field.native.name = "json";
+      }
     }
   }
 

@@ -139,17 +139,18 @@ void fit_row(Table& table) {
 }  // namespace
 
 Table design_table(Table model, const CreateOptions& options) {
-  // A table that MySQL already holds fits as it is.
-  const bool fits = std::ranges::all_of(model.fields, [&](const Field& field) {
-    return keeps_native_type(field, options) && (field.native.charset.empty() || !field.native.collation.empty());
-  });
+  bool fits = model.transactional;  // a table that InnoDB already holds fits as it is
   for (Field& field : model.fields) {
-    if (!keeps_native_type(field, options))
+    if (!keeps_native_type(field, options)) {
       field.native = {.family = std::string(kFamily), .name = lossless_type(field)};
+      fits = false;
+    }
+    if (field.native.name == "json") field.native.charset = field.native.collation = "";
     NativeType& native = field.native;
     if (native.name == "geomcollection") native.name = "geometrycollection";  // the name that MariaDB knows too
     const bool is_text = native.name.contains("char(") || native.name.ends_with("text") || !native.charset.empty();
     if (is_text && (native.collation.empty() || !options.has_collation(native.collation))) {
+      fits = false;
       native.charset = "utf8mb4";
       native.collation = exact_collation(options);
     }

@@ -6,6 +6,7 @@
 
 #include "connectors/mysql/types.h"
 #include "core/escape.h"
+#include "core/json_check.h"
 #include "core/number_text.h"
 #include "core/strings.h"
 #include "core/time_text.h"
@@ -106,6 +107,20 @@ std::string parameter_type(Form form) {
   }
 }
 
+// The text to send for a value, which lasts until the next call.
+std::string_view text_of(const Cell& cell, const Column& column, size_t row) {
+  const std::string_view value = column.bytes(row);
+  if (!cell.field->limits.json_as_doubles) return value;
+  thread_local std::string respelled;
+  respelled.clear();
+  const char* copied = value.data();
+  for_each_json_number(value, [&](std::string_view number) {
+    respelled.append(copied, number.data()).append(spelling_for_mysql(number).value_or(std::string(number)));
+    copied = number.data() + number.size();
+  });
+  return respelled.append(copied, value.data() + value.size());
+}
+
 void append_counted(std::string_view value, Buffer& out) {
   char* next = out.room(value.size() + 9);
   if (value.size() < 0xFB) {
@@ -139,7 +154,7 @@ void RowEncoder::append_line(const Batch& batch, size_t row, Buffer& out) const 
     } else if (cell.print != nullptr) {
       out.end_at(cell.print(out.room(kMaxTimeText), cell, *column, row));
     } else if (cell.form == Form::text) {
-      append_tab_escaped(column->bytes(row), out);
+      append_tab_escaped(text_of(cell, *column, row), out);
     } else {
       append_hex(column->bytes(row), out);
     }
@@ -184,7 +199,7 @@ void RowEncoder::append_parameters(const Batch& batch, size_t row, size_t first,
       *size = static_cast<char>(end - size - 1);
       values.end_at(end);
     } else {
-      append_counted(column.bytes(row), values);
+      append_counted(text_of(cell, column, row), values);
     }
   }
 }
@@ -195,7 +210,7 @@ void RowEncoder::append_literal(const Batch& batch, size_t index, size_t row, Bu
   if (column.is_null(row)) {
     out.append("NULL");
   } else if (cell.form == Form::text) {
-    out.append(syntax_.text(column.bytes(row)));
+    out.append(syntax_.text(text_of(cell, column, row)));
   } else if (cell.form == Form::binary) {
     out.append("X'");
     append_hex(column.bytes(row), out);

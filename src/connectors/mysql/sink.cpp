@@ -54,13 +54,20 @@ class MysqlSink : public WithCatalog<SqlSink> {
   }
 
   void create(const Table& model, const std::optional<TableName>& staged_as) override {
-    if (collations_.empty())
-      collations_ = connection_.values("SELECT COLLATION_NAME FROM information_schema.COLLATIONS");
+    if (collations_.empty()) read_collations();
     Table table = design_table(
         model, {.mariadb = connection_.server().mariadb,
                 .has_collation = [this](const std::string& name) { return std::ranges::contains(collations_, name); }});
     table.name = staged_as.value_or(model.name);
-    connection_.query(create_sql(syntax(), table));
+    try {
+      connection_.query(create_sql(syntax(), table));
+    } catch (Error& error) {
+      // InnoDB refuses hundreds of text columns in case all are full. A row that really is too large still fails.
+      if (to_integer(error.parts().code) != ER_TOO_BIG_ROWSIZE) throw;
+      if (!connection_.try_query("SET SESSION innodb_strict_mode = 0"))
+        throw error.hint("choose fewer `fields`, or create the table with innodb_strict_mode off");
+      connection_.query(create_sql(syntax(), table));
+    }
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
@@ -101,6 +108,13 @@ class MysqlSink : public WithCatalog<SqlSink> {
           .hint("give the server a fixed offset as its time zone, or make the column a DATETIME");
     }
     return make_writer(connection_, plan);
+  }
+
+  std::vector<Reference> references(const std::string& space) override {
+    return read_references(
+        fmt::format("SELECT TABLE_NAME, REFERENCED_TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS "
+                    "WHERE CONSTRAINT_SCHEMA = {0} AND UNIQUE_CONSTRAINT_SCHEMA = {0}",
+                    syntax().text(space)));
   }
 
   // The server checks privileges before it looks for a table, so statements on one that is not there tell us.
@@ -156,6 +170,14 @@ class MysqlSink : public WithCatalog<SqlSink> {
   SqlSession& session() override { return connection_; }
   [[nodiscard]] const Syntax& syntax() const { return connection_.syntax(); }
   [[nodiscard]] bool plain() const { return connection_.server().plain_sql; }
+
+  void read_collations() {
+    collations_ = connection_.values("SELECT COLLATION_NAME FROM information_schema.COLLATIONS");
+    // MariaDB lists its newer ones there without their character set.
+    if (!std::ranges::contains(collations_, "uca1400_ai_ci")) return;
+    collations_ =
+        connection_.values("SELECT FULL_COLLATION_NAME FROM information_schema.COLLATION_CHARACTER_SET_APPLICABILITY");
+  }
 
   Names collations_;
   std::string xid_, receipt_;

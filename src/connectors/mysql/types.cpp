@@ -154,6 +154,7 @@ Field field_from_catalog(std::string name, const std::string& column_type, const
   } else if (base == "json") {
     field.type = Type::of(Kind::json);
     field.limits.json_as_doubles = true;
+    field.limits.json_repeated_keys = false;
   } else if (base == "uuid") {
     field.type = Type::of(Kind::uuid);
   } else if (base == "inet4" || base == "inet6") {

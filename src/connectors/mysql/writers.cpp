@@ -161,8 +161,10 @@ class PreparedWriter : public StatementWriter {
       check_inserted(connection_.execute_prepared(request_.view()));
     } catch (const Error& error) {
       if (error.parts().code != std::to_string(ER_SUBQUERY_NO_1_ROW)) throw;
-      throw Error(ErrorKind::data, "a row has the same value in another unique key as a row with a different key")
-          .hint("remove one of the two rows, or upsert on that key");
+      throw Error(ErrorKind::data,
+                  "a row would overwrite one with a different key, as they share another unique key or differ only in "
+                  "case, accents or trailing spaces")
+          .hint("remove one of the two rows, or give the key a binary collation");
     }
     prepared.typed = true;
     values_.clear();
@@ -189,10 +191,13 @@ class PreparedWriter : public StatementWriter {
       return fmt::format("{0} {1} VALUES({0})", syntax_.name(name), operation);
     };
     // The clause fires on any unique key, and would overwrite a row of another key. A subquery of two rows fails.
-    if (plan_.table.unique_keys.size() + (plan_.table.key.empty() ? 0 : 1) > 1) {
-      assignments.push_back(
-          fmt::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))", syntax_.name(plan_.key.front()),
-                      join_each(plan_.key, " AND ", [&](const std::string& name) { return pair("<=>", name); })));
+    if (plan_.table.unique_keys.size() + (plan_.table.key.empty() ? 0 : 1) > 1 || !plan_.exact_keys.empty()) {
+      const auto same = [&](const std::string& name) {
+        if (!std::ranges::contains(plan_.exact_keys, name)) return pair("<=>", name);
+        return fmt::format("CAST({0} AS BINARY) <=> CAST(VALUES({0}) AS BINARY)", syntax_.name(name));
+      };
+      assignments.push_back(fmt::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))",
+                                        syntax_.name(plan_.key.front()), join_each(plan_.key, " AND ", same)));
     }
     for (const Field& field : plan_.fields) assignments.push_back(pair("=", field.name));
     return " ON DUPLICATE KEY UPDATE " + join(assignments);
@@ -231,6 +236,11 @@ class PlainWriter : public StatementWriter {
       std::string& list = is_key ? row.key : row.assignments;
       if (!list.empty()) list += is_key ? " AND " : ", ";
       list += assignment;
+      if (std::ranges::contains(plan_.exact_keys,
+                                name)) {  // a row that only the collation matches then fails the INSERT
+        list += fmt::format(" AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)", syntax_.name(name),
+                            literal_.view());
+      }
     }
     row.values += ')';
     bytes_ += row.values.size();

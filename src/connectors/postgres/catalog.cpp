@@ -55,7 +55,7 @@ Tables read_tables(Connection& connection, std::span<const TableName> names) {
            fmt::format("SELECT c.oid, s, t, obj_description(c.oid, 'pg_class'), c.reltuples::int8, "
                        "CASE WHEN relkind = 'p' THEN (SELECT sum(pg_table_size(relid)) FROM pg_partition_tree(c.oid)) "
                        "ELSE pg_relation_size(c.oid) + coalesce(pg_relation_size(nullif(reltoastrelid, 0)), 0) END, "
-                       "relkind IN ('v', 'f') "
+                       "relkind IN ('v', 'f'), row_security_active(c.oid) "
                        "FROM (VALUES {}) v(s, t) JOIN pg_namespace n ON nspname = s::name JOIN pg_class c ON "
                        "relnamespace = n.oid AND relname = t::name "
                        "WHERE relkind IN {} AND relname::text = t",
@@ -65,7 +65,8 @@ Tables read_tables(Connection& connection, std::span<const TableName> names) {
                        .comment = text(row, 3),
                        .rows = rows > 0 ? rows : bytes / 150,  // never analysed
                        .bytes = bytes,
-                       .is_view = row[6] == "t"};
+                       .is_view = row[6] == "t",
+                       .hides_rows = row[7] == "t"};
   }
   return tables;
 }
@@ -99,6 +100,7 @@ void read_columns(Connection& connection, Tables& tables) {
     field.has_default = row[5] == "t";
     field.generated = row[6] == "t";
     field.comment = text(row, 7);
+    if (field.type.length != 0 && connection.is_sql_ascii()) field.limits.max_bytes = field.type.length;
   }
 }
 

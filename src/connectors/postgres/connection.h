@@ -23,6 +23,11 @@ class Connection : public SqlSession {
   [[nodiscard]] const Syntax& syntax() const override { return syntax_; }
   [[nodiscard]] int version() const { return PQserverVersion(handle_.get()); }
 
+  // In such a database a length counts bytes.
+  [[nodiscard]] bool is_sql_ascii() const {
+    return std::string_view(PQparameterStatus(handle_.get(), "server_encoding")) == "SQL_ASCII";
+  }
+
   // One statement only, so that no text inside it can start another.
   TextRows query(const std::string& sql) override;
   Result execute(const std::string& sql, std::span<const std::string_view> binary_parameters = {});

@@ -6,12 +6,14 @@
 #include "connectors/postgres/types.h"
 #include "connectors/postgres/writers.h"
 #include "core/strings.h"
+#include "sql/select.h"
 #include "sql/sql_sink.h"
 
 namespace penstock::postgres {
 namespace {
 
 constexpr size_t kLongestName = 63;
+constexpr std::string_view kUntranslatable = "22P05";
 
 void check_name(const std::string& name) {
   if (name.size() <= kLongestName) return;
@@ -75,8 +77,15 @@ class PostgresSink : public WithCatalog<SqlSink> {
     if (!model.key.empty() && !staged_as) lines.push_back(fmt::format("PRIMARY KEY ({})", syntax().names(model.key)));
     if (!model.comment.empty())
       comments.push_back(fmt::format("COMMENT ON TABLE {} IS {};", table, syntax().text(model.comment)));
-    connection_.run_script(
-        fmt::format("CREATE TABLE {} (\n  {}\n);\n{}", table, join(lines, ",\n  "), join(comments, "\n")));
+    const std::string create = fmt::format("CREATE TABLE {} (\n  {}\n);\n", table, join(lines, ",\n  "));
+    try {
+      connection_.run_script(create + join(comments, "\n"));
+    } catch (const Error& error) {
+      if (error.parts().code != kUntranslatable) throw;
+      connection_.run_script(create);
+      context_.notice(model.name.display() +
+                      " gets no comments, as the database's encoding lacks some of their characters");
+    }
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
@@ -114,10 +123,41 @@ class PostgresSink : public WithCatalog<SqlSink> {
         "SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') "
         "AND conrelid <> confrelid AND confrelid = " +
         regclass(syntax(), table.name)));
-    connection_.run_script(fmt::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", syntax().name(table.name)));
+    connection_.run_script(fmt::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", rows_of(syntax(), table)));
   }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
+
+  // As MySQL does by itself. Otherwise the application's next insert would take a key that is in use.
+  void advance_counters(const WritePlan& plan) override {
+    const std::string table = syntax().name(plan.table.name);
+    for (const Field& field : plan.fields) {
+      if (!field.has_default || field.type.kind != Kind::integer) continue;
+      const TextRows sequence = connection_.query(
+          fmt::format("SELECT seqrelid, has_sequence_privilege(seqrelid, 'UPDATE') AND "
+                      "has_sequence_privilege(seqrelid, 'SELECT, USAGE') AND "
+                      "has_column_privilege({0}, {1}, 'SELECT'), seqrelid::regclass FROM pg_sequence WHERE seqrelid = "
+                      "pg_get_serial_sequence({0}, {1})::regclass AND seqincrement > 0",
+                      syntax().text(table), syntax().text(field.name)));
+      if (sequence.empty()) continue;
+      if (sequence[0][1] != "t") {
+        context_.notice(fmt::format("the account may not advance {} past the values written", *sequence[0][2]));
+        continue;
+      }
+      connection_.query(fmt::format(
+          "SELECT setval(seqrelid, top) FROM pg_sequence, (SELECT max({}) AS top FROM {}) m WHERE seqrelid = {} "
+          "AND top BETWEEN coalesce(pg_sequence_last_value(seqrelid), seqstart) AND seqmax",
+          syntax().name(field.name), table, *sequence[0][0]));
+    }
+  }
+
+  std::vector<Reference> references(const std::string& space) override {
+    return read_references(
+        "SELECT c.relname, p.relname FROM pg_constraint JOIN pg_class c ON c.oid = conrelid JOIN pg_class p ON p.oid = "
+        "confrelid "
+        "JOIN pg_namespace n ON n.oid = c.relnamespace AND n.oid = p.relnamespace WHERE contype = 'f' AND nspname = " +
+        syntax().text(space));
+  }
 
   bool may_keep_work_tables(const std::string& space) override {
     return connection_.value("SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " +
@@ -138,6 +178,7 @@ class PostgresSink : public WithCatalog<SqlSink> {
 
   // A type that the source defined for itself may not exist here.
   std::string type_for(const Field& field) {
+    if (field.type.kind == Kind::text && field.type.length != 0 && connection_.is_sql_ascii()) return "text";
     if (field.native.family != kFamily) return lossless_type(field.type);
     const auto [known, is_new] = usable_types_.try_emplace(field.native.name);
     if (is_new)

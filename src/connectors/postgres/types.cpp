@@ -63,7 +63,7 @@ std::optional<Type> type_of(const CatalogType& catalog, Limits& limits) {
       return Type{.kind = Kind::text, .length = modifier - kModifierHeader, .padded = wire == Wire::bpchar};
     case Wire::json:
     case Wire::jsonb:
-      limits.json_nul_escape = wire == Wire::json;
+      limits.json_nul_escape = limits.json_repeated_keys = wire == Wire::json;
       return Type::of(Kind::json);
     case Wire::uuid:
       return Type::of(Kind::uuid);

@@ -81,9 +81,9 @@ class CopyWriter : public Writer {
 };
 
 // Needs no temporary table, so no privilege beyond the target's, and the server handles each row only once.
-class UpsertWriter : public Writer {
+class ArrayWriter : public Writer {
  public:
-  UpsertWriter(Connection& connection, WritePlan plan)
+  ArrayWriter(Connection& connection, WritePlan plan)
       : connection_(connection), plan_(std::move(plan)), arrays_(plan_.fields.size()), sql_(statement()) {}
 
   void write(const Batch& batch, size_t begin, size_t end) override {
@@ -143,6 +143,9 @@ class UpsertWriter : public Writer {
     const Syntax& syntax = connection_.syntax();
     const std::string columns = syntax.names(names_of(plan_.fields)), key = syntax.names(plan_.key);
     std::string rows = "SELECT " + unnested_columns();
+    const std::string insert =
+        fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE ", syntax.name(plan_.table.name), columns);
+    if (!plan_.upsert) return insert + rows;
     if (plan_.keys_repeat) {
       rows = fmt::format(
           "SELECT DISTINCT ON ({0}) {1} FROM ({2}, generate_subscripts($1, 1) AS _penstock_place) AS r ORDER BY {0}, "
@@ -161,8 +164,7 @@ class UpsertWriter : public Writer {
         updated.empty() ? "NOTHING"
                         : fmt::format("UPDATE SET ({0}) = ROW({1}) WHERE ROW({2})::record *<> ROW({1})::record",
                                       join(updated), of("excluded"), of("t"));
-    return fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE {} ON CONFLICT ({}) DO {}",
-                       syntax.name(plan_.table.name), columns, rows, key, action);
+    return fmt::format("{}{} ON CONFLICT ({}) DO {}", insert, rows, key, action);
   }
 
   Connection& connection_;
@@ -176,7 +178,9 @@ class UpsertWriter : public Writer {
 }  // namespace
 
 std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& plan) {
-  if (plan.upsert) return std::make_unique<UpsertWriter>(connection, plan);
+  // COPY works on neither a view nor a table under row-level security.
+  const bool needs_insert = plan.upsert || plan.table.is_view || plan.table.hides_rows;
+  if (needs_insert) return std::make_unique<ArrayWriter>(connection, plan);
   return std::make_unique<CopyWriter>(connection, plan);
 }
 

@@ -4,7 +4,7 @@
 
 namespace penstock::postgres {
 
-// COPY for inserts; for upserts, a statement that takes one binary array a column.
+// COPY for inserts; for upserts, and where COPY is refused, a statement that takes one binary array a column.
 std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& plan);
 
 }  // namespace penstock::postgres
