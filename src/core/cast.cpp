@@ -23,11 +23,6 @@ Kind storage_group(Kind kind) {
   }
 }
 
-bool is_numeric(Kind kind) {
-  return kind == Kind::integer || kind == Kind::decimal || kind == Kind::number || kind == Kind::float32 ||
-         kind == Kind::float64;
-}
-
 const char* rescale(Int128& value, int digits) {
   if (value == kDecimalNaN || digits == 0) return nullptr;
   if (digits > 0) return __builtin_mul_overflow(value, kPowersOfTen[digits], &value) ? "is out of range" : nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "core/strings.h"
 
@@ -42,6 +43,26 @@ bool take_sign(std::string_view& text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   return negative;
+}
+
+// The usual case: a few plain digits, and no more places than the scale.
+bool read_short_decimal(std::string_view text, int scale, Int128& unscaled) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  if (text.size() > 18 || text.empty() || text == ".") return false;
+  int64_t digits = 0;
+  size_t point = text.size();
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (const auto digit = static_cast<uint8_t>(text[at] - '0'); digit <= 9) {
+      digits = digits * 10 + digit;
+    } else if (text[at] != '.' || std::exchange(point, at) != text.size()) {
+      return false;
+    }
+  }
+  const int missing = scale - static_cast<int>(point == text.size() ? 0 : text.size() - point - 1);
+  if (missing < 0 || missing > 20) return false;
+  unscaled = (negative ? -digits : digits) * kPowersOfTen[missing];
+  return true;
 }
 
 template <typename Float>
@@ -152,6 +173,7 @@ std::optional<double> read_non_finite(std::string_view text) {
 }
 
 const char* read_decimal(std::string_view text, int scale, Int128& unscaled) {
+  if (read_short_decimal(text, scale, unscaled)) [[likely]] return nullptr;
   const auto numeral = Numeral::read(text);
   if (!numeral) {
     const auto special = read_non_finite(text);

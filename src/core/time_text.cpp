@@ -169,8 +169,33 @@ char* write_interval(char* out, Interval interval) {
   return write_clock(out, interval.micros);
 }
 
+bool read_iso(std::string_view text, CivilTime& time) {
+  const size_t size = text.size();
+  if (size != 10 && (size < 19 || size == 20 || size > 26)) return false;
+  bool good = text[4] == '-' && text[7] == '-';
+  const auto number = [&](size_t from, size_t to) {
+    int value = 0;
+    for (; from < to; ++from) {
+      good &= static_cast<uint8_t>(text[from] - '0') <= 9;
+      value = value * 10 + (text[from] & 15);
+    }
+    return value;
+  };
+  time = {.date = {.year = number(0, 4), .month = number(5, 7), .day = number(8, 10)}};
+  if (size > 10) {
+    const int hours = number(11, 13), minutes = number(14, 16), seconds = number(17, 19);
+    good &= (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':' && (size == 19 || text[19] == '.');
+    good &= hours < 24 && minutes < 60 && seconds < 60;
+    time.micros_of_day = hours * kMicrosPerHour + minutes * kMicrosPerMinute + seconds * kMicrosPerSecond +
+                         number(20, size) * static_cast<int64_t>(kPowersOfTen[26 - size]);
+  }
+  return good && time.date.month <= 12 && time.date.day <= 31;
+}
+
 std::optional<DateTimeText> DateTimeText::read(std::string_view text) {
   DateTimeText result;
+  if (read_iso(text, result.time)) [[likely]] return result;
+  result = {};
   Scanner scanner(text);
   if (!scanner.take_date(result.time.date)) {
     const auto special = read_non_finite(text);

@@ -16,6 +16,9 @@ char* write_timestamp(char* out, int64_t timestamp, std::string_view zone = {});
 char* write_clock(char* out, int64_t micros);  // [-]HH:MM:SS[.ffffff], with as many hours as it takes
 char* write_interval(char* out, Interval interval);
 
+// Exactly "YYYY-MM-DD", with or without " hh:mm:ss[.ffffff]". The date need not be in the calendar.
+bool read_iso(std::string_view text, CivilTime& time);
+
 // A date with an optional time and zone, year first. The date need not be in the calendar.
 struct DateTimeText {
   CivilTime time{};

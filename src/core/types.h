@@ -68,6 +68,7 @@ struct Type {
 };
 
 Layout layout_of(Kind kind);
+constexpr bool is_numeric(Kind kind) { return kind >= Kind::integer && kind <= Kind::number; }
 constexpr bool has_date(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
 std::string to_string(const Type& type);  // for messages: "decimal(10,2)"
 

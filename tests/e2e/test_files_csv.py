@@ -32,7 +32,9 @@ READABLE = {
     "blank lines": ("\n" + TABLE.replace("\n", "\n\n"), {}),
     "delimiter ends each line": (TABLE.replace("\n", ",\n"), {}),
     "backslash escapes": (TABLE.replace('""', '\\"'), {"escape": "\\"}),
-    "title": ("Price list\n\n" + TABLE, {"skip_rows": 2}),
+    "title": ("Price list\n\n" + TABLE, {}),
+    "title padded with delimiters": ("Price list,,\n,,\n" + TABLE, {}),
+    "title of several cells": ("Price list,net\n\n" + TABLE, {"skip_rows": 2}),
     "no header": (TABLE.partition("\n")[2], {"header": False, "fields": ["id", "name", "price"]}),
     "wildcards in the name": (TABLE, {"path": "a[1]/b=2 *'.csv"}),
 }
@@ -47,9 +49,8 @@ def test_file_reads_right(load, content, options):
 
 LONG = "a,b\n" + "x,y\n" * 5000
 UNREADABLE = {
-    "title": ("Price list\n\n" + TABLE, "skip_rows: 2"),
-    "title padded with delimiters": ("Price list,,\n,,\n" + TABLE, "skip_rows: 2"),
-    "title above semicolons": ("Prices, net\na;b;c\n1;2;3\n4;5;6\n", "skip_rows: 1"),
+    "title or a header with unnamed columns": ("Price list,,\na,b,c\nd,e,f\n", "skip_rows: 1"),
+    "title of several cells": ("Prices,net,\na,b,c\n1,2,3\n4,5,6\n", "skip_rows: 1"),
     "no header": (TABLE.partition("\n")[2], "header: false"),
     "repeated heading": ("a,b,a\n1,2,3\n", "twice"),
     "two possible delimiters": ("a;b,c\nx;y,z\n", "delimiter"),

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <format>
+#include <fmt/format.h>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -32,7 +32,7 @@ size_t threads_for(size_t memory) {
 // DuckDB makes the folder when it first spills, and removes it when it closes.
 std::string new_spill_folder(const SessionContext& context) {
   static std::atomic<int> count = 0;
-  return context.spill_folder / std::format("penstock-spill-{}-{}", getpid(), ++count);
+  return context.spill_folder / fmt::format("penstock-spill-{}-{}", getpid(), ++count);
 }
 
 // Opening and closing both hold the mutex, so a file is never opened while its last instance is still closing.
@@ -50,7 +50,7 @@ OpenFiles& open_files() {
 void attach(const std::shared_ptr<Database>& database, const std::filesystem::path& file, bool read_only,
             const SessionContext& context) {
   Session(database, context)
-      .execute(std::format("ATTACH {} AS penstock_file (TYPE duckdb{})", enclose(file.string(), '\''),
+      .execute(fmt::format("ATTACH {} AS penstock_file (TYPE duckdb{})", enclose(file.string(), '\''),
                            read_only ? ", READ_ONLY" : fmt::format(", ROW_GROUP_SIZE {}", kRowGroup)));
 }
 
@@ -68,7 +68,7 @@ Database::Database(size_t memory, size_t threads, const SessionContext& context)
       {"arrow_lossless_conversion", "true"},
       {"allocator_flush_threshold", "4MiB"},
       {"allocator_bulk_deallocation_flush_threshold", "4MiB"},
-      {"memory_limit", std::format("{}KiB", std::max(memory, kLeastMemory) >> 10)},
+      {"memory_limit", fmt::format("{}KiB", std::max(memory, kLeastMemory) >> 10)},
       {"threads", std::to_string(threads)},
       {"temp_directory", new_spill_folder(context)},
   };
@@ -78,7 +78,7 @@ Database::Database(size_t memory, size_t threads, const SessionContext& context)
     if (status == ADBC_STATUS_OK) status = AdbcDatabaseSetOption(&handle_, name, value.c_str(), &error);
   }
   if (status == ADBC_STATUS_OK) status = AdbcDatabaseInit(&handle_, &error);
-  if (status != ADBC_STATUS_OK) throw classify(std::format("cannot start DuckDB: {}", error.message));
+  if (status != ADBC_STATUS_OK) throw classify(fmt::format("cannot start DuckDB: {}", error.message));
   session_setup_ = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'";
 }
 
@@ -109,7 +109,7 @@ std::shared_ptr<Database> Database::open_file(const std::filesystem::path& file,
     instance = shared;
   }
   if (access == Access::write && shared->access_ == Access::read) {
-    throw Error(ErrorKind::failed, std::format("{} is open for reading only in this process", path.string()));
+    throw Error(ErrorKind::failed, fmt::format("{} is open for reading only in this process", path.string()));
   }
   return {shared.get(), [shared](Database*) mutable {
             const std::scoped_lock closing(open_files().mutex);

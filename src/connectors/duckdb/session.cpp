@@ -1,7 +1,7 @@
 #include "connectors/duckdb/session.h"
 
 #include <algorithm>
-#include <format>
+#include <fmt/format.h>
 #include <stdexcept>
 
 #include "connectors/duckdb/types.h"
@@ -21,7 +21,7 @@ std::string text_at(std::string_view format, const ArrowArray& column, size_t ro
   if (format == "l") return std::to_string(value_at<int64_t>(column, row));
   if (format == "i") return std::to_string(value_at<int32_t>(column, row));
   if (format == "c") return std::to_string(value_at<int8_t>(column, row));
-  throw std::logic_error(std::format("a catalog query has a column of Arrow format {}", format));
+  throw std::logic_error(fmt::format("a catalog query has a column of Arrow format {}", format));
 }
 
 }  // namespace
@@ -141,6 +141,6 @@ void Session::ingest(const std::string& table, bool create, ArrowExport& rows) {
   call(AdbcStatementExecuteQuery, statement_.get(), nullptr, nullptr);
 }
 
-std::string bracketed(std::string_view sql) { return std::format("(\n{}\n)", bare_query(sql)); }
+std::string bracketed(std::string_view sql) { return fmt::format("(\n{}\n)", bare_query(sql)); }
 
 }  // namespace penstock::duckdb

@@ -62,7 +62,15 @@ class DuckSink : public SqlSink {
       statements.push_back(
           fmt::format("ALTER TABLE {} ADD PRIMARY KEY ({})", syntax.name(model.name), syntax.names(model.key)));
     }
-    atomically(statements);
+    try {
+      atomically(statements);
+    } catch (Error& error) {
+      if (error.kind() != ErrorKind::data || model.key.empty()) throw;
+      // DuckDB does not say which key it found twice.
+      const std::string key = join_each(model.key, " || ', ' || ", [&](const std::string& name) { return enclose(name + "=", '\'') + " || " + enclose(name, '"'); });
+      const std::string columns = session().syntax().names(model.key);
+      throw error.key(session().value(fmt::format("SELECT {} FROM {} GROUP BY {} HAVING count(*) > 1 LIMIT 1", key, session().syntax().name(staged_as), columns))).hint(kDuplicateKeyHint);
+    }
   }
 
   void execute(const std::string& statements) override { session().execute(statements); }

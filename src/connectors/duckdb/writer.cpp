@@ -1,7 +1,7 @@
 #include "connectors/duckdb/writer.h"
 
 #include <algorithm>
-#include <format>
+#include <fmt/format.h>
 
 #include "connectors/duckdb/staging_table.h"
 #include "core/strings.h"
@@ -33,7 +33,7 @@ class StagedWriter : public Writer {
 
  private:
   std::string insert() {
-    return std::format("INSERT INTO {} ({}) {}", syntax_.name(plan_.table.name), syntax_.names(names_of(plan_.fields)),
+    return fmt::format("INSERT INTO {} ({}) {}", syntax_.name(plan_.table.name), syntax_.names(names_of(plan_.fields)),
                        staging_.select());
   }
 
@@ -41,7 +41,7 @@ class StagedWriter : public Writer {
   [[nodiscard]] std::string each(const Names& names, std::string_view pattern, std::string_view separator) const {
     return join_each(names, separator, [&](const std::string& name) {
       const std::string quoted = syntax_.name(name);
-      return std::vformat(pattern, std::make_format_args(quoted));
+      return fmt::format(fmt::runtime(pattern), quoted);
     });
   }
 
@@ -50,12 +50,12 @@ class StagedWriter : public Writer {
     const Names names = names_of(plan_.fields);
     Names updated = names;
     std::erase_if(updated, [this](const std::string& name) { return std::ranges::contains(plan_.key, name); });
-    const std::string last_rows = std::format(
+    const std::string last_rows = fmt::format(
         "SELECT * FROM ({}) QUALIFY {} OR row_number() OVER (PARTITION BY {} ORDER BY {} DESC) = 1",
         staging_.select(kPosition), each(plan_.key, "{} IS NULL", " OR "), syntax_.names(plan_.key), kPosition);
     const std::string update =
         updated.empty() ? "" : "WHEN MATCHED THEN UPDATE SET " + each(updated, "{0} = incoming.{0}", ", ");
-    return std::format(
+    return fmt::format(
         "MERGE INTO {} AS stored USING ({}) AS incoming ON {} {} WHEN NOT MATCHED THEN INSERT ({}) VALUES ({})",
         syntax_.name(plan_.table.name), last_rows, each(plan_.key, "stored.{0} = incoming.{0}", " AND "), update,
         syntax_.names(names), each(names, "incoming.{}", ", "));

@@ -121,7 +121,7 @@ class JsonLinesDraft : public TextDraft {
   }
 
   void append_value(Kind kind, std::string_view value) {
-    const bool is_number = kind >= Kind::integer && kind <= Kind::number && value.back() <= '9';  // not NaN or Infinity
+    const bool is_number = is_numeric(kind) && value.back() <= '9';  // not NaN or Infinity
     if (is_number || kind == Kind::boolean) return out_.append(value);
     if (kind == Kind::json && nlohmann::json::accept(value)) {
       // A line break in JSON can only be spacing.

@@ -1,18 +1,13 @@
 #include "connectors/files/cell_parser.h"
 
 #include <algorithm>
-#include <format>
+#include <fmt/format.h>
 
 #include "core/cast.h"
 #include "core/time_text.h"
 
 namespace penstock::files {
 namespace {
-
-bool holds_numbers(Kind kind) {
-  return kind == Kind::integer || kind == Kind::decimal || kind == Kind::number || kind == Kind::float32 ||
-         kind == Kind::float64;
-}
 
 std::string_view take_digits(std::string_view& text) {
   const std::string_view digits = text.substr(0, count_digits(text));
@@ -27,6 +22,7 @@ size_t count_digits(std::string_view text) {
 }
 
 std::optional<YearLastDate> YearLastDate::read(std::string_view text) {
+ if (count_digits(text.substr(0, 3)) == 3) return std::nullopt;
   YearLastDate date;
   for (std::string_view* part : {&date.first, &date.second}) {
     *part = take_digits(text);
@@ -40,17 +36,17 @@ std::optional<YearLastDate> YearLastDate::read(std::string_view text) {
 
 std::string YearLastDate::year_first(DateOrder order) const {
   const bool day_first = order == DateOrder::day_first;
-  return std::format("{}-{}-{}{}", year, day_first ? second : first, day_first ? first : second, rest);
+  return fmt::format("{}-{}-{}{}", year, day_first ? second : first, day_first ? first : second, rest);
 }
 
-bool holds_dates(Kind kind) { return kind == Kind::date || kind == Kind::timestamp || kind == Kind::instant; }
+
 
 void set_date_order(Field& field, DateOrder order) { field.native.id = std::to_underlying(order); }
 
 CellParser::CellParser(Field field, bool decimal_comma)
     : field_(std::move(field)),
       parser_(parser_for(field_.type.kind)),
-      decimal_comma_(decimal_comma && holds_numbers(field_.type.kind)) {}
+      decimal_comma_(decimal_comma && is_numeric(field_.type.kind)) {}
 
 const char* CellParser::try_parse(std::string_view text, Column& column, size_t row) {
   if (decimal_comma_) {
@@ -58,7 +54,7 @@ const char* CellParser::try_parse(std::string_view text, Column& column, size_t 
     respelled_ = text;
     std::ranges::replace(respelled_, ',', '.');
     text = respelled_;
-  } else if (const auto date = holds_dates(field_.type.kind) ? YearLastDate::read(text) : std::nullopt) {
+  } else if (const auto date = has_date(field_.type.kind) ? YearLastDate::read(text) : std::nullopt) {
     const auto order = static_cast<DateOrder>(field_.native.id);
     if (order == DateOrder::unknown) return "needs date_order: day_first or month_first";
     respelled_ = date->year_first(order);

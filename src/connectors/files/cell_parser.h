@@ -20,7 +20,7 @@ struct YearLastDate {
   [[nodiscard]] std::string year_first(DateOrder order) const;
 };
 
-bool holds_dates(Kind kind);
+
 
 // A field remembers the order in which its file writes dates.
 void set_date_order(Field& field, DateOrder order);

@@ -1,7 +1,7 @@
 #include "connectors/files/csv_layout.h"
 
 #include <algorithm>
-#include <format>
+#include <fmt/format.h>
 #include <ranges>
 #include <set>
 
@@ -23,8 +23,8 @@ std::string read_csv(const FileSet& files, const FileSet::Open& open, const CsvL
   const FileOptions& options = files.options();
   const Syntax& syntax = open.session->syntax();
   Names columns;
-  for (size_t i = 0; i < width; ++i) columns.push_back(std::format("c{}: 'VARCHAR'", i));
-  return std::format(
+  for (size_t i = 0; i < width; ++i) columns.push_back(fmt::format("c{}: 'VARCHAR'", i));
+  return fmt::format(
       "FROM read_csv('{0}', auto_detect = false, header = false, compression = 'none', allow_quoted_nulls = false, "
       "columns = {{{1}}}, delim = {2}, quote = {3}, escape = {4}, skip = {5}, max_line_size = {6}, buffer_size = "
       "{6}{7}{8})",
@@ -86,7 +86,8 @@ class Examiner {
       if (layout_.delimiter.empty()) layout_.delimiter = first.substr(4);
       layout_.skipped_lines = std::max<size_t>(layout_.skipped_lines, 1);
     }
-    tabs_expected_ = format_extension(files.paths()[index]) == ".tsv";
+    name_ = files.paths()[index].string();
+ tabs_expected_ = format_extension(files.paths()[index]) == ".tsv";
   }
 
   CsvLayout layout() {
@@ -98,12 +99,11 @@ class Examiner {
     layout_.delimiter = head.delimiter;
     if (head.rows.empty()) return layout_;
     if (layout_.has_header) {
-      refuse_title(head);
-      take_header(head.rows[0]);
+      take_header(pass_title(head));
     } else {
       layout_.columns.resize(head.rows[0].size());
       if (options_.fields.size() > layout_.columns.size()) {
-        throw Error(ErrorKind::failed, std::format("fields names {} columns, but the first row has {}",
+        throw Error(ErrorKind::failed, fmt::format("fields names {} columns, but the first row has {}",
                                                    options_.fields.size(), layout_.columns.size()));
       }
       std::ranges::transform(options_.fields, layout_.columns.begin(), &FileField::name);
@@ -127,13 +127,13 @@ class Examiner {
                    ", null_padding = true, nullstr = chr(1), strict_mode = false, parallel = false");
       Head head{.delimiter = delimiter};
       size_t widest = 0;
-      for (const TextRow& row : open_.session->query(std::format("{} LIMIT {}", from, kHeadRows))) {
+      for (const TextRow& row : open_.session->query(fmt::format("{} LIMIT {}", from, kHeadRows))) {
         Names cells;
         for (size_t i = 0; i < row.size() && row[i]; ++i) cells.push_back(*row[i]);
         widest = std::max(widest, cells.size());
         if (count_filled(cells) != 0) head.rows.push_back(std::move(cells));
       }
-      if (widest > kMaxColumns) throw Error(ErrorKind::failed, std::format("a row has over {} values", kMaxColumns));
+      if (widest > kMaxColumns) throw Error(ErrorKind::failed, fmt::format("a row has over {} values", kMaxColumns));
       if (widest < width) return head;
     }
   }
@@ -148,7 +148,7 @@ class Examiner {
     if (heads.empty() || heads[0].merit().first == 0) return read_head(tabs_expected_ ? "\t" : ",");
     if (heads.size() > 1 && heads[0].merit() == heads[1].merit()) {
       throw Error(ErrorKind::failed,
-                  std::format("both {:?} and {:?} could be the delimiter", heads[0].delimiter, heads[1].delimiter))
+                  fmt::format("both {:?} and {:?} could be the delimiter", heads[0].delimiter, heads[1].delimiter))
           .hint("set delimiter");
     }
     const auto spaced = [](const Names& row) {
@@ -175,7 +175,8 @@ class Examiner {
   }
 
   // A header is as wide as the table and names its columns; a title does not. Some programs leave the first unnamed.
-  void refuse_title(const Head& head) const {
+  // Returns the header.
+  const Names& pass_title(const Head& head) {
     const size_t width = head.usual_width();
     const auto names_all = [&](const Names& header) {
       for (size_t i = 1; i < width; ++i) {
@@ -185,14 +186,21 @@ class Examiner {
       return true;
     };
     const Names& first = head.rows[0];
-    if (names_all(first) || (options_.header && first.size() >= width)) return;
+    if (names_all(first) || (options_.header && first.size() >= width)) return first;
     const auto better = std::ranges::find_if(head.rows, names_all);
     const bool titled = better != head.rows.end() && !holds_data(*better);
+    // A lone cell could also be a header that names one column, unless it is narrower than the table or data follows.
+    const bool lone_cells = std::all_of(head.rows.begin(), better, [](const Names& row) { return count_filled(row) == 1; });
+    if (titled && lone_cells && better + 1 != head.rows.end() && (first.size() == 1 || holds_data(better[1]))) {
+      layout_.skipped_lines = lines_above(better - head.rows.begin());
+      files_.context().notice(fmt::format("{}: took line {} for the header, and what is above it for a title", name_, layout_.skipped_lines + 1));
+      return *better;
+    }
     const std::string otherwise = first.size() < width ? "check delimiter" : "set header: true to keep unnamed columns";
     throw Error(ErrorKind::failed,
-                std::format("line {} names {} of {} columns, so it looks like a title and not the header",
+                fmt::format("line {} names {} of {} columns, so it looks like a title and not the header",
                             lines_above(0) + 1, count_filled(first), std::max(width, first.size())))
-        .hint(titled ? std::format("set skip_rows: {} if the header is on line {}; or {}",
+        .hint(titled ? fmt::format("set skip_rows: {} if the header is on line {}; or {}",
                                    lines_above(better - head.rows.begin()), lines_above(better - head.rows.begin()) + 1,
                                    otherwise)
                      : "set skip_rows to the number of lines above the header; or " + otherwise);
@@ -214,7 +222,7 @@ class Examiner {
   void take_header(const Names& header) {
     if (const auto value = options_.header ? std::nullopt : holds_data(header)) {
       throw Error(ErrorKind::failed,
-                  std::format("the first row holds '{}', so it may be data and not a header", *value))
+                  fmt::format("the first row holds '{}', so it may be data and not a header", *value))
           .hint("set header: false if it is data, or header: true if it names the columns");
     }
     std::set<std::string> seen;
@@ -230,7 +238,7 @@ class Examiner {
   const FileSet& files_;
   const FileOptions& options_;
   const FileSet::Open& open_;
-  std::string text_;
+  std::string name_, text_;
   std::vector<std::string_view> lines_;
   bool tabs_expected_ = false;
   CsvLayout layout_;

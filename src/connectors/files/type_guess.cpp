@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <format>
+#include <fmt/format.h>
 
 #include "connectors/files/cell_parser.h"
 #include "connectors/files/format.h"
@@ -20,11 +20,14 @@ constexpr size_t kWordDigits = 18;  // what 64 bits always hold
 TypeGuess::TypeGuess(std::string column, const FileOptions& options)
     : column_(std::move(column)), options_(options), declared_(find_declared(options, column_)) {
   const bool typed = declared_ != nullptr && declared_->type;
-  declared_dates_ = typed && holds_dates(declared_->type->kind) && options.date_order == DateOrder::unknown;
+  declared_dates_ = typed && has_date(declared_->type->kind) && options.date_order == DateOrder::unknown;
   if (typed || !options.guess_types) shape_ = Shape::text;
 }
 
 void TypeGuess::add(std::string_view value) {
+  if (CivilTime time{}; read_iso(value, time) && is_valid(time.date) && time.date.year != 0 && !declared_dates_) {
+    return merge(value.size() == 10 ? Shape::date : Shape::timestamp);
+  }
   if (note_number(value)) return merge(Shape::number);
   if (equals_ignoring_case(value, "true") || equals_ignoring_case(value, "false")) return merge(Shape::boolean);
   add_quoted(value);
@@ -120,7 +123,7 @@ DateOrder TypeGuess::date_order() const {
 Field TypeGuess::field() const {
   Field field{.name = column_, .type = declared_ != nullptr && declared_->type ? *declared_->type : guessed_type()};
   if (shape_ != Shape::text) field.native.family = kGuessedFamily;
-  if (!holds_dates(field.type.kind)) return field;
+  if (!has_date(field.type.kind)) return field;
   const DateOrder order = date_order();
   set_date_order(field, order);
   if (order != DateOrder::unknown) return field;
@@ -128,7 +131,7 @@ Field TypeGuess::field() const {
   if (!chosen) return {.name = column_, .type = Type::text()};
   throw Error(ErrorKind::failed,
               needs_day_first_ ? "some dates are written day first and some month first, and date_order is not set"
-                               : std::format("the date '{}' is ambiguous, and date_order is not set", ambiguous_))
+                               : fmt::format("the date '{}' is ambiguous, and date_order is not set", ambiguous_))
       .column(column_)
       .hint("set date_order: day_first or month_first, or give the field the type text");
 }

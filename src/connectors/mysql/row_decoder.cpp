@@ -83,29 +83,11 @@ int64_t eight_digits(uint64_t text) {
   return static_cast<int64_t>((digits * 10'000 + (digits >> 32)) & 0xFFFFFFFF);
 }
 
-// The server prints a decimal with exactly its scale, so the digits are the unscaled value.
 const char* as_decimal(std::string_view value, const Cell& cell, Column& column, size_t row) {
-  const auto scale = static_cast<size_t>(cell.field->type.scale);
-  const size_t point = value.size() - scale - (scale > 0 ? 1 : 0);
-  if (value.size() > 18 || value.size() <= scale || (scale > 0 && value[point] != '.')) [[unlikely]] {
-    return as_parsed(value, cell, column, row);
-  }
-  const bool negative = value[0] == '-';
-  int64_t digits = 0;
-  bool plain = true;
-  const auto gather = [&](size_t from, size_t to) {
-    for (; from < to; ++from) {
-      const auto digit = static_cast<uint8_t>(value[from] - '0');
-      plain &= digit <= 9;
-      digits = digits * 10 + (digit & 15);
-    }
-  };
-  gather(negative ? 1 : 0, point);
-  gather(point + 1, value.size());
-  if (!plain) [[unlikely]]
-    return as_parsed(value, cell, column, row);
-  column.set<Int128>(row, negative ? -digits : digits);
-  return nullptr;
+  Int128 unscaled = 0;
+  const char* problem = read_decimal(value, cell.field->type.scale, unscaled);
+  column.set(row, unscaled);
+  return problem;
 }
 
 // Most decimals are short and positive. Taken as one word, their length causes no branch to mispredict.
@@ -165,16 +147,9 @@ const char* as_packed_duration(std::string_view value, const Cell& /*cell*/, Col
   return nullptr;
 }
 
-// "YYYY-MM-DD[ hh:mm:ss[.ffffff]]", always in these places.
 const char* as_printed_date_time(std::string_view value, const Cell& cell, Column& column, size_t row) {
-  if (value.size() != 10 && (value.size() < 19 || value.size() > 26)) return "is not a date";
-  const auto digits = [&](size_t at, size_t count) {
-    int number = 0;
-    for (size_t i = at; i < at + count; ++i) number = number * 10 + (i < value.size() ? value[i] & 15 : 0);
-    return number;
-  };
-  CivilTime time{.date = {.year = digits(0, 4), .month = digits(5, 2), .day = digits(8, 2)}};
-  if (value.size() > 10) time.micros_of_day = clock_micros(digits(11, 2), digits(14, 2), digits(17, 2), digits(20, 6));
+  CivilTime time{};
+  if (!read_iso(value, time)) return "is not a date";
   set_date_time(time, cell, column, row);
   return nullptr;
 }
