@@ -20,6 +20,7 @@ struct Endpoint {
   std::string system;  // the canonical URL scheme
   std::string host;
   int port = 0;
+  bool is_loopback = false;
   std::string user, password;
   std::string database;  // for an embedded database, the absolute path of its file
   SslMode ssl_mode = SslMode::verify_full;

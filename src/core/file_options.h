@@ -33,6 +33,7 @@ struct FileOptions {
   std::string encoding;  // empty: UTF-8, or what a byte-order mark says
   bool guess_types = true;
   DateOrder date_order = DateOrder::unknown;
+  bool typed_by_target = false;  // the rows go straight into an existing table, which can parse plain text itself
 
   // CSV
   std::string delimiter;     // empty: find it

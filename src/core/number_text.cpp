@@ -173,7 +173,8 @@ std::optional<double> read_non_finite(std::string_view text) {
 }
 
 const char* read_decimal(std::string_view text, int scale, Int128& unscaled) {
-  if (read_short_decimal(text, scale, unscaled)) [[likely]] return nullptr;
+  if (read_short_decimal(text, scale, unscaled)) [[likely]]
+    return nullptr;
   const auto numeral = Numeral::read(text);
   if (!numeral) {
     const auto special = read_non_finite(text);

@@ -184,7 +184,8 @@ bool read_iso(std::string_view text, CivilTime& time) {
   time = {.date = {.year = number(0, 4), .month = number(5, 7), .day = number(8, 10)}};
   if (size > 10) {
     const int hours = number(11, 13), minutes = number(14, 16), seconds = number(17, 19);
-    good &= (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':' && (size == 19 || text[19] == '.');
+    good &=
+        (text[10] == ' ' || text[10] == 'T') && text[13] == ':' && text[16] == ':' && (size == 19 || text[19] == '.');
     good &= hours < 24 && minutes < 60 && seconds < 60;
     time.micros_of_day = hours * kMicrosPerHour + minutes * kMicrosPerMinute + seconds * kMicrosPerSecond +
                          number(20, size) * static_cast<int64_t>(kPowersOfTen[26 - size]);
@@ -194,7 +195,8 @@ bool read_iso(std::string_view text, CivilTime& time) {
 
 std::optional<DateTimeText> DateTimeText::read(std::string_view text) {
   DateTimeText result;
-  if (read_iso(text, result.time)) [[likely]] return result;
+  if (read_iso(text, result.time)) [[likely]]
+    return result;
   result = {};
   Scanner scanner(text);
   if (!scanner.take_date(result.time.date)) {

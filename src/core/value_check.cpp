@@ -17,12 +17,6 @@ constexpr const char* kOutOfRange = "is out of range";
 constexpr const char* kRounded = "would be rounded";
 constexpr const char* kNotFinite = "is not finite";
 
-bool has_wide_number(std::string_view json) {
-  bool found = false;
-  for_each_json_number(json, [&](std::string_view number) { found |= !spelling_for_mysql(number); });
-  return found;
-}
-
 struct Check {
   const Type& source;
   const Column& column;

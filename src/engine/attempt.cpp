@@ -1,11 +1,26 @@
 #include "engine/attempt.h"
 
 #include <fmt/chrono.h>
+#include <algorithm>
 #include <random>
 #include <thread>
 
 namespace penstock {
 namespace {
+
+// Writers that outnumber their server's cores only get in each other's way, and we know a server's cores if they are
+// ours.
+Settings choose_defaults(const Pipeline& pipeline) {
+  constexpr size_t kUsual = 4;
+  Settings settings = pipeline.settings;
+  const bool shares_machine = std::ranges::any_of(pipeline.steps, [](const Step& step) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    return output != nullptr && output->endpoint && output->endpoint->is_loopback;
+  });
+  if (settings.concurrency == 0)
+    settings.concurrency = shares_machine ? std::clamp<size_t>(std::thread::hardware_concurrency(), 2, kUsual) : kUsual;
+  return settings;
+}
 
 std::string random_id() {
   std::random_device source;
@@ -16,7 +31,7 @@ std::string random_id() {
 
 Run::Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& run_progress)
     : pipeline(run_pipeline),
-      settings(run_pipeline.settings),
+      settings(choose_defaults(run_pipeline)),
       options(run_options),
       progress(run_progress),
       id(random_id()),

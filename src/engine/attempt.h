@@ -15,7 +15,7 @@ struct Run {
   Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& run_progress);
 
   const Pipeline& pipeline;
-  const Settings& settings;
+  const Settings settings;  // with the defaults chosen
   const RunOptions& options;
   Progress& progress;
   std::string id;  // random

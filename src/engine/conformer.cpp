@@ -1,6 +1,7 @@
 #include "engine/conformer.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/calendar.h"
 #include "core/cast.h"
@@ -23,6 +24,17 @@ bool clears_nul(const Field& from, const Field& to, const OutputStep& output) {
 // A text file spells bytes as \x and hexadecimal digits.
 bool spells_bytes(const Field& from, const Field& to) {
   return from.native.family == kTextFileFamily && from.type.kind == Kind::text && to.type.kind == Kind::binary;
+}
+
+// Only a string can be empty, so elsewhere a file's "" is NULL.
+bool clears_empty(const Field& from, const Field& to) {
+  return from.native.family == kTextFileFamily && from.type.kind == Kind::text && to.type.kind != Kind::text &&
+         to.type.kind != Kind::binary;
+}
+
+bool has_empty(const Column& values, size_t rows) {
+  return std::ranges::any_of(std::views::iota(size_t{0}, rows),
+                             [&](size_t row) { return values.bytes(row).empty() && !values.is_null(row); });
 }
 
 void append_without_nul(std::string_view value, bool is_json, std::string_view replacement, Buffer& out) {
@@ -48,7 +60,8 @@ Conformer::Conformer(const Table& input, const Binding& binding, const OutputSte
     const Field& from = input.fields[binding.sources[i]];
     const Field& to = binding.plan.fields[i];
     moves_.push_back(same_storage(from.type, to.type) && std::ranges::count(binding.sources, binding.sources[i]) == 1 &&
-                     !clears_dates(from, output) && !clears_nul(from, to, output) && !spells_bytes(from, to));
+                     !clears_dates(from, output) && !clears_nul(from, to, output) && !spells_bytes(from, to) &&
+                     !clears_empty(from, to));
   }
   written_.columns.resize(moves_.size());
 }
@@ -57,10 +70,12 @@ const Column& Conformer::cleaned(size_t column, const Column& values, size_t row
   const Field& from = input_.fields[binding_.sources[column]];
   const Field& to = binding_.plan.fields[column];
   const bool dates = clears_dates(from, output_), nul = clears_nul(from, to, output_);
-  if (!dates && !nul && !spells_bytes(from, to)) return values;
+  const bool empty = clears_empty(from, to) && has_empty(values, rows);
+  if (!dates && !nul && !empty && !spells_bytes(from, to)) return values;
   scratch_.reset(values.layout(), rows);
   for (size_t row = 0; row < rows; ++row) {
-    if (values.is_null(row) || (dates && is_invalid_date(values.get<int64_t>(row)))) {
+    if (values.is_null(row) || (empty && values.bytes(row).empty()) ||
+        (dates && is_invalid_date(values.get<int64_t>(row)))) {
       scratch_.set_null(row);
     } else if (dates) {
       scratch_.set(row, values.get<int64_t>(row));
@@ -70,7 +85,7 @@ const Column& Conformer::cleaned(size_t column, const Column& values, size_t row
       scratch_.end_bytes(row);
     } else {
       const std::string_view text = values.bytes(row);
-      const auto bytes = text.starts_with("\\x") ? from_hex(text.substr(2)) : std::nullopt;
+      const auto bytes = !empty && text.starts_with("\\x") ? from_hex(text.substr(2)) : std::nullopt;
       scratch_.set_bytes(row, bytes ? *bytes : text);
     }
   }

@@ -20,6 +20,8 @@ class Graph {
   // One feed for each table of the input that the step descends from, row by row.
   std::vector<Feed> feeds_by_table(const std::string& from);
   Input& input(const Step& step);
+  // Before feed_of(from): its rows go straight into a table that exists.
+  void note_existing_target(const std::string& from) { typed_by_target_.insert(from); }
   [[nodiscard]] int64_t expected_rows() const;  // of the inputs connected so far; 0 if unknown
 
  private:
@@ -38,6 +40,8 @@ class Graph {
   bool share_;
   std::set<std::string> taken_whole_;      // the steps that some output reads other than table by table
   std::map<std::string, size_t> readers_;  // of each step, on the way to such an output
+  std::set<std::string> typed_by_target_;
+  std::map<std::string, InputStep> input_options_;
   transforms::Workspace workspace_;
   std::map<std::string, transforms::Throttle> throttles_;
   std::map<std::string, std::unique_ptr<Input>> inputs_;

@@ -51,6 +51,11 @@ Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& st
 }
 
 void Output::add_loads(Graph& graph) {
+  const auto* input = std::get_if<InputStep>(&attempt_.run.pipeline.step(step_.from.front()).options);
+  if (input != nullptr && !input->endpoint && options_.table && options_.before.empty()) {
+    const TableName name{space_, options_.table->name};
+    if (!sink().describe({&name, 1}).empty()) graph.note_existing_target(step_.from.front());
+  }
   if (options_.table || !options_.endpoint) {
     loads_.emplace_back(context_, graph.feed_of(step_.from.front()),
                         TableName{space_, options_.table ? options_.table->name : options_.file.path});

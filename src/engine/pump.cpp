@@ -9,7 +9,7 @@ namespace {
 
 // A plain copy's batch stays in the processor's cache. A step's larger one spreads the cost of calling DuckDB.
 constexpr BatchLimits kCopyBatch = {.rows = 8192, .bytes = size_t{384} << 10};
-constexpr BatchLimits kTransformBatch = {.rows = 32768, .bytes = size_t{3} << 20};
+constexpr BatchLimits kTransformBatch = {.rows = 65536, .bytes = size_t{8} << 20};
 
 // The parts of one branch.
 class BranchPump {
@@ -17,7 +17,8 @@ class BranchPump {
   BranchPump(const Pump& pump, Attempt& attempt, std::span<const Part> parts)
       : pump_(pump), attempt_(attempt), parts_(parts), branch_(*parts.front().branch), origin_(*branch_.origin) {
     limits_ = branch_.stages.empty() ? kCopyBatch : kTransformBatch;
-    limits_.bytes = std::min(limits_.bytes, attempt.run.settings.memory / 64);
+    limits_.bytes =
+        std::min(limits_.bytes, attempt.run.settings.memory / 14 / std::max(pump.max_readers, pump.min_lanes));
     if (origin_.batch_rows != 0) limits_.rows = origin_.batch_rows;
   }
 

@@ -26,7 +26,7 @@ struct RejectLimit {
 
 struct Settings {
   RejectLimit max_rejects;
-  size_t concurrency = 4;
+  size_t concurrency = 0;  // 0: the engine chooses
   size_t memory = size_t{256} << 20;
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
   size_t retries = 5;

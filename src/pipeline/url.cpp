@@ -99,7 +99,8 @@ void read_server(std::string_view rest, const Dialect& dialect, const std::files
   read_address(percent_decode(authority.substr(at + 1)), endpoint);
   if (database.contains(';')) throw mistake("the URL has a ; after its database", "options follow a ?, joined by &");
   endpoint.database = percent_decode(database.ends_with('/') ? database.substr(0, database.size() - 1) : database);
-  endpoint.ssl_mode = is_loopback(endpoint.host) ? SslMode::disable : SslMode::verify_full;
+  endpoint.is_loopback = is_loopback(endpoint.host);
+  endpoint.ssl_mode = endpoint.is_loopback ? SslMode::disable : SslMode::verify_full;
   apply_url_options(options, dialect, folder, endpoint);
 }
 

@@ -8,7 +8,8 @@
 
 namespace penstock {
 
-inline constexpr const char* kDuplicateKeyHint = "another row has that key: remove one of the two, or upsert on that key";
+inline constexpr const char* kDuplicateKeyHint =
+    "another row has that key: remove one of the two, or upsert on that key";
 
 using TextRow = std::vector<std::optional<std::string>>;
 using TextRows = std::vector<TextRow>;

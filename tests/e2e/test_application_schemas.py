@@ -2,7 +2,6 @@
 
 import json
 import random
-import struct
 
 from support.numbered import assert_each_row_once, body, create_numbered
 from support.routes import between, into
@@ -79,10 +78,14 @@ def test_an_upsert_into_an_empty_table(penstock, source, target):
 @into("mysql", "mysql_odd", "goldendb")
 def test_doubles_inside_json_keep_every_bit(penstock, source, target):
     chance = random.Random(7)
-    any_bits = struct.unpack("3000d", chance.randbytes(24000))
-    numbers = [chance.uniform(-180, 180) for _ in range(3000)] + [n for n in any_bits if 1e-300 < abs(n) < 1e300]
+    numbers = [chance.uniform(-180, 180) * 10 ** chance.randint(-6, 6) for _ in range(5000)]
+    numbers += [chance.uniform(-10, 10) * 10.0 ** chance.randint(-300, 300) for _ in range(5000)]
+    numbers += [5e-324, 2.2250738585072014e-308, 1.7976931348623157e308, 1e-30, 1e23, -1.2345678901234567e-200]
     source.create("t", "id INTEGER PRIMARY KEY, doc TEXT", [(i, json.dumps({"x": n})) for i, n in enumerate(numbers)])
     target.create("t", "id INTEGER PRIMARY KEY, doc JSON")
+    source.insert("t", [(-1, "[-0.014811361967268571]")])  # MySQL's parser yields this double for no spelling
+    penstock.copy(source, target).failed("column doc", "id=-1", "-0.014811361967268571")
+    source.execute("DELETE FROM t WHERE id = -1")
     penstock.copy(source, target).succeeded(rows=len(numbers))
     assert [json.loads(doc)["x"] for _, doc in target.rows()] == numbers
 
@@ -90,8 +93,8 @@ def test_doubles_inside_json_keep_every_bit(penstock, source, target):
 @between(("mariadb", "postgresql"), ("mariadb", "mysql"))
 def test_json_with_a_repeated_key_is_rejected_where_it_would_lose_a_value(penstock, source, target):
     source.create("t", "id INTEGER PRIMARY KEY, doc JSON", [(1, '{"a": {"a": "a"}, "b": [{"a": ":"}]}')])
+    target.create("t", f"id INTEGER PRIMARY KEY, doc {'JSON' if target.family == 'mysql' else 'JSONB'}")
     penstock.copy(source, target).succeeded(rows=1)
-    assert target.columns()["doc"].type.startswith("json")
     source.insert("t", [(2, '{"a": 1, "b": {}, "a": 2}')])
     penstock.copy(source, target, "--mode", "upsert").failed("id=2", "twice")
 

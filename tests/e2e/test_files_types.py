@@ -113,3 +113,16 @@ def test_filter_leaves_out_bad_values_only_in_fields_that_it_does_not_test(load)
 
 def test_wrong_filter_is_reported_even_without_rows(load):
     load(column(), filter="missing > 1").refused("missing")
+
+
+def test_a_long_file_is_parsed_exactly_by_the_types_of_an_existing_table(penstock, new_database):
+    target = new_database("postgresql")
+    target.create("t", "id INTEGER, price NUMERIC(6,2), day DATE, code TEXT")
+    rows = "id,price,day,code\n" + "1,0.5,2024-01-31,7\n" * 30000
+    output = {"name": "out", "type": "output", "from": "in", "connection": "target", "table": "t"}
+    document = {"connections": {"target": str(target)}, "steps": [{"name": "in", "type": "input", "path": "t.csv"}, output]}
+    (penstock.folder / "t.csv").write_text(rows + "2,0.505,2024-01-31,7\n")
+    penstock.run(document).failed("price", "0.505", "rounded")
+    (penstock.folder / "t.csv").write_text(rows + '2,"",2024/2/1,007\n')
+    penstock.run(document).succeeded(rows=30001)
+    assert target.query("SELECT price, day::text, code FROM t WHERE id = 2") == [(None, "2024-02-01", "007")]

@@ -99,9 +99,15 @@ def create_large_view(database, rows, width):
 def test_memory_stays_under_the_default_budget(penstock, source, target, rows, width):
     create_large_view(source, rows, width)
     running = penstock.start("copy", source, target, "--table", "t", "--json")
-    running.finish().succeeded(rows=rows)
+    result = running.finish()
     assert 0 < running.peak_megabytes < 256
-    assert_each_row_once(target, rows, width=width)
+    if target.family == "duckdb" and width > 1_000_000:
+        # DuckDB stores 2,048 rows at a time, so it can keep to the budget only by refusing.
+        result.failed("settings.memory")
+        assert target.tables() == []
+    else:
+        result.succeeded(rows=rows)
+        assert_each_row_once(target, rows, width=width)
 
 
 @between(("mariadb", "postgresql"), ("postgresql", "postgresql"))

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <atomic>
-#include <fmt/format.h>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -125,7 +125,8 @@ Error classify(std::string_view message) {
   const auto error = [&](ErrorKind kind) { return Error(kind, std::string(trim(message))); };
   if (message.contains("Out of Memory Error") || message.contains("failed to pin block") ||
       message.contains("could not allocate block") || message.contains("failed to allocate data")) {
-    return error(ErrorKind::failed).hint("raise settings.memory: DuckDB keeps a table's keys and indexes in memory");
+    return error(ErrorKind::failed)
+        .hint("raise settings.memory: DuckDB keeps keys, indexes and 2,048 rows at a time in memory");
   }
   if (message.starts_with("Constraint Error") || message.starts_with("Conversion Error")) return error(ErrorKind::data);
   if (message.contains("Could not set lock on file")) {

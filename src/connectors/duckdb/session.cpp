@@ -1,7 +1,7 @@
 #include "connectors/duckdb/session.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 #include <stdexcept>
 
 #include "connectors/duckdb/types.h"

@@ -30,7 +30,8 @@ class DuckSink : public SqlSink {
   }
 
   [[nodiscard]] Traits traits() const override {
-    return {.batch = {.rows = 4 * kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false, .savepoints = false};
+    return {
+        .batch = {.rows = 4 * kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false, .savepoints = false};
   }
 
   // A staged table gets its key in publish(), where the index is built in one go.
@@ -67,9 +68,14 @@ class DuckSink : public SqlSink {
     } catch (Error& error) {
       if (error.kind() != ErrorKind::data || model.key.empty()) throw;
       // DuckDB does not say which key it found twice.
-      const std::string key = join_each(model.key, " || ', ' || ", [&](const std::string& name) { return enclose(name + "=", '\'') + " || " + enclose(name, '"'); });
+      const std::string key = join_each(model.key, " || ', ' || ", [&](const std::string& name) {
+        return enclose(name + "=", '\'') + " || " + enclose(name, '"');
+      });
       const std::string columns = session().syntax().names(model.key);
-      throw error.key(session().value(fmt::format("SELECT {} FROM {} GROUP BY {} HAVING count(*) > 1 LIMIT 1", key, session().syntax().name(staged_as), columns))).hint(kDuplicateKeyHint);
+      throw error
+          .key(session().value(fmt::format("SELECT {} FROM {} GROUP BY {} HAVING count(*) > 1 LIMIT 1", key,
+                                           session().syntax().name(staged_as), columns)))
+          .hint(kDuplicateKeyHint);
     }
   }
 

@@ -1,7 +1,7 @@
 #include "connectors/duckdb/writer.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "connectors/duckdb/staging_table.h"
 #include "core/strings.h"

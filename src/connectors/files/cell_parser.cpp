@@ -1,7 +1,7 @@
 #include "connectors/files/cell_parser.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "core/cast.h"
 #include "core/time_text.h"
@@ -22,7 +22,7 @@ size_t count_digits(std::string_view text) {
 }
 
 std::optional<YearLastDate> YearLastDate::read(std::string_view text) {
- if (count_digits(text.substr(0, 3)) == 3) return std::nullopt;
+  if (count_digits(text.substr(0, 3)) == 3) return std::nullopt;
   YearLastDate date;
   for (std::string_view* part : {&date.first, &date.second}) {
     *part = take_digits(text);
@@ -38,8 +38,6 @@ std::string YearLastDate::year_first(DateOrder order) const {
   const bool day_first = order == DateOrder::day_first;
   return fmt::format("{}-{}-{}{}", year, day_first ? second : first, day_first ? first : second, rest);
 }
-
-
 
 void set_date_order(Field& field, DateOrder order) { field.native.id = std::to_underlying(order); }
 

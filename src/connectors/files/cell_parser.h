@@ -20,8 +20,6 @@ struct YearLastDate {
   [[nodiscard]] std::string year_first(DateOrder order) const;
 };
 
-
-
 // A field remembers the order in which its file writes dates.
 void set_date_order(Field& field, DateOrder order);
 

@@ -10,6 +10,7 @@
 namespace penstock::files {
 namespace {
 
+constexpr size_t kTellingRows = 20'000;
 constexpr BatchLimits kSurveyBatch = {.rows = 2048, .bytes = size_t{4} << 20};
 
 // The data rows of a file, as text.
@@ -153,8 +154,16 @@ class Csv : public Format {
 
     const auto undecided = [](const Survey* column) { return column->guess.open() || !column->used; };
     Cells cells(files_, index, layout);
+    const auto is_plain = [](const Survey* column) { return column->used && column->guess.is_plain(); };
+    size_t rows = 0;
     for (bool more = true; more && std::ranges::any_of(surveys, undecided);) {
+      // Reading a large file twice would only find types that the target has already.
+      if (files_.options().typed_by_target && rows >= kTellingRows && std::ranges::all_of(surveys, is_plain)) {
+        for (Survey* column : surveys) column->guess.leave_as_text();
+        return;
+      }
       more = cells.read(kSurveyBatch);
+      rows += cells.batch().rows;
       for (size_t i = 0; i < surveys.size(); ++i) survey(cells.batch(), i, *surveys[i]);
     }
   }

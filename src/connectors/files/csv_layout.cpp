@@ -1,7 +1,7 @@
 #include "connectors/files/csv_layout.h"
 
-#include <algorithm>
 #include <fmt/format.h>
+#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -87,7 +87,7 @@ class Examiner {
       layout_.skipped_lines = std::max<size_t>(layout_.skipped_lines, 1);
     }
     name_ = files.paths()[index].string();
- tabs_expected_ = format_extension(files.paths()[index]) == ".tsv";
+    tabs_expected_ = format_extension(files.paths()[index]) == ".tsv";
   }
 
   CsvLayout layout() {
@@ -121,7 +121,8 @@ class Examiner {
     CsvLayout trial = layout_;
     trial.delimiter = delimiter;
     // Every column costs memory. Quoted delimiters make the count too high, and quoted line breaks too low.
-    for (size_t width = std::min(marks + 2, kFirstTrialWidth);; width = width < marks + 2 ? std::min(2 * width, marks + 2) : 2 * width) {
+    for (size_t width = std::min(marks + 2, kFirstTrialWidth);;
+         width = width < marks + 2 ? std::min(2 * width, marks + 2) : 2 * width) {
       const std::string from =
           read_csv(files_, open_, trial, width,
                    ", null_padding = true, nullstr = chr(1), strict_mode = false, parallel = false");
@@ -190,10 +191,12 @@ class Examiner {
     const auto better = std::ranges::find_if(head.rows, names_all);
     const bool titled = better != head.rows.end() && !holds_data(*better);
     // A lone cell could also be a header that names one column, unless it is narrower than the table or data follows.
-    const bool lone_cells = std::all_of(head.rows.begin(), better, [](const Names& row) { return count_filled(row) == 1; });
+    const bool lone_cells =
+        std::all_of(head.rows.begin(), better, [](const Names& row) { return count_filled(row) == 1; });
     if (titled && lone_cells && better + 1 != head.rows.end() && (first.size() == 1 || holds_data(better[1]))) {
       layout_.skipped_lines = lines_above(better - head.rows.begin());
-      files_.context().notice(fmt::format("{}: took line {} for the header, and what is above it for a title", name_, layout_.skipped_lines + 1));
+      files_.context().notice(fmt::format("{}: took line {} for the header, and what is above it for a title", name_,
+                                          layout_.skipped_lines + 1));
       return *better;
     }
     const std::string otherwise = first.size() < width ? "check delimiter" : "set header: true to keep unnamed columns";

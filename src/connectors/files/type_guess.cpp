@@ -1,9 +1,9 @@
 #include "connectors/files/type_guess.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <fmt/format.h>
 
 #include "connectors/files/cell_parser.h"
 #include "connectors/files/format.h"
@@ -75,6 +75,7 @@ TypeGuess::Shape TypeGuess::date_shape(std::string_view year_first) {
 TypeGuess::Shape TypeGuess::note_date(std::string_view value) {
   const auto date = YearLastDate::read(value);
   if (!date) return declared_dates_ ? Shape::text : date_shape(value);
+  year_last_ = true;
   const Shape day_first = date_shape(date->year_first(DateOrder::day_first));
   const Shape month_first = date_shape(date->year_first(DateOrder::month_first));
   if (day_first != month_first) {
@@ -118,6 +119,11 @@ DateOrder TypeGuess::date_order() const {
   if (options_.date_order != DateOrder::unknown) return options_.date_order;
   if (needs_day_first_ != needs_month_first_) return needs_day_first_ ? DateOrder::day_first : DateOrder::month_first;
   return needs_day_first_ || !ambiguous_.empty() ? DateOrder::unknown : DateOrder::day_first;
+}
+
+bool TypeGuess::is_plain() const {
+  const bool plain_date = (shape_ == Shape::date || shape_ == Shape::timestamp) && !year_last_;
+  return !open() || plain_date || (shape_ == Shape::number && !options_.decimal_comma);
 }
 
 Field TypeGuess::field() const {

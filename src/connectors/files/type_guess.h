@@ -18,6 +18,10 @@ class TypeGuess {
   void add(std::string_view value);
   void add_quoted(std::string_view value);  // known to be no number: a JSON string
 
+  // Whether all values so far, and there are some, are spelled as any parser takes them.
+  [[nodiscard]] bool is_plain() const;
+  void leave_as_text() { shape_ = Shape::text; }
+
   // Throws if the column has dates that can be read two ways.
   [[nodiscard]] Field field() const;
 
@@ -42,7 +46,7 @@ class TypeGuess {
   bool past_64_bits_ = false;
   bool padded_ = false;  // a fraction such as .10
 
-  bool needs_day_first_ = false, needs_month_first_ = false;
+  bool year_last_ = false, needs_day_first_ = false, needs_month_first_ = false;
   std::string ambiguous_;  // a value that is a different date in each order
 };
 

@@ -70,8 +70,7 @@ Error server_error(unsigned code, const std::string& message) {
   error.code(std::to_string(code));
   if (error.kind() == ErrorKind::denied) error.hint("grant the account that privilege");
   if (code == ER_ACCESS_DENIED_ERROR) error.hint("check the user and password");
-  if (code == ER_DUP_ENTRY)
-    error.hint(kDuplicateKeyHint);
+  if (code == ER_DUP_ENTRY) error.hint(kDuplicateKeyHint);
   if (const size_t at = message.rfind(" at row "); at != std::string::npos && error.kind() == ErrorKind::data) {
     const int64_t row = to_integer(std::string_view(message).substr(at + 8));
     if (row > 0) error.row(row - 1);

@@ -4,9 +4,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "connectors/mysql/json_numbers.h"
 #include "connectors/mysql/types.h"
+#include "core/error.h"
 #include "core/escape.h"
-#include "core/json_check.h"
 #include "core/number_text.h"
 #include "core/strings.h"
 #include "core/time_text.h"
@@ -110,15 +111,15 @@ std::string parameter_type(Form form) {
 // The text to send for a value, which lasts until the next call.
 std::string_view text_of(const Cell& cell, const Column& column, size_t row) {
   const std::string_view value = column.bytes(row);
-  if (!cell.field->limits.json_as_doubles) return value;
+  if (!cell.respells_json) return value;
   thread_local std::string respelled;
   respelled.clear();
-  const char* copied = value.data();
-  for_each_json_number(value, [&](std::string_view number) {
-    respelled.append(copied, number.data()).append(spelling_for_mysql(number).value_or(std::string(number)));
-    copied = number.data() + number.size();
-  });
-  return respelled.append(copied, value.data() + value.size());
+  try {
+    append_respelled_json(value, respelled);
+  } catch (Error& error) {
+    throw error.column(cell.field->name);
+  }
+  return respelled;
 }
 
 void append_counted(std::string_view value, Buffer& out) {
@@ -133,7 +134,8 @@ void append_counted(std::string_view value, Buffer& out) {
 
 }  // namespace
 
-RowEncoder::RowEncoder(const Schema& fields, const Syntax& syntax, std::optional<int64_t> zone_offset)
+RowEncoder::RowEncoder(const Schema& fields, const Syntax& syntax, std::optional<int64_t> zone_offset,
+                       bool misreads_json)
     : syntax_(syntax), zoned_(zone_offset.has_value()) {
   for (const Field& field : fields) {
     const Type& type = field.type;
@@ -141,6 +143,7 @@ RowEncoder::RowEncoder(const Schema& fields, const Syntax& syntax, std::optional
       enums_.push_back(cells_.size());
     Cell& cell = cells_.emplace_back(cell_for(field));
     cell.field = &field;
+    cell.respells_json = misreads_json && field.limits.json_as_doubles;
     if (type.kind == Kind::instant) cell.zone_offset = zone_offset.value_or(0);
     parameter_types_ += parameter_type(cell.form);
   }

@@ -12,7 +12,8 @@ namespace penstock::mysql {
 class RowEncoder {
  public:
   // Without a `zone_offset`, instants go through FROM_UNIXTIME, which only literals can do.
-  RowEncoder(const Schema& fields, const Syntax& syntax, std::optional<int64_t> zone_offset);
+  RowEncoder(const Schema& fields, const Syntax& syntax, std::optional<int64_t> zone_offset,
+             bool misreads_json = false);
 
   // A line for LOAD DATA, and the end of the statement that reads such lines.
   void append_line(const Batch& batch, size_t row, Buffer& out) const;
@@ -34,6 +35,7 @@ class RowEncoder {
     char* (*print)(char* out, const Cell& cell, const Column& column, size_t row) = nullptr;
     const Field* field = nullptr;
     int64_t zone_offset = 0;
+    bool respells_json = false;
   };
 
  private:

@@ -7,11 +7,17 @@
 #include <map>
 #include <set>
 
+#include "connectors/mysql/json_numbers.h"
 #include "connectors/mysql/row_encoder.h"
 #include "core/strings.h"
 
 namespace penstock::mysql {
 namespace {
+
+bool misreads_json(Connection& connection, const Schema& fields) {
+  return std::ranges::any_of(fields, [](const Field& field) { return field.limits.json_as_doubles; }) &&
+         connection.value(fmt::format("SELECT CAST(CAST('{}' AS JSON) AS CHAR)", kMisreadJson)) != kMisreadJson;
+}
 
 // Gathers rows into statements. A warning means that the server changed or dropped a value, so it is an error.
 class StatementWriter : public Writer {
@@ -20,12 +26,16 @@ class StatementWriter : public Writer {
       : connection_(connection),
         syntax_(connection.syntax()),
         plan_(std::move(plan)),
-        encoder_(plan_.fields, syntax_, connection.server().zone_offset) {}
+        encoder_(plan_.fields, syntax_, connection.server().zone_offset, misreads_json(connection, plan_.fields)) {}
 
   void write(const Batch& batch, size_t begin, size_t end) override {
     for (size_t row = begin; row < end; ++row) {
       if (rows_ > 0 && !has_room(batch, row)) send();
-      append(batch, row);
+      try {
+        append(batch, row);
+      } catch (Error& error) {
+        throw error.row(sent_ + rows_);
+      }
       invalid_enums_ += encoder_.count_invalid_enums(batch, row);
       ++rows_;
     }

@@ -179,6 +179,8 @@ class PostgresSink : public WithCatalog<SqlSink> {
   // A type that the source defined for itself may not exist here.
   std::string type_for(const Field& field) {
     if (field.type.kind == Kind::text && field.type.length != 0 && connection_.is_sql_ascii()) return "text";
+    // MariaDB keeps the spacing and order of its JSON, as json does and jsonb does not.
+    if (field.type.kind == Kind::json && !field.native.charset.empty()) return "json";
     if (field.native.family != kFamily) return lossless_type(field.type);
     const auto [known, is_new] = usable_types_.try_emplace(field.native.name);
     if (is_new)
