@@ -8,17 +8,21 @@
 namespace penstock {
 namespace {
 
-// Writers that outnumber their server's cores only get in each other's way, and we know a server's cores if they are
-// ours.
-Settings choose_defaults(const Pipeline& pipeline) {
-  constexpr size_t kUsual = 4;
-  Settings settings = pipeline.settings;
+constexpr size_t kUsualConcurrency = 4;
+
+// We know a server's cores only if they are ours.
+size_t target_cores(const Pipeline& pipeline) {
   const bool shares_machine = std::ranges::any_of(pipeline.steps, [](const Step& step) {
     const auto* output = std::get_if<OutputStep>(&step.options);
     return output != nullptr && output->endpoint && output->endpoint->is_loopback;
   });
-  if (settings.concurrency == 0)
-    settings.concurrency = shares_machine ? std::clamp<size_t>(std::thread::hardware_concurrency(), 2, kUsual) : kUsual;
+  return shares_machine ? std::max(std::thread::hardware_concurrency(), 2U) : kUsualConcurrency;
+}
+
+// One lane more than cores keeps them all busy.
+Settings choose_defaults(const Pipeline& pipeline) {
+  Settings settings = pipeline.settings;
+  if (settings.concurrency == 0) settings.concurrency = std::min(target_cores(pipeline) + 1, kUsualConcurrency);
   return settings;
 }
 
@@ -32,6 +36,7 @@ std::string random_id() {
 Run::Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& run_progress)
     : pipeline(run_pipeline),
       settings(choose_defaults(run_pipeline)),
+      index_writers(pipeline.settings.concurrency == 0 ? target_cores(pipeline) : SIZE_MAX),
       options(run_options),
       progress(run_progress),
       id(random_id()),

@@ -15,7 +15,8 @@ struct Run {
   Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& run_progress);
 
   const Pipeline& pipeline;
-  const Settings settings;  // with the defaults chosen
+  const Settings settings;     // with the defaults chosen
+  const size_t index_writers;  // more than this many only wait for each other's index pages
   const RunOptions& options;
   Progress& progress;
   std::string id;  // random

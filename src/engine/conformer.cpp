@@ -66,12 +66,12 @@ Conformer::Conformer(const Table& input, const Binding& binding, const OutputSte
   written_.columns.resize(moves_.size());
 }
 
-const Column& Conformer::cleaned(size_t column, const Column& values, size_t rows) {
+bool Conformer::clean(size_t column, const Column& values, size_t rows) {
   const Field& from = input_.fields[binding_.sources[column]];
   const Field& to = binding_.plan.fields[column];
   const bool dates = clears_dates(from, output_), nul = clears_nul(from, to, output_);
   const bool empty = clears_empty(from, to) && has_empty(values, rows);
-  if (!dates && !nul && !empty && !spells_bytes(from, to)) return values;
+  if (!dates && !nul && !empty && !spells_bytes(from, to)) return false;
   scratch_.reset(values.layout(), rows);
   for (size_t row = 0; row < rows; ++row) {
     if (values.is_null(row) || (empty && values.bytes(row).empty()) ||
@@ -89,7 +89,7 @@ const Column& Conformer::cleaned(size_t column, const Column& values, size_t row
       scratch_.set_bytes(row, bytes ? *bytes : text);
     }
   }
-  return scratch_;
+  return true;
 }
 
 void Conformer::apply(Batch& batch) {
@@ -100,7 +100,7 @@ void Conformer::apply(Batch& batch) {
     Column& converted = written_.columns[i];
     if (!moves_[i]) {
       converted.reset(layout_of(to.type.kind), batch.rows);
-      cast_column(from, cleaned(i, values, batch.rows), batch.rows, to, converted, batch.faults);
+      cast_column(from, clean(i, values, batch.rows) ? scratch_ : values, batch.rows, to, converted, batch.faults);
     }
     check_column(from, moves_[i] ? values : converted, batch.rows, to, batch.faults);
   }

@@ -14,7 +14,8 @@ class Conformer {
   Batch& written() { return written_; }
 
  private:
-  const Column& cleaned(size_t column, const Column& values, size_t rows);
+  // Puts the values in scratch_ as the output's policies want them. False if none applies.
+  bool clean(size_t column, const Column& values, size_t rows);
 
   const Table& input_;
   const Binding& binding_;

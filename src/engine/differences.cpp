@@ -127,7 +127,8 @@ void Differences::repair(Run& run, Output& output, const VerifyOptions& options,
   for_each([&](Kind kind, std::string_view expected, std::string_view /*found*/) {
     if (kind == Kind::extra) return;
     unpack_row(expected, all_columns_, batch.rows++, batch);
-    if (!batch.full(bytes += expected.size())) return;
+    bytes += expected.size();
+    if (!batch.full(bytes)) return;
     writer.write(batch);
     batch.reset(shape_.fields, kLimits);
     bytes = 0;

@@ -158,7 +158,8 @@ void Load::choose_method(Sink& sink) {
   const bool sets_aside = run_.settings.max_rejects.allows_any();
   const bool needs_order = keeps_order_ || (mode == WriteMode::upsert && binding_.plan.keys_repeat);
   const bool can_share = context_.traits.many_sessions && !run_.one_writer && !needs_order;
-  const size_t lanes = lanes_for(run_.settings, feed_.shape);
+  const size_t lanes = std::min(lanes_for(run_.settings, feed_.shape),
+                                target_ && !target_->indexed.empty() ? run_.index_writers : SIZE_MAX);
   readers_ = needs_order ? 1 : lanes;
   const Origin& origin = *feed_.branches.front().origin;
 

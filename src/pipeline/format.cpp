@@ -61,8 +61,7 @@ Value<Settings> settings() {
   return group<S>(
       "'settings'",
       {option("concurrency", &S::concurrency, integer(1, 256), "How many splits are read and written at once.",
-              {.example = "8",
-               .otherwise = "4, or 2 or 3 if a target shares this machine and it has only that many cores"}),
+              {.example = "8", .otherwise = "4; fewer for a target on this machine, if it has under four cores"}),
        option("memory", &S::memory, size(size_t{1} << 20, size_t{1} << 40), "The budget for rows on their way.",
               {.example = "512MB"}),
        option("timeout", &S::timeout, duration(100ms, 24h),

@@ -12,7 +12,9 @@ def test_tables_are_loaded_after_those_they_refer_to(penstock, source, target):
     names = [f"t{n}" for n in range(9, -1, -1)]
     for parent, name in zip([None, *names], names, strict=False):
         source.create(name, "id INTEGER PRIMARY KEY", [(1,), (2,)])
-        target.create(name, "id INTEGER PRIMARY KEY" + (f", FOREIGN KEY (id) REFERENCES {parent} (id)" if parent else ""))
+        target.create(
+            name, "id INTEGER PRIMARY KEY" + (f", FOREIGN KEY (id) REFERENCES {parent} (id)" if parent else "")
+        )
     penstock.copy(source, target, table="*").succeeded(rows=20)
     assert target.rows("t0") == [(1,), (2,)]
 
@@ -124,7 +126,9 @@ def test_a_setting_in_before_does_not_shift_the_rows(penstock, source, target):
 def test_postgresql_databases_in_other_encodings(penstock, new_database):
     source = new_database("mariadb")
     source.create("t", "note VARCHAR(4) COMMENT '备注'", [("éé  ",)])
-    assert "no comments" in penstock.copy(source, new_database("postgresql", encoding="LATIN1")).succeeded(rows=1).stderr
+    assert (
+        "no comments" in penstock.copy(source, new_database("postgresql", encoding="LATIN1")).succeeded(rows=1).stderr
+    )
     counts_bytes = new_database("postgresql", encoding="SQL_ASCII")
     counts_bytes.create("narrow", "note VARCHAR(4)")
     penstock.copy(source, counts_bytes, "--to", "narrow").failed("too long")

@@ -42,7 +42,12 @@ def test_preview_shows_the_first_rows(penstock, source, target):
     source.create("t", "id INTEGER PRIMARY KEY, note VARCHAR(9)", [(1, "数据"), (2, None), (3, "a\nb"), (4, "last")])
     file = penstock.save(pipeline(source, target, write={"create": True}))
     shown = penstock("preview", file, "--step", "reading", "--rows", "3").succeeded().stdout.splitlines()
-    assert [line.split() for line in shown[:1] + shown[3:]] == [["id", "note"], ["1", "数据"], ["2", "NULL"], ["3", r"a\x0ab"]]
+    assert [line.split() for line in shown[:1] + shown[3:]] == [
+        ["id", "note"],
+        ["1", "数据"],
+        ["2", "NULL"],
+        ["3", r"a\x0ab"],
+    ]
     summary = penstock("preview", file, "--step", "writing", "--json").succeeded().summary
     assert summary["rows"][1:3] == [{"id": "2", "note": None}, {"id": "3", "note": "a\nb"}]
     assert target.tables() == []

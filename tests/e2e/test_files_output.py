@@ -14,9 +14,21 @@ from support.program import pipeline
 from support.routes import between, cases
 
 from_postgresql = between(("postgresql", "postgresql"))
-COLUMNS = "id BIGINT PRIMARY KEY, note TEXT, amount NUMERIC(30,10), day DATE, seen TIMESTAMPTZ, data BYTEA, ratio FLOAT8, span INTERVAL"
+COLUMNS = (
+    "id BIGINT PRIMARY KEY, note TEXT, amount NUMERIC(30,10), day DATE, seen TIMESTAMPTZ, data BYTEA, "
+    "ratio FLOAT8, span INTERVAL"
+)
 ROWS = [
-    (1, 'a,"b"\r\nc;\t数😀\\', "12345678901234567890.0000000001", "0001-01-01", "2024-01-01 00:00:00.000001+00", "\\x00ff", 0.1, "1 mon 0.000001 s"),
+    (
+        1,
+        'a,"b"\r\nc;\t数😀\\',
+        "12345678901234567890.0000000001",
+        "0001-01-01",
+        "2024-01-01 00:00:00.000001+00",
+        "\\x00ff",
+        0.1,
+        "1 mon 0.000001 s",
+    ),
     (2, "", "-0.1", "9999-12-31", "1969-12-31 23:59:59+00", "\\x", 1e-300, "-1 day"),
     (3, None, None, None, None, None, None, None),
     (4, " 007 ", 0, None, None, None, None, None),
@@ -72,7 +84,7 @@ def test_no_rows_still_give_the_columns(penstock, source, target):
 def test_text_stays_text_in_a_spreadsheet(penstock, source, target):
     source.create("t", "note TEXT, n INTEGER", [("=1+1", -5)])
     penstock.run(to_file(source, "t.csv", for_spreadsheet=True, delimiter=";")).succeeded(rows=1)
-    assert (penstock.folder / "t.csv").read_text() == "\ufeffnote;n\n\"'=1+1\";-5\n"
+    assert (penstock.folder / "t.csv").read_text() == '\ufeffnote;n\n"\'=1+1";-5\n'
 
 
 @from_postgresql
@@ -88,7 +100,11 @@ def test_the_old_file_stays_until_the_new_one_is_whole(penstock, source, target,
     assert file.read_text() == "old"
     assert len(files_in(file.parent)) == (2 if ending == signal.SIGKILL else 1)
     penstock.run(to_file(source, "out/t.csv")).succeeded(rows=30000)
-    assert (files_in(file.parent), len(file.read_text().splitlines()), file.stat().st_mode & 0o777) == (["t.csv"], 30001, 0o600)
+    assert (files_in(file.parent), len(file.read_text().splitlines()), file.stat().st_mode & 0o777) == (
+        ["t.csv"],
+        30001,
+        0o600,
+    )
 
 
 @from_postgresql

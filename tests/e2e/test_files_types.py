@@ -120,7 +120,10 @@ def test_a_long_file_is_parsed_exactly_by_the_types_of_an_existing_table(penstoc
     target.create("t", "id INTEGER, price NUMERIC(6,2), day DATE, code TEXT")
     rows = "id,price,day,code\n" + "1,0.5,2024-01-31,7\n" * 30000
     output = {"name": "out", "type": "output", "from": "in", "connection": "target", "table": "t"}
-    document = {"connections": {"target": str(target)}, "steps": [{"name": "in", "type": "input", "path": "t.csv"}, output]}
+    document = {
+        "connections": {"target": str(target)},
+        "steps": [{"name": "in", "type": "input", "path": "t.csv"}, output],
+    }
     (penstock.folder / "t.csv").write_text(rows + "2,0.505,2024-01-31,7\n")
     penstock.run(document).failed("price", "0.505", "rounded")
     (penstock.folder / "t.csv").write_text(rows + '2,"",2024/2/1,007\n')

@@ -34,7 +34,11 @@ def test_ties_and_late_commits_arrive_once(penstock, source, target, write):
 
 @between(("mysql_odd", "postgresql"), ("goldendb_odd", "postgresql"), ("postgresql_odd", "mariadb"))
 def test_a_zoned_column_on_a_server_in_another_zone(penstock, source, target):
-    create(source, [(1, at("11:00:00"), "a"), (2, at("12:00:00"), "b")], "TIMESTAMP(6)" if source.family == "mysql" else "TIMESTAMPTZ")
+    create(
+        source,
+        [(1, at("11:00:00"), "a"), (2, at("12:00:00"), "b")],
+        "TIMESTAMP(6)" if source.family == "mysql" else "TIMESTAMPTZ",
+    )
     penstock.transfer(source, target, BY_TIME, UPSERT).succeeded(rows=2)
     source.insert("t", [(3, at("11:55:00"), "late")])
     penstock.transfer(source, target, BY_TIME, UPSERT).succeeded(rows=2)

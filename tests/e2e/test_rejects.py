@@ -67,7 +67,9 @@ def test_rows_that_the_server_refuses_are_found(penstock, source, target):
 
 @into("postgresql")
 def test_bytes_survive_being_fed_back(penstock, source, target):
-    source.execute("CREATE TABLE t (id INT PRIMARY KEY, code CHAR(1), data BLOB)", "INSERT t VALUES (1, NULL, X'00FF5C')")
+    source.execute(
+        "CREATE TABLE t (id INT PRIMARY KEY, code CHAR(1), data BLOB)", "INSERT t VALUES (1, NULL, X'00FF5C')"
+    )
     target.create("t", "id INTEGER, code TEXT NOT NULL, data BYTEA")
     [row] = rejects(penstock.transfer(source, target, max_rejects=1).succeeded())
     (penstock.folder / "fixed.jsonl").write_text(json.dumps(row | {"code": "x"}))

@@ -23,7 +23,9 @@ def test_differences_are_listed_and_repaired(penstock, source, target):
     penstock.run(document).succeeded(rows=500)
     assert verify(penstock, document)["rows_found"] == 500
 
-    target.execute("DELETE FROM t WHERE id = 5", "UPDATE t SET note = '' WHERE id = 7", "UPDATE t SET amount = 2.01 WHERE id = 8")
+    target.execute(
+        "DELETE FROM t WHERE id = 5", "UPDATE t SET note = '' WHERE id = 7", "UPDATE t SET amount = 2.01 WHERE id = 8"
+    )
     target.insert("t", [(900, "stray", 0)])
     summary = verify(penstock, document, code=3)
     assert differences(summary) == [("missing", "id=5"), ("extra", "id=900"), ("changed", "id=7"), ("changed", "id=8")]
@@ -58,7 +60,9 @@ def test_rows_without_a_key_are_counted(penstock, source, target):
 @between(("mysql", "postgresql"), ("postgresql", "mysql"))
 def test_a_respelled_value_is_the_same_value(penstock, source, target):
     source.create("t", "id INTEGER PRIMARY KEY, doc TEXT, wide TEXT", [(1, '{"bb":1.0, "a":[1e2, "\\u00e9"]}', "1.5")])
-    target.create("t", f"id BIGINT PRIMARY KEY, doc {'JSON' if target.family == 'mysql' else 'JSONB'}, wide DECIMAL(50,4)")
+    target.create(
+        "t", f"id BIGINT PRIMARY KEY, doc {'JSON' if target.family == 'mysql' else 'JSONB'}, wide DECIMAL(50,4)"
+    )
     document = pipeline(source, target)
     penstock.run(document).succeeded(rows=1)
     verify(penstock, document)
@@ -86,7 +90,9 @@ def test_a_row_that_cannot_be_written_is_a_difference_unless_rejects_are_allowed
 @between(("postgresql", "postgresql"))
 def test_a_target_that_differs_everywhere_takes_little_memory(penstock, source, target):
     for database, letter in ((source, "a"), (target, "b")):
-        database.execute(f"CREATE TABLE t AS SELECT n AS id, repeat('{letter}', 1000) AS body FROM {database.series(150000)}")
+        database.execute(
+            f"CREATE TABLE t AS SELECT n AS id, repeat('{letter}', 1000) AS body FROM {database.series(150000)}"
+        )
     target.execute("ALTER TABLE t ADD PRIMARY KEY (id)")
     running = penstock.start("verify", penstock.save(pipeline(source, target)), "--json", "--list", "2")
     summary = running.finish().summary

@@ -25,7 +25,11 @@ class Collector {
   }
   static bool binary(const json::binary_t& /*bytes*/) { return false; }
 
-  bool start_object(size_t /*size*/) { return (depth_ == 0 || value(Form::nested, "{")) && ++depth_ != 0; }
+  bool start_object(size_t /*size*/) {
+    if (depth_ != 0 && !value(Form::nested, "{")) return false;
+    ++depth_;
+    return true;
+  }
   bool start_array(size_t /*size*/) { return value(Form::nested, "[") && ++depth_ != 0; }
   bool end_object() { return close('}'); }
   bool end_array() { return close(']'); }
