@@ -43,7 +43,7 @@ void print_table(const Sample& sample) {
   }
 }
 
-void print_json(const Sample& sample) {
+void print_as_json(const Sample& sample) {
   nlohmann::ordered_json result = {{"fields", nlohmann::json::array()}, {"rows", nlohmann::json::array()}};
   for (const Field& field : sample.fields)
     result["fields"].push_back({{"name", field.name}, {"type", to_string(field.type)}, {"nullable", field.nullable}});
@@ -52,7 +52,7 @@ void print_json(const Sample& sample) {
     for (size_t i = 0; i < row.size(); ++i)
       object[sample.fields[i].name] = row[i] ? nlohmann::json(*row[i]) : nlohmann::json();
   }
-  Console::print(result.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  print_json(result);
 }
 
 int preview(const Given& given, Console& console) {
@@ -65,7 +65,7 @@ int preview(const Given& given, Console& console) {
 
   const Sample sample =
       preview_step(loaded.pipeline, step, count_argument(given, "--rows", 20), engine_options(console));
-  console.json() ? print_json(sample) : print_table(sample);
+  console.json() ? print_as_json(sample) : print_table(sample);
   return kDone;
 }
 

@@ -1,9 +1,9 @@
 #include "cli/progress_bar.h"
+#include "core/sleep.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <condition_variable>
 #include <deque>
 
 namespace penstock::cli {
@@ -34,11 +34,8 @@ std::string status_line(int64_t rows, int64_t expected, double rate) {
 std::jthread show_progress(Console& console, const Progress& progress) {
   if (!Console::has_status_line()) return {};
   return std::jthread([&console, &progress](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any wake;
     std::deque<Sample> recent = {{.time = Clock::now(), .rows = 0}};
-    while (!wake.wait_for(lock, stop, kRedraw, [&stop] { return stop.stop_requested(); })) {
+    while (sleep_unless_stopped(kRedraw, stop)) {
       const Sample now = {.time = Clock::now(), .rows = std::max<int64_t>(progress.rows_written, 0)};
       const std::chrono::duration<double> span = now.time - recent.front().time;
       const double rate = std::max(0.0, static_cast<double>(now.rows - recent.front().rows) / span.count());

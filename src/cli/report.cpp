@@ -64,8 +64,6 @@ Json summary(const char* status, const Progress& progress) {
           {"retries", progress.retries.load()}};
 }
 
-void print(const Json& json) { Console::print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"); }
-
 void say_error(Console& console, const Error& error) {
   const std::string& hint = error.parts().hint;
   console.say(std::string("error: ") + error.what() + (hint.empty() ? "" : "\nhint: " + hint));
@@ -91,6 +89,8 @@ std::string failure_line(const Progress& progress, double seconds, const Error& 
 
 }  // namespace
 
+void print_json(const Json& json) { Console::print(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"); }
+
 Error to_error(const std::exception& exception) {
   const auto* error = dynamic_cast<const Error*>(&exception);
   return error != nullptr ? *error : Error(ErrorKind::failed, exception.what());
@@ -101,7 +101,7 @@ int report_failure(Console& console, const Error& error) {
   if (console.json()) {
     Json json = summary(status_of(error), Progress());
     json["error"] = to_json(error);
-    print(json);
+    print_json(json);
   }
   return exit_status(error);
 }
@@ -125,7 +125,7 @@ int report_findings(Console& console, const std::vector<Finding>& findings) {
     Json json = summary(findings.empty() ? "ok" : "invalid", Progress());
     if (!findings.empty()) json["error"] = problems.front();
     json["problems"] = std::move(problems);
-    print(json);
+    print_json(json);
   }
   return findings.empty() ? kDone : kInvalid;
 }
@@ -143,7 +143,7 @@ int report_run(Console& console, const RunResult& result) {
     json["notices"] = notices;
     if (has_rejects) json["rejects"] = progress.rejects.string();
     if (error) json["error"] = to_json(*error);
-    print(json);
+    print_json(json);
   }
   return error ? exit_status(*error) : kDone;
 }
@@ -154,7 +154,7 @@ void report_tables_as_json(const std::vector<Table>& tables) {
     list.push_back(
         {{"space", table.name.space}, {"name", table.name.name}, {"rows", table.rows}, {"bytes", table.bytes}});
   }
-  print({{"status", "ok"}, {"tables", std::move(list)}});
+  print_json({{"status", "ok"}, {"tables", std::move(list)}});
 }
 
 }  // namespace penstock::cli

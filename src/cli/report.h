@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ struct RunResult {
   Names notices;
   std::optional<Error> error;
 };
+
+void print_json(const nlohmann::ordered_json& json);  // on one line of standard output
 
 Error to_error(const std::exception& exception);
 

@@ -35,7 +35,7 @@ void print_text(const Comparison& table) {
     print_line(fmt::format("  and {} more", format_count(rest)));
 }
 
-void print_json(const std::vector<Comparison>& tables, bool matches) {
+void print_as_json(const std::vector<Comparison>& tables, bool matches) {
   nlohmann::ordered_json result = {{"status", matches ? "ok" : "different"}};
   const std::pair<const char*, int64_t Comparison::*> counts[] = {{"rows_expected", &Comparison::rows_expected},
                                                                   {"rows_found", &Comparison::rows_found},
@@ -55,7 +55,7 @@ void print_json(const std::vector<Comparison>& tables, bool matches) {
       entry["differences"].push_back({{"kind", name_of(row.kind)}, {"key", row.key}, {"detail", row.detail}});
     result["tables"].push_back(entry);
   }
-  Console::print(result.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  print_json(result);
 }
 
 int verify(const Given& given, Console& console) {
@@ -76,7 +76,7 @@ int verify(const Given& given, Console& console) {
   for (Comparison& table : tables)
     std::ranges::sort(table.listed, {}, [](const auto& row) { return std::tuple(row.kind, row.key.size(), row.key); });
   const bool matches = std::ranges::all_of(tables, &Comparison::matches);
-  console.json() ? print_json(tables, matches) : void(std::ranges::for_each(tables, print_text));
+  console.json() ? print_as_json(tables, matches) : void(std::ranges::for_each(tables, print_text));
   if (wanted.repair && !wanted.delete_extra && std::ranges::any_of(tables, &Comparison::extra))
     console.say("hint: --delete-extra also deletes the extra rows");
   return matches ? kDone : kDiffers;

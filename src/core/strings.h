@@ -15,6 +15,17 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 // Wraps `text` in `mark`, doubling each `mark` inside.
 std::string enclose(std::string_view text, char mark);
+inline size_t count_digits(std::string_view text) {  // at its start
+  size_t count = 0;
+  while (count < text.size() && text[count] >= '0' && text[count] <= '9') ++count;
+  return count;
+}
+// Removes the digits that `text` starts with, and returns them.
+inline std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, count_digits(text));
+  text.remove_prefix(digits.size());
+  return digits;
+}
 int64_t to_integer(std::string_view text);  // 0 if it is not one
 
 std::string to_hex(std::string_view bytes);

@@ -34,7 +34,7 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(trim(text)) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
-  [[nodiscard]] size_t digits_ahead() const { return std::min(rest_.find_first_not_of("0123456789"), rest_.size()); }
+  [[nodiscard]] size_t digits_ahead() const { return count_digits(rest_); }
   [[nodiscard]] bool clock_ahead() const { return rest_.substr(digits_ahead()).starts_with(':'); }
   void skip_spaces() { rest_ = trim(rest_); }
 

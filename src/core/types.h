@@ -142,6 +142,8 @@ struct Table {
   bool hides_rows = false;      // row-level security applies to the account
   bool key_may_repeat = false;  // among the rows of tables that inherit from this one
   bool only = false;            // read without the tables that inherit from it, as they were described along with it
+
+  [[nodiscard]] size_t key_count() const { return unique_keys.size() + (key.empty() ? 0 : 1); }
 };
 
 }  // namespace penstock

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <thread>
 
+#include "core/sleep.h"
 #include "core/strings.h"
 #include "engine/conformer.h"
 #include "engine/engine.h"
@@ -92,10 +92,7 @@ class Checker {
   // Runs the rows up to the point of writing, for a limited time.
   void scan(Attempt& attempt, std::deque<Output>& outputs) {
     const std::jthread timer([&](const std::stop_token& stop) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      if (!std::condition_variable_any().wait_for(lock, stop, kScanTime, [&] { return stop.stop_requested(); }))
-        attempt.watchdog.interrupt();
+      if (sleep_unless_stopped(kScanTime, stop)) attempt.watchdog.interrupt();
     });
     try {
       for (Output& output : outputs) {

@@ -48,10 +48,8 @@ Graph::Graph(Attempt& attempt, bool share) : attempt_(attempt), share_(share), w
 Input& Graph::input(const Step& step) {
   if (!inputs_.contains(step.name)) {
     InputStep& options = input_options_[step.name] = std::get<InputStep>(step.options);
-    const auto reads_it = [&](const Step& other) { return std::ranges::contains(other.from, step.name); };
-    options.file.typed_by_target = typed_by_target_.contains(step.name) && options.filter.empty() &&
-                                   !options.incremental &&
-                                   std::ranges::count_if(attempt_.run.pipeline.steps, reads_it) == 1;
+    options.file.typed_by_target =
+        typed_by_target_.contains(step.name) && options.filter.empty() && has_one_use(attempt_.run.pipeline, step.name);
     in_context(step.name, "",
                [&] { inputs_.emplace(step.name, std::make_unique<Input>(attempt_, step.name, options)); });
   }

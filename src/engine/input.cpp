@@ -8,6 +8,7 @@
 #include "core/strings.h"
 #include "pipeline/table_expression.h"
 #include "sql/dialect.h"
+#include "sql/select.h"
 
 namespace penstock {
 namespace {
@@ -62,6 +63,12 @@ void merge_shape(Table& shape, const Table& other) {
 }
 
 }  // namespace
+
+bool has_one_use(const Pipeline& pipeline, const std::string& input) {
+  const auto reads_it = [&](const Step& step) { return std::ranges::contains(step.from, input); };
+  return !std::get<InputStep>(pipeline.step(input).options).incremental &&
+         std::ranges::count_if(pipeline.steps, reads_it) == 1;
+}
 
 std::vector<Table> describe_in_order(Catalog& catalog, const std::vector<TableName>& names) {
   std::map<TableName, Table> found;
@@ -185,8 +192,7 @@ void Input::narrow_to(Increment& increment) {
   for (Piece& piece : pieces) {
     const std::string condition = increment.condition(piece.scan.table.name, syntax);
     if (!condition.empty())
-      piece.scan.filter =
-          options_.filter.empty() ? condition : fmt::format("(\n{}\n) AND {}", options_.filter, condition);
+      piece.scan.filter = options_.filter.empty() ? condition : parenthesise(options_.filter) + " AND " + condition;
   }
 }
 

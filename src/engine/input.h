@@ -42,6 +42,9 @@ class Input : public Origin {
   Increment* increment_ = nullptr;
 };
 
+// Whether one step reads the input, and nothing else depends on the types of its fields.
+bool has_one_use(const Pipeline& pipeline, const std::string& input);
+
 // The tables, in the order named. Throws if one is missing.
 std::vector<Table> describe_in_order(Catalog& catalog, const std::vector<TableName>& names);
 

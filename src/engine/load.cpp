@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "engine/input.h"
 #include "engine/load_writer.h"
 
 namespace penstock {
@@ -14,12 +15,8 @@ namespace {
 void keep_spelling(Feed& feed, const Binding& binding, const Pipeline& pipeline) {
   Branch& branch = feed.branches.front();
   Origin& origin = *branch.origin;
-  const auto reads_origin = [&](const Step& step) { return std::ranges::contains(step.from, origin.step); };
-  if (feed.branches.size() != 1 || !branch.stages.empty() || !origin.is_input ||
-      std::ranges::count_if(pipeline.steps, reads_origin) != 1) {
+  if (feed.branches.size() != 1 || !branch.stages.empty() || !origin.is_input || !has_one_use(pipeline, origin.step))
     return;
-  }
-  if (std::get<InputStep>(pipeline.step(origin.step).options).incremental) return;
   for (size_t i = 0; i < binding.sources.size(); ++i) {
     const size_t source = binding.sources[i];
     Field& field = feed.shape.fields[source];
@@ -153,7 +150,8 @@ bool Load::plan_ranges(Sink& sink) {
   return true;
 }
 
-void Load::choose_method(Sink& sink) {
+void Load::plan(Sink& sink) {
+  if (done_) return;
   const WriteMode mode = context_.output.mode;
   const bool sets_aside = run_.settings.max_rejects.allows_any();
   const bool needs_order = keeps_order_ || (mode == WriteMode::upsert && binding_.plan.keys_repeat);
@@ -169,9 +167,8 @@ void Load::choose_method(Sink& sink) {
     method_ = Method::staged;
   } else if (mode == WriteMode::upsert) {
     // Writers would deadlock over the gaps of a second unique key.
-    const size_t unique_keys = binding_.plan.table.unique_keys.size() + (binding_.plan.table.key.empty() ? 0 : 1);
-    method_ =
-        can_share && feed_.may_be_large() && !sets_aside && unique_keys == 1 ? Method::repeatable : Method::atomic;
+    const bool has_one_key = binding_.plan.table.key_count() == 1;
+    method_ = can_share && feed_.may_be_large() && !sets_aside && has_one_key ? Method::repeatable : Method::atomic;
   } else if (resumed_ || (mode == WriteMode::insert && context_.journal->allows_ranges() &&
                           context_.traits.many_sessions && !sets_aside && !needs_order && feed_.branches.size() == 1 &&
                           origin.can_resume() && feed_.shape.bytes >= kSmallBytes)) {
@@ -180,10 +177,6 @@ void Load::choose_method(Sink& sink) {
   if (method_ != Method::ranges) parts_ = plan_parts(feed_, readers_);
   if (method_ != Method::atomic && can_share && feed_.may_be_large()) writers_ = lanes;
   if (method_ == Method::ranges) readers_ = writers_ = std::clamp<size_t>(parts_.size(), 1, writers_);
-}
-
-void Load::plan(Sink& sink) {
-  if (!done_) choose_method(sink);
 }
 
 Table Load::create(Sink& sink, const std::optional<TableName>& staged_as) {

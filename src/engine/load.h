@@ -63,7 +63,7 @@ class Load {
   [[nodiscard]] std::vector<Commit> commits() const;
   void check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const;
   bool plan_ranges(Sink& sink);
-  void choose_method(Sink& sink);
+
   void write(std::span<Sink* const> sinks, std::optional<size_t> only_reader,
              const std::optional<TableName>& staged_as);
   void publish(Sink& sink, const TableName& staged_as);

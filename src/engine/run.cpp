@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <algorithm>
-#include <condition_variable>
 
+#include "core/sleep.h"
 #include "engine/engine.h"
 #include "engine/increments.h"
 #include "engine/output.h"
@@ -43,8 +43,7 @@ class Runner {
     Attempt attempt(run_);
     std::deque<Output> outputs;
     const auto each_output = [&](void (Output::*work)()) {
-      auto state = states_.begin();
-      for (Output& output : outputs) in_context(state++->first->name, "", [&] { (output.*work)(); });
+      for (Output& output : outputs) in_context(output.step().name, "", [&] { (output.*work)(); });
     };
     {
       Graph graph(attempt);
@@ -77,9 +76,7 @@ class Runner {
     ++run_.progress.retries;
     run_.notice(fmt::format("{}; retrying in {} s ({} of {})", error.what(), pause.count(), failures + 1,
                             run_.settings.retries));
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    return !std::condition_variable_any().wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+    return sleep_unless_stopped(pause, stop);
   }
 
   void with_fresh_sink(Attempt& attempt, const Step& step, const std::function<void(Sink&)>& work) {

@@ -43,9 +43,6 @@ Names split_conditions(const Syntax& syntax, const Table& table, const Split& sp
   return conditions;
 }
 
-// The line breaks end a comment that the user's text may end in.
-std::string parenthesise(const std::string& text) { return "(\n" + text + "\n)"; }
-
 std::string from_clause(const Syntax& syntax, const Scan& scan) {
   return " FROM " + (scan.query.empty() ? rows_of(syntax, scan.table) : parenthesise(bare_query(scan.query)) + " AS q");
 }
@@ -79,6 +76,8 @@ std::string trial_sql(const Syntax& syntax, const Scan& scan) {
   return "SELECT " + syntax.names(names_of(scan.fields)) + from_clause(syntax, scan) +
          (scan.filter.empty() ? "" : " WHERE " + scan.filter) + "\nLIMIT 0";
 }
+
+std::string parenthesise(const std::string& sql) { return "(\n" + sql + "\n)"; }
 
 std::string bare_query(std::string_view query) {
   query = trim(query);

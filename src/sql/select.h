@@ -21,6 +21,9 @@ std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& colu
 // that it cannot close the ones that select_sql puts around it.
 std::string trial_sql(const Syntax& syntax, const Scan& scan);
 
+// A user's SQL in parentheses, on lines of its own so that a closing comment does not swallow them.
+std::string parenthesise(const std::string& sql);
+
 // A user's query without the semicolon that may end it.
 std::string bare_query(std::string_view query);
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/escape.h"
 #include "core/strings.h"
 #include "transforms/recoding.h"
 #include "transforms/shapes.h"
@@ -14,8 +15,8 @@ using Digest = std::array<unsigned char, 32>;
 
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 
-void append_hex(const Digest& digest, Buffer& out) {
-  out.append(to_hex({reinterpret_cast<const char*>(digest.data()), digest.size()}));
+void append_digest(const Digest& digest, Buffer& out) {
+  append_hex({reinterpret_cast<const char*>(digest.data()), digest.size()}, out);
 }
 
 class Hash : public Recoder {
@@ -27,7 +28,7 @@ class Hash : public Recoder {
     require_openssl(EVP_DigestInit_ex2(context_.get(), nullptr, nullptr) == 1 &&
                     EVP_DigestUpdate(context_.get(), value.data(), value.size()) == 1 &&
                     EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
-    append_hex(digest, out);
+    append_digest(digest, out);
     return nullptr;
   }
 
@@ -52,7 +53,7 @@ class KeyedHash : public Recoder {
     require_openssl(EVP_MAC_init(context_.get(), nullptr, 0, nullptr) == 1 &&
                     EVP_MAC_update(context_.get(), bytes_of(value), value.size()) == 1 &&
                     EVP_MAC_final(context_.get(), digest.data(), &size, digest.size()) == 1);
-    append_hex(digest, out);
+    append_digest(digest, out);
     return nullptr;
   }
 

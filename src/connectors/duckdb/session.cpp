@@ -141,6 +141,6 @@ void Session::ingest(const std::string& table, bool create, ArrowExport& rows) {
   call(AdbcStatementExecuteQuery, statement_.get(), nullptr, nullptr);
 }
 
-std::string bracketed(std::string_view sql) { return fmt::format("(\n{}\n)", bare_query(sql)); }
+std::string bracketed(std::string_view sql) { return parenthesise(bare_query(sql)); }
 
 }  // namespace penstock::duckdb

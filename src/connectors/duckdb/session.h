@@ -53,7 +53,7 @@ class Session : public SqlSession {
   Schema fields_;
 };
 
-// A user's query or condition in brackets, on lines of its own so that a closing comment does not swallow them.
+// A user's query or condition, parenthesised and without a closing semicolon.
 std::string bracketed(std::string_view sql);
 
 }  // namespace penstock::duckdb

@@ -4,22 +4,10 @@
 #include <algorithm>
 
 #include "core/cast.h"
+#include "core/strings.h"
 #include "core/time_text.h"
 
 namespace penstock::files {
-namespace {
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(0, count_digits(text));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-}  // namespace
-
-size_t count_digits(std::string_view text) {
-  return std::ranges::find_if(text, [](char c) { return c < '0' || c > '9'; }) - text.begin();
-}
 
 std::optional<YearLastDate> YearLastDate::read(std::string_view text) {
   if (count_digits(text.substr(0, 3)) == 3) return std::nullopt;

@@ -10,8 +10,6 @@
 
 namespace penstock::files {
 
-size_t count_digits(std::string_view text);  // at its start
-
 // A date such as 01/02/2024, 1.2.2024 or 1-2-2024, with whatever follows it.
 struct YearLastDate {
   std::string_view first, second, year, rest;

@@ -15,7 +15,7 @@ std::string_view number_after(std::string_view text, std::string_view label) {
   const size_t at = text.rfind(label);
   if (at == std::string_view::npos) return {};
   text.remove_prefix(at + label.size());
-  return text.substr(0, text.find_first_not_of("0123456789"));
+  return take_digits(text);
 }
 
 Error failure(std::string message, const std::string& hint) {

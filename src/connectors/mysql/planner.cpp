@@ -6,6 +6,7 @@
 #include "connectors/mysql/types.h"
 #include "core/strings.h"
 #include "sql/key_bounds.h"
+#include "sql/select.h"
 
 namespace penstock::mysql {
 namespace {
@@ -36,7 +37,7 @@ class Planner {
   // A filter that an index answers leaves less to share out.
   size_t worthwhile(size_t count) {
     if (scan_.filter.empty() || connection_.server().plain_sql || table_.rows == 0) return count;
-    const double share = static_cast<double>(estimate("(\n" + scan_.filter + "\n)")) / static_cast<double>(table_.rows);
+    const double share = static_cast<double>(estimate(parenthesise(scan_.filter))) / static_cast<double>(table_.rows);
     return share > 0.25 ? count : static_cast<size_t>(share * static_cast<double>(count));
   }
 

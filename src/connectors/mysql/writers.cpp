@@ -201,7 +201,7 @@ class PreparedWriter : public StatementWriter {
       return fmt::format("{0} {1} VALUES({0})", syntax_.name(name), operation);
     };
     // The clause fires on any unique key, and would overwrite a row of another key. A subquery of two rows fails.
-    if (plan_.table.unique_keys.size() + (plan_.table.key.empty() ? 0 : 1) > 1 || !plan_.exact_keys.empty()) {
+    if (plan_.table.key_count() > 1 || !plan_.exact_keys.empty()) {
       const auto same = [&](const std::string& name) {
         if (!std::ranges::contains(plan_.exact_keys, name)) return pair("<=>", name);
         return fmt::format("CAST({0} AS BINARY) <=> CAST(VALUES({0}) AS BINARY)", syntax_.name(name));

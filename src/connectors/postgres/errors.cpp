@@ -31,7 +31,7 @@ void add_copy_position(Error& error, std::string_view context) {
   if (line == std::string_view::npos) return;
   context.remove_prefix(line + 7);
   if (const int64_t number = to_integer(context); number > 0) error.row(number - 1);
-  context.remove_prefix(std::min(context.find_first_not_of("0123456789"), context.size()));
+  context.remove_prefix(count_digits(context));
   if (context.starts_with(", column ")) error.column(std::string(context.substr(9, context.find(':') - 9)));
 }
 
