@@ -24,3 +24,10 @@ dependencies:
   - mariadb-connector-c=3.4
   - libduckdb=1.5.1
   - libadbc-driver-manager=1
+  - libcurl=8
+  - fast_float=8
+  - rocksdb=11
+  - libsqlite=3
+  - libsodium=1
+  - cpp-httplib=0.43
+  - unixodbc=2

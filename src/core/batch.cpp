@@ -66,6 +66,18 @@ void Batch::reset(const Schema& schema, BatchLimits limits) {
   faults.clear();
 }
 
+void Batch::grow(size_t more) {
+  if (rows + more <= capacity_) return;
+  capacity_ = std::max(rows + more, capacity_ * 2);
+  for (Column& column : columns) column.reserve(capacity_);
+}
+
+void Batch::append(const Batch& other, size_t begin, size_t end) {
+  grow(end - begin);
+  for (size_t i = 0; i < columns.size(); ++i) columns[i].copy_rows(rows, other.columns[i], begin, end);
+  rows += end - begin;
+}
+
 size_t Batch::bytes(size_t begin, size_t end) const {
   size_t total = 0;
   for (const Column& column : columns) {

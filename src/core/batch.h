@@ -85,6 +85,10 @@ struct Batch {
   // Empties the batch and shapes it for `schema`. The limits apply to whoever fills it: see full().
   void reset(const Schema& schema, BatchLimits limits);
   [[nodiscard]] size_t capacity() const { return capacity_; }
+  // Makes room for `more` rows after those there are.
+  void grow(size_t more);
+  // Adds rows [begin, end) of a batch of the same shape, without their changes and faults.
+  void append(const Batch& other, size_t begin, size_t end);
   // Whether a reader that has put in `bytes` so far, as it counts them on the wire, should stop.
   [[nodiscard]] bool full(size_t bytes) const { return rows >= capacity_ || bytes >= byte_limit_; }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/batch.h"
+#include "core/change_log.h"
 #include "core/endpoint.h"
 #include "core/error.h"
 #include "core/types.h"
@@ -80,7 +81,7 @@ class Reader {
   // `scan` outlives the reading of the split.
   virtual void start(const Scan& scan, const Split& split) = 0;
   // Adds rows to the first scan.fields.size() columns until the batch is full. False once the split has ended,
-  // which may be after adding rows. A log's split never ends, and its batches carry `changes`.
+  // which may be after adding rows.
   virtual bool read(Batch& batch) = 0;
 };
 
@@ -100,6 +101,11 @@ class Source : public Catalog {
   // Between one and `count` readers. Under Consistency::snapshot they all see the same moment.
   virtual std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> scans, size_t count,
                                                             Consistency consistency) = 0;
+  // The server's log, on connections of its own. `stream` is a name of lower-case letters, digits and `_`, at most 40
+  // long, that is the same in every run of one stream.
+  virtual std::unique_ptr<ChangeLog> open_log(const std::string& /*stream*/) {
+    throw Error(ErrorKind::invalid, "this source has no change log to follow");
+  }
 };
 
 enum class WriteMode : uint8_t { insert, upsert, replace };
@@ -132,6 +138,7 @@ class Sink : public Catalog {
     bool many_sessions = true;  // several sessions can write to one table at once
     bool staged_create = true;  // publish() works
     bool savepoints = true;     // mark() and undo() work
+    bool transactions = true;   // if not, flushed rows are visible and stay, and begin() and commit() do nothing
     bool always_new = false;    // a file: every run creates it, and publish() takes the place of the old one
   };
   [[nodiscard]] virtual Traits traits() const = 0;
@@ -158,6 +165,9 @@ class Sink : public Catalog {
   // Removes every row, inside the transaction, without disturbing readers.
   virtual void clear(const Table& /*table*/) { throw unable("replace its rows"); }
   virtual std::unique_ptr<Writer> open_writer(const WritePlan& plan) = 0;
+  // A writer that deletes the rows whose keys it is given, if they exist: plan.fields are the fields of plan.key.
+  // A stream keeps its writers open across transactions, and flushes one before it writes to another.
+  virtual std::unique_ptr<Writer> open_remover(const WritePlan& /*plan*/) { throw unable("delete rows"); }
   // Once the rows are in: moves the counters behind the written columns past their values.
   virtual void advance_counters(const WritePlan& /*plan*/) {}
   struct Reference {
