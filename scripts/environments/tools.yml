@@ -17,3 +17,6 @@ dependencies:
   - clang-22=22  # its own headers, which clang-tidy needs
   - ruff=0.16
   - mypy=2
+  - pip
+  - pip:
+      - playwright==1.65.*
