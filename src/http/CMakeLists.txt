@@ -1,0 +1,2 @@
+find_package(CURL REQUIRED)
+penstock_module(http penstock_core CURL::libcurl)
