@@ -25,6 +25,7 @@ struct Shape {
   uint64_t min = 0, max = 0;    // integer
   std::vector<Shape> parts;     // either: the alternatives; list and map: the element
   std::vector<Option> options;  // group
+  std::string_view picker;      // what offers values in the editor: "table", "column", "expression"...
 };
 
 template <typename T>
@@ -39,6 +40,10 @@ struct Notes {
   std::string_view otherwise;  // in words, what leaving the option out means; hides the member's value
   bool required = false;
   bool planned = false;  // part of the format, but not built yet: refused by name, and left out of the documentation
+  // The systems for which the editor shows it, separated by spaces; empty for all. "file" stands for a step without a
+  // connection, "database" for every system, and "sql" for those that take SQL.
+  std::string_view systems;
+  bool advanced = false;  // the editor folds it away
 };
 
 struct Option {
@@ -67,6 +72,12 @@ OptionOf<Owner> option(std::string name, Member Owner::* member, Value<T> value,
     static_cast<Owner*>(owner)->*member = read_value(node, scope);
   };
   return Option{std::move(name), std::move(value.shape), description, notes, std::move(default_value), std::move(read)};
+}
+
+template <typename T>
+Value<T> picked(std::string_view picker, Value<T> value) {
+  value.shape.picker = picker;
+  return value;
 }
 
 // An option that fills no member: it is only checked, or leaves its result in the scope.
