@@ -23,6 +23,9 @@ Connector connector_for(const Endpoint& endpoint) {
       return {postgres::open_source, postgres::open_sink};
     case Protocol::duckdb:
       return {duckdb::open_source, duckdb::open_sink};
+    case Protocol::streamload:
+    case Protocol::gauss:
+      throw Error(ErrorKind::invalid, "connecting to " + endpoint.system + " is not supported yet");
   }
   std::unreachable();
 }

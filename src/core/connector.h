@@ -12,6 +12,7 @@
 
 #include "core/batch.h"
 #include "core/change_log.h"
+#include "core/create_options.h"
 #include "core/endpoint.h"
 #include "core/error.h"
 #include "core/types.h"
@@ -148,8 +149,10 @@ class Sink : public Catalog {
 
   // Creates a table that holds the fields of `model` without loss. If `staged_as` is given, the table gets that name
   // for now, and may lack its key until publish().
-  virtual void create(const Table& model, const std::optional<TableName>& staged_as) = 0;
+  virtual void create(const Table& model, const CreateOptions& options, const std::optional<TableName>& staged_as) = 0;
   virtual void publish(const Table& model, const TableName& staged_as) = 0;
+  // Adds a nullable column that holds the field without loss. Called outside a transaction.
+  virtual void add_column(const TableName& /*table*/, const Field& /*field*/) { throw unable("add a column"); }
   virtual void drop(const TableName& table) = 0;  // if it exists
   virtual void execute(const std::string& /*statements*/) { throw unable("run SQL"); }
   // Waits, up to the timeout, to be the only session that holds `name`. False if another still does.

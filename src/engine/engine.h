@@ -76,6 +76,23 @@ struct Comparison {
 std::vector<Comparison> verify_pipeline(const Pipeline& pipeline, const VerifyOptions& verify,
                                         const RunOptions& options, Progress& progress);
 
+// How an output's tables would be created.
+struct Ddl {
+  std::string system;
+  std::vector<TableName> tables;  // one, unless each source table goes to a table of its own name
+  std::string sql;                // generated, whether or not the step has a `create.sql`
+  Names notices;
+};
+
+// Reads the inputs' definitions, and never connects to the target: the pipeline may be a draft. With `profile` it
+// reads every row too, and sizes the tables by what it finds.
+Ddl generate_ddl(const Pipeline& pipeline, const std::string& step, bool profile, const RunOptions& options);
+
+// Runs `sql` on the output's target, and returns the tables made. Before it runs anything, it throws unless `sql` only
+// creates and comments on tables of that step which do not exist yet.
+std::vector<TableName> execute_ddl(const Pipeline& pipeline, const std::string& step, const std::string& sql,
+                                   const RunOptions& options);
+
 // The tables that an expression matches.
 std::vector<Table> list_tables(const Endpoint& endpoint, const std::string& expression, const RunOptions& options);
 

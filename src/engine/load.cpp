@@ -186,7 +186,7 @@ Table Load::create(Sink& sink, const std::optional<TableName>& staged_as) {
     context_.on_work_table(*staged_as);
     sink.drop(*staged_as);
   }
-  sink.create(model_, staged_as);
+  sink.create(model_, context_.output.create.value_or(CreateOptions()), staged_as);
   std::vector<Table> found = sink.describe(std::span(names).first(staged_as && !context_.traits.always_new ? 2 : 1));
   if (found.size() != 1) throw Error(ErrorKind::transient, "another session has just created or dropped this table");
   return std::move(found.front());

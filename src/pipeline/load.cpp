@@ -38,9 +38,10 @@ void check_arguments(const Arguments& arguments, const Scope& scope, Loaded& loa
   }
 }
 
-void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& arguments) {
+void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& arguments, Purpose purpose) {
   Scope scope = make_scope(folder, arguments);
   scope.source = loaded.source;
+  scope.purpose = purpose;
   const bool unreadable = loaded.document.kind == Node::Kind::null && !loaded.problems.empty();
   scope.problems = std::move(loaded.problems);
   if (!unreadable)
@@ -53,22 +54,23 @@ void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& 
 
 }  // namespace
 
-Loaded load_document(Node document, const std::filesystem::path& folder, const Arguments& arguments) {
+Loaded load_document(Node document, const std::filesystem::path& folder, const Arguments& arguments, Purpose purpose) {
   Loaded loaded = {.document = std::move(document)};
-  read(loaded, folder, arguments);
+  read(loaded, folder, arguments, purpose);
   return loaded;
 }
 
-Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments) {
+Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
+                 Purpose purpose) {
   if (bytes.size() > kMaxDocumentBytes)
     throw mistake("a pipeline file may hold at most " + kBytes.show(kMaxDocumentBytes));
   Loaded loaded = {.source = normalize_text(bytes)};
   loaded.document = parse_document(loaded.source, loaded.problems);
-  read(loaded, folder, arguments);
+  read(loaded, folder, arguments, purpose);
   return loaded;
 }
 
-Loaded load_file(const std::filesystem::path& file, const Arguments& arguments) {
+Loaded load_file(const std::filesystem::path& file, const Arguments& arguments, Purpose purpose) {
   std::ifstream stream(file, std::ios::binary);
   std::string bytes;
   for (std::array<char, 16'384> block{}; stream && bytes.size() <= kMaxDocumentBytes;) {
@@ -76,7 +78,7 @@ Loaded load_file(const std::filesystem::path& file, const Arguments& arguments) 
   }
   if (!stream && !stream.eof())
     throw mistake("cannot read " + shown(file.string()) + ": " + std::generic_category().message(errno));
-  Loaded loaded = load_text(bytes, std::filesystem::absolute(file).parent_path(), arguments);
+  Loaded loaded = load_text(bytes, std::filesystem::absolute(file).parent_path(), arguments, purpose);
   if (loaded.pipeline.name.empty()) loaded.pipeline.name = file.stem();
   return loaded;
 }

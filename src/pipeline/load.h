@@ -8,6 +8,7 @@
 
 #include "pipeline/document.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/scope.h"
 
 namespace penstock {
 
@@ -23,9 +24,11 @@ struct Loaded {
 };
 
 // Relative paths start at `folder`. These connect to nothing, and throw only for a bad argument or an unreadable file.
-Loaded load_document(Node document, const std::filesystem::path& folder, const Arguments& arguments);
-Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments);
-Loaded load_file(const std::filesystem::path& file, const Arguments& arguments);
+Loaded load_document(Node document, const std::filesystem::path& folder, const Arguments& arguments,
+                     Purpose purpose = Purpose::run);
+Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
+                 Purpose purpose = Purpose::run);
+Loaded load_file(const std::filesystem::path& file, const Arguments& arguments, Purpose purpose = Purpose::run);
 
 // A URL on its own, which may use ${env:NAME}. Throws its first problem.
 Endpoint load_url(const std::string& url, const std::filesystem::path& folder);

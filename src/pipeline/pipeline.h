@@ -75,6 +75,7 @@ enum class NulBytes : uint8_t { reject, strip, replace };
 
 struct OutputStep {
   std::optional<Endpoint> endpoint;  // none for a file
+  std::string system;                // empty for a file. In a draft it may stand without an endpoint
   FileOutputOptions file;
   std::optional<TableName> table;  // none: each source table goes to one of its own name. `space` may be empty
   WriteMode mode = WriteMode::insert;
@@ -82,7 +83,7 @@ struct OutputStep {
   Mapping mapping;
   std::vector<FieldSpec> fields;  // the target fields to write, in this order; empty for all
   BatchLimits batch;              // 0: the target's default
-  bool create = false;
+  std::optional<CreateOptions> create;
   std::vector<std::string> before, after;
   InvalidDates invalid_dates = InvalidDates::reject;
   NulBytes nul_bytes = NulBytes::reject;

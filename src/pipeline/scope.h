@@ -17,6 +17,9 @@ namespace penstock {
 
 inline constexpr size_t kMaxProblems = 200;
 
+// A draft cannot run: its outputs may name a system and no connection, which is enough for their CREATE TABLE.
+enum class Purpose : uint8_t { run, draft };
+
 // What the options of a document share while it is read. They are read in the order of their declarations, so an
 // option sees what those before it have left here.
 struct Scope {
@@ -26,7 +29,8 @@ struct Scope {
   std::vector<Problem> problems;
   std::map<std::string, std::optional<Endpoint>> connections;  // nothing for one that has a problem
   const Dialect* dialect = nullptr;                            // of the current step's connection
-  std::string key;                                             // of the option being read
+  Purpose purpose = Purpose::run;
+  std::string key;         // of the option being read
   bool in_secret = false;  // what is written here may be part of a password, and is never quoted
 
   void report(size_t at, const Error& error);

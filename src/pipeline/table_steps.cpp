@@ -3,6 +3,7 @@
 
 #include "core/strings.h"
 #include "pipeline/connections.h"
+#include "pipeline/create_options.h"
 #include "pipeline/file_options.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/step_type.h"
@@ -80,7 +81,8 @@ void check_output(const OutputStep& output, const Node& step, Scope& scope) {
     return;
   }
   for (const Option& option : file_output_options()) forbid(option.name);
-  if (!mentions(step, "connection") && !mentions(step, "path"))
+  const bool is_drafted = scope.purpose == Purpose::draft && step.find("system") != nullptr;
+  if (!mentions(step, "connection") && !mentions(step, "path") && !is_drafted)
     scope.report(step.at, mistake("an output step needs 'connection' or 'path'"));
 }
 
@@ -100,15 +102,6 @@ Value<Mapping> mapping() {
             return {.by = Mapping::By::list, .pairs = pairs.read(node, scope)};
           },
           .show = [by](const Mapping& value) { return by.show(value.by); }};
-}
-
-Value<bool> create() {
-  Value<bool> value = boolean();
-  value.read = [read = value.read](const Node& node, Scope& scope) {
-    if (node.kind == Node::Kind::map) throw not_supported_yet("a map of options for 'create'", "write create: true");
-    return read(node, scope);
-  };
-  return value;
 }
 
 Value<Incremental> incremental() {
@@ -172,7 +165,7 @@ StepType input_step_type() {
 
 StepType output_step_type() {
   using O = OutputStep;
-  return step_type<O>(
+  StepType type = step_type<O>(
       {.name = "output", .description = "Writes rows to a table or a file.", .yields_rows = false},
       {option("connection", &O::endpoint, connection_name(), "The database to write to.", {.example = "warehouse"}),
        system_option(),
@@ -191,7 +184,8 @@ StepType output_step_type() {
               {.example = "[order_id, total]", .otherwise = "all"}),
        option("batch", &O::batch, batch_limits(), "A batch is sent when it reaches either limit.",
               {.example = "{rows: 50000, bytes: 32MB}"}),
-       option("create", &O::create, create(), "Creates the table if it is missing.", {.example = "true"}),
+       option("create", &O::create, create_options(),
+              "Creates the table if it is missing: see [creating tables](create-table.md).", {.example = "true"}),
        option("before", &O::before, one_or_more(statement()), "Runs on the target before any row is written.",
               {.example = "DELETE FROM orders WHERE ds = ${bizdate}"}),
        option("after", &O::after, one_or_more(statement()), "Runs on the target once every row is committed.",
@@ -202,6 +196,11 @@ StepType output_step_type() {
               "What becomes of U+0000 in text that the target cannot hold.", {.example = "strip"}),
        planned_option("collection"), planned_option("partition"), planned_option("database")},
       check_output, file_output_options());
+  type.read = [read = std::move(type.read)](Step& step, const Node& node, Scope& scope) {
+    read(step, node, scope);
+    if (scope.dialect != nullptr) std::get<O>(step.options).system = scope.dialect->system;
+  };
+  return type;
 }
 
 }  // namespace penstock

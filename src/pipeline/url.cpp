@@ -17,9 +17,9 @@ constexpr size_t kEnd = std::string_view::npos;
 constexpr const char* kFormHint = "write it as mysql://user:password@host:3306/database";
 constexpr const char* kEncodingHint = "in a user, password or database, write / as %2F, ? as %3F and @ as %40";
 
-constexpr auto kPlannedSystems = std::to_array<std::string_view>(
-    {"polardb-mysql", "polardb-x", "adb-mysql", "polardb-pg", "polardb-oracle", "adb-pg", "gaussdb", "opengauss",
-     "starrocks", "doris", "selectdb", "milvus", "oracle", "sqlserver", "db2", "db2i", "tablestore"});
+constexpr auto kPlannedSystems =
+    std::to_array<std::string_view>({"polardb-mysql", "polardb-x", "adb-mysql", "polardb-pg", "polardb-oracle",
+                                     "adb-pg", "milvus", "oracle", "sqlserver", "db2", "db2i", "tablestore"});
 
 // A % that starts no escape stands for itself.
 std::string percent_decode(std::string_view text) {

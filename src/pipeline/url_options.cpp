@@ -68,7 +68,7 @@ bool parse_switch(const std::string& name, const std::string& value) {
 
 Error unknown_option(const std::string& name, const Dialect& dialect, bool follows_password) {
   Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
-  if (dialect.protocol == Protocol::postgres) known.emplace_back("schema");
+  if (syntax_of(dialect).protocol == Protocol::postgres) known.emplace_back("schema");
   if (follows_password && !nearest(name, known)) {
     return mistake("unknown URL option after 'password'", "write & in a password as %26");
   }
@@ -97,7 +97,7 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
       if (parse_switch(name, value)) endpoint.ssl_mode = SslMode::verify_full;
     } else if (std::ranges::contains(kFileOptions, key)) {
       endpoint.options[key] = (folder / value).lexically_normal();
-    } else if ((key == "schema" || key == "currentschema") && dialect.protocol == Protocol::postgres) {
+    } else if ((key == "schema" || key == "currentschema") && syntax_of(dialect).protocol == Protocol::postgres) {
       endpoint.options["schema"] = value;
     } else if (key == "user") {
       endpoint.user = value;

@@ -9,15 +9,46 @@ namespace penstock {
 namespace {
 
 constexpr std::array kDialects = {
-    Dialect{.system = "mysql", .title = "MySQL", .protocol = Protocol::mysql, .default_port = 3306},
-    Dialect{.system = "mariadb", .title = "MariaDB", .protocol = Protocol::mysql, .default_port = 3306},
+    Dialect{.system = "mysql", .title = "MySQL", .protocol = Protocol::mysql, .default_port = 3306, .tables = "mysql"},
+    Dialect{.system = "mariadb",
+            .title = "MariaDB",
+            .protocol = Protocol::mysql,
+            .default_port = 3306,
+            .tables = "mariadb"},
     Dialect{.system = "goldendb",
             .title = "GoldenDB",
             .protocol = Protocol::mysql,
             .default_port = 8880,
+            .tables = "goldendb",
             .plain_sql = true},
-    Dialect{.system = "postgresql", .title = "PostgreSQL", .protocol = Protocol::postgres, .default_port = 5432},
-    Dialect{.system = "duckdb", .title = "DuckDB", .protocol = Protocol::duckdb},
+    Dialect{.system = "postgresql",
+            .title = "PostgreSQL",
+            .protocol = Protocol::postgres,
+            .default_port = 5432,
+            .tables = "postgresql"},
+    Dialect{.system = "duckdb", .title = "DuckDB", .protocol = Protocol::duckdb, .tables = "duckdb"},
+    Dialect{.system = "starrocks",
+            .title = "StarRocks",
+            .protocol = Protocol::streamload,
+            .default_port = 9030,
+            .tables = "starrocks"},
+    Dialect{
+        .system = "doris", .title = "Doris", .protocol = Protocol::streamload, .default_port = 9030, .tables = "doris"},
+    Dialect{.system = "selectdb",
+            .title = "SelectDB",
+            .protocol = Protocol::streamload,
+            .default_port = 9030,
+            .tables = "selectdb"},
+    Dialect{.system = "gaussdb",
+            .title = "GaussDB(DWS)",
+            .protocol = Protocol::gauss,
+            .default_port = 8000,
+            .tables = "gaussdb"},
+    Dialect{.system = "opengauss",
+            .title = "openGauss",
+            .protocol = Protocol::gauss,
+            .default_port = 5432,
+            .tables = "opengauss"},
 };
 
 bool is_plain_number(std::string_view text) {
@@ -35,7 +66,9 @@ const Dialect* find_dialect(std::string_view system) {
 }
 
 Syntax syntax_of(const Dialect& dialect) {
-  return {.protocol = dialect.protocol, .backslash_escapes = dialect.protocol == Protocol::mysql};
+  if (dialect.protocol == Protocol::mysql || dialect.protocol == Protocol::streamload)
+    return {.protocol = Protocol::mysql, .backslash_escapes = true};
+  return {.protocol = dialect.protocol == Protocol::gauss ? Protocol::postgres : dialect.protocol};
 }
 
 std::string Syntax::name(std::string_view identifier) const {

@@ -9,7 +9,13 @@
 
 namespace penstock {
 
-enum class Protocol : uint8_t { mysql, postgres, duckdb };
+enum class Protocol : uint8_t {
+  mysql,
+  postgres,
+  duckdb,
+  streamload,  // MySQL's for statements, and HTTP for rows
+  gauss,       // PostgreSQL 9.2's, with a login of its own
+};
 
 // A product, as data. Products that share a protocol share a connector.
 struct Dialect {
@@ -17,6 +23,7 @@ struct Dialect {
   std::string_view title;
   Protocol protocol;
   int default_port = 0;
+  std::string_view tables;  // the name of its rules for CREATE TABLE, which products may share; empty if it has none
   // A sharding proxy: no prepared statements, locks, snapshots, LOAD DATA, upsert clause or renames, and any SET
   // may be refused.
   bool plain_sql = false;
@@ -27,7 +34,7 @@ const Dialect* find_dialect(std::string_view system);
 
 // How names and text are spelled in one session.
 struct Syntax {
-  Protocol protocol;
+  Protocol protocol;               // mysql, postgres or duckdb: whose SQL it is
   bool backslash_escapes = false;  // in ordinary string literals
 
   [[nodiscard]] std::string name(std::string_view identifier) const;

@@ -75,7 +75,7 @@ void SqlSink::create_ledger(const TableName& ledger) {
                      {.name = "content", .type = Type::text(), .nullable = false}},
           .key = {"entry"},
           .comment = "Progress of an unfinished Penstock run. It goes when the run completes."},
-         std::nullopt);
+         {}, std::nullopt);
 }
 
 std::optional<LedgerEntries> SqlSink::read_ledger(const TableName& ledger) {

@@ -94,7 +94,7 @@ TEST_F(DuckConnector, PublishedKeyCoversRowsOfTheSameTransaction) {
   const Table model = {
       .name = {.space = "main", .name = "t"}, .fields = {{.name = "k", .type = Type::integer(32)}}, .key = {"k"}};
   const TableName staged = {.space = "main", .name = "work"};
-  sink->create(model, staged);
+  sink->create(model, {}, staged);
   const Table target = table("work");
   sink->begin();
   write({.table = target, .fields = target.fields}, {{"1"}, {"2"}});

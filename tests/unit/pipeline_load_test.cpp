@@ -146,7 +146,7 @@ TEST(Load, OneMistakeIsOneProblem) {
            {document("path: a.csv", "create: true"), "needs 'table'"},
            {document(kInput, "invalid_dates: "), "has no value"},
            {document(kInput, "batch: {bytes: 3 parsecs}"), "takes a size"},
-           {document(kInput, "create: {backends: 3}"), "not supported yet"},
+           {document(kInput, "create: {backend: 3}"), "did you mean 'backends'"},
            {document(kInput, "collection: items"), "not supported yet"},
            {document(kInput, "", "- {name: c, type: ouput}"), "did you mean 'output'"},
            {document(kInput, "", "- {name: c, tpye: output}"), "did you mean 'type'"},

@@ -35,7 +35,8 @@ class DuckSink : public SqlSink {
   }
 
   // A staged table gets its key in publish(), where the index is built in one go.
-  void create(const Table& model, const std::optional<TableName>& staged_as) override {
+  void create(const Table& model, const penstock::CreateOptions& /*options*/,
+              const std::optional<TableName>& staged_as) override {
     const Syntax& syntax = session().syntax();
     const TableName& table = staged_as ? *staged_as : model.name;
     const std::string name = syntax.name(table);

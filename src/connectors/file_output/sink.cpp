@@ -83,7 +83,8 @@ class FileSink : public Sink {
 
   void drop(const TableName& /*table*/) override {}
 
-  void create(const Table& model, const std::optional<TableName>& /*staged_as*/) override {
+  void create(const Table& model, const penstock::CreateOptions& /*options*/,
+              const std::optional<TableName>& /*staged_as*/) override {
     switch (files::format_of(options_.format, options_.path)) {
       case FileFormat::parquet:
         draft_ = start_parquet(draft_file_, model.fields, options_, context_);

@@ -53,7 +53,8 @@ class MysqlSink : public WithCatalog<SqlSink> {
     if (mode == WriteMode::replace) connection_.prepare("DELETE FROM " + table);
   }
 
-  void create(const Table& model, const std::optional<TableName>& staged_as) override {
+  void create(const Table& model, const penstock::CreateOptions& /*options*/,
+              const std::optional<TableName>& staged_as) override {
     if (collations_.empty()) read_collations();
     Table table = design_table(
         model, {.mariadb = connection_.server().mariadb,

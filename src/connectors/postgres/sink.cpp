@@ -57,7 +57,8 @@ class PostgresSink : public WithCatalog<SqlSink> {
         }));
   }
 
-  void create(const Table& model, const std::optional<TableName>& staged_as) override {
+  void create(const Table& model, const penstock::CreateOptions& /*options*/,
+              const std::optional<TableName>& staged_as) override {
     check_name(model.name.name);
     const std::string table = syntax().name(staged_as.value_or(model.name));
     Names lines, comments;

@@ -1,0 +1,70 @@
+#include "pipeline/create_options.h"
+
+#include "pipeline/values.h"
+
+namespace penstock {
+namespace {
+
+using namespace values;
+
+Value<std::vector<ColumnChoice>> column_choices() {
+  using C = ColumnChoice;
+  const Value<C> one = group<C>("a field of 'create'",
+                                {option("type", &C::type, name("type"), "The column's type, as the target spells it.",
+                                        {.example = "\"DECIMAL(12,2)\"", .otherwise = "one that loses nothing"}),
+                                 option("length", &C::length, integer(1, INT32_MAX),
+                                        "The length of a text or binary column, as the target counts.",
+                                        {.example = "400", .otherwise = "the source's"})});
+  return {.shape = {.form = Shape::Form::map, .parts = {one.shape}}, .read = [one](const Node& node, Scope& scope) {
+            if (node.kind != Node::Kind::map) throw wrong_value(node, scope, "a map of field names");
+            std::vector<C> choices;
+            for (const Node& entry : node.items) {
+              scope.key = entry.key;
+              scope.attempt(entry, [&] { choices.emplace_back(one.read(entry, scope)).name = entry.key; });
+            }
+            return choices;
+          }};
+}
+
+Value<CreateOptions> option_map() {
+  using C = CreateOptions;
+  return group<C>(
+      "'create'",
+      {option("table_type", &C::table_type, choice<TableType>({"primary_key", "detail"}),
+              "`primary_key` keeps one row for each key. `detail` has no key, and keeps every row.",
+              {.example = "detail", .otherwise = "`primary_key` if there is a key"}),
+       option("fields", &C::fields, column_choices(), "Types and lengths for single columns.",
+              {.example = "{memo: {length: 400}}"}),
+       option("properties", &C::properties, map_of(text()), "Further table properties, or other values for the usual.",
+              {.example = "{compression: ZSTD}"}),
+       option("sql", &C::sql, sql(), "A CREATE TABLE to run in place of the generated one.",
+              {.example = "CREATE TABLE orders (id BIGINT PRIMARY KEY)"}),
+       option("backends", &C::backends, integer(1, 10'000), "StarRocks, Doris: the number of BE nodes.",
+              {.example = "5", .otherwise = "3; in a run, those alive"}),
+       option("lifetime_rows", &C::lifetime_rows, integer(1, 1'000'000'000'000'000),
+              "StarRocks, Doris, SelectDB: the most rows that the table will hold. It decides the buckets.",
+              {.example = "2000000000", .otherwise = "the server chooses the buckets"}),
+       option("storage_medium", &C::storage_medium, choice<StorageMedium>({"HDD", "SSD"}),
+              "StarRocks, Doris: the kind of disk.", {.example = "SSD", .otherwise = "`HDD` in StarRocks"}),
+       option("orientation", &C::orientation, choice<Orientation>({"column", "row"}),
+              "GaussDB, openGauss: a column store or a row store.", {.example = "row", .otherwise = "`column`"}),
+       option("compression", &C::compression, choice<TableCompression>({"no", "low", "middle", "high"}),
+              "GaussDB, openGauss: how a column store is compressed.", {.example = "middle", .otherwise = "`low`"}),
+       option("compress_level", &C::compress_level, integer(0, 3),
+              "GaussDB, openGauss: a higher level saves space and slows queries.",
+              {.example = "1", .otherwise = "`0`"})});
+}
+
+}  // namespace
+
+Value<std::optional<CreateOptions>> create_options() {
+  const Value<CreateOptions> map = option_map();
+  return {.shape = either({boolean().shape, map.shape}),
+          .read = [map](const Node& node, Scope& scope) -> std::optional<CreateOptions> {
+            if (node.kind == Node::Kind::map) return map.read(node, scope);
+            return boolean().read(node, scope) ? std::optional(CreateOptions()) : std::nullopt;
+          },
+          .show = [](const std::optional<CreateOptions>& value) { return value ? "true" : "false"; }};
+}
+
+}  // namespace penstock
