@@ -40,19 +40,24 @@ Value<CreateOptions> option_map() {
        option("sql", &C::sql, sql(), "A CREATE TABLE to run in place of the generated one.",
               {.example = "CREATE TABLE orders (id BIGINT PRIMARY KEY)"}),
        option("backends", &C::backends, integer(1, 10'000), "StarRocks, Doris: the number of BE nodes.",
-              {.example = "5", .otherwise = "3; in a run, those alive"}),
+              {.example = "5", .otherwise = "3; in a run, those alive", .systems = "starrocks doris"}),
        option("lifetime_rows", &C::lifetime_rows, integer(1, 1'000'000'000'000'000),
               "StarRocks, Doris, SelectDB: the most rows that the table will hold. It decides the buckets.",
-              {.example = "2000000000", .otherwise = "the server chooses the buckets"}),
+              {.example = "2000000000",
+               .otherwise = "the server chooses the buckets",
+               .systems = "starrocks doris selectdb"}),
        option("storage_medium", &C::storage_medium, choice<StorageMedium>({"HDD", "SSD"}),
-              "StarRocks, Doris: the kind of disk.", {.example = "SSD", .otherwise = "`HDD` in StarRocks"}),
+              "StarRocks, Doris: the kind of disk.",
+              {.example = "SSD", .otherwise = "`HDD` in StarRocks", .systems = "starrocks doris"}),
        option("orientation", &C::orientation, choice<Orientation>({"column", "row"}),
-              "GaussDB, openGauss: a column store or a row store.", {.example = "row", .otherwise = "`column`"}),
+              "GaussDB, openGauss: a column store or a row store.",
+              {.example = "row", .otherwise = "`column`", .systems = "gaussdb opengauss"}),
        option("compression", &C::compression, choice<TableCompression>({"no", "low", "middle", "high"}),
-              "GaussDB, openGauss: how a column store is compressed.", {.example = "middle", .otherwise = "`low`"}),
+              "GaussDB, openGauss: how a column store is compressed.",
+              {.example = "middle", .otherwise = "`low`", .systems = "gaussdb opengauss"}),
        option("compress_level", &C::compress_level, integer(0, 3),
               "GaussDB, openGauss: a higher level saves space and slows queries.",
-              {.example = "1", .otherwise = "`0`"})});
+              {.example = "1", .otherwise = "`0`", .systems = "gaussdb opengauss"})});
 }
 
 }  // namespace
