@@ -37,6 +37,12 @@ struct CreateOptions {
   std::optional<Orientation> orientation;
   std::optional<TableCompression> compression;
   std::optional<size_t> compress_level;
+
+  // For a vector collection.
+  std::vector<std::pair<std::string, std::string>> dimension, index_params;
+  std::string metric, index, partition_key;
+  size_t shards = 0;
+  bool auto_id = false, dynamic_fields = false;
 };
 
 }  // namespace penstock
