@@ -11,10 +11,11 @@ pytest.register_assert_rewrite("support")
 from harness.goldendb import SETTINGS, GoldenDB  # noqa: E402
 from harness.servers import SERVERS  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
-from support.odd_servers import Certificates, odd_server  # noqa: E402
+from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.steps import Steps  # noqa: E402
 
+KINDS = {kind.scheme: kind for kind in SERVERS}
 BEHIND_STAND_IN = {"goldendb": "mysql", "goldendb_odd": "mysql_odd", "goldendb_offset": "mariadb_odd"}
 
 
@@ -35,18 +36,37 @@ def certificates():
 
 
 @pytest.fixture(scope="session")
-def server_url(certificates):
-    """Gives the URL of a server, which starts on first use unless the environment names a running one."""
+def server(certificates):
+    """Gives a server that belongs to this process alone, and starts on first use."""
     with ExitStack() as running:
 
         @functools.cache
-        def url(name):
-            if name.endswith("_odd"):
-                return running.enter_context(odd_server(name.removesuffix("_odd"), certificates)).url
-            kind = next(kind for kind in SERVERS if kind.scheme == name)
-            return os.environ.get(kind.url_variable()) or running.enter_context(kind(kind.without_sync)).url
+        def started(name):
+            system, _, variant = name.partition("_")
+            if variant:
+                return running.enter_context({"odd": odd_server, "own": own_server}[variant](system, certificates))
+            return running.enter_context(KINDS[system].for_tests())
 
-        yield url
+        yield started
+
+
+@pytest.fixture(scope="session")
+def server_url(server):
+    """Gives the URL of a server, which starts on first use unless the environment names a running one."""
+    return lambda name: (name in KINDS and os.environ.get(KINDS[name].url_variable())) or server(name).url
+
+
+@pytest.fixture
+def restart(server):
+    """Crashes the server of a database of a NAME_own system, and returns once it is back."""
+
+    def restart_server_of(database):
+        own = server(f"{database.scheme}_own")
+        assert own.port == database.port
+        own.restart()
+        database.reconnect()
+
+    return restart_server_of
 
 
 @pytest.fixture

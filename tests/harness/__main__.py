@@ -12,7 +12,7 @@ def main() -> None:
         signal.signal(ending, lambda *_: sys.exit(0))
     with ExitStack() as running:
         for kind in SERVERS:
-            server = running.enter_context(kind(kind.without_sync))
+            server = running.enter_context(kind.for_tests())
             print(f"export {kind.url_variable()}={server.url}", flush=True)
         print("The servers are running. Ctrl-C stops them and deletes their data.", file=sys.stderr)
         signal.pause()

@@ -38,6 +38,8 @@ class Server(ABC):
     stop_signal: ClassVar[signal.Signals]
     # Options that trade safety in a power cut for speed, which suits tests but not benchmarks.
     without_sync: ClassVar[tuple[str, ...]]
+    # Options without which its changes cannot be followed.
+    with_log: ClassVar[tuple[str, ...]] = ()
     run_as: ClassVar[str | None] = None
 
     bin_dir: Path
@@ -49,6 +51,10 @@ class Server(ABC):
         self.port = free_port()
         # What the programs in bin_dir need in order to run and to log in.
         self.environment = dict(os.environ)
+
+    @classmethod
+    def for_tests(cls) -> Self:
+        return cls([*cls.without_sync, *cls.with_log])
 
     @classmethod
     def url_variable(cls) -> str:
@@ -80,6 +86,14 @@ class Server(ABC):
             raise
         return self
 
+    def restart(self) -> None:
+        """Crashes the server, and starts it again on the same port with the same data."""
+        self._process.send_signal(self.stop_signal)
+        self._process.wait(DEADLINE_SECONDS)
+        with (self.folder / "log").open("ab") as log:
+            self._process = self._spawn(self._serve(), log)
+        self._wait_until_ready(self._later_login())
+
     def stop(self) -> None:
         """Ends the server and deletes its data."""
         if hasattr(self, "_process"):
@@ -104,15 +118,20 @@ class Server(ABC):
             user=self.run_as,
         )
 
-    def _wait_until_ready(self) -> None:
+    def _wait_until_ready(self, login: list[str] | None = None) -> None:
         deadline = time.monotonic() + DEADLINE_SECONDS
-        while subprocess.run(self._first_login(), env=self.environment, capture_output=True, check=False).returncode:
+        login = login or self._first_login()
+        while subprocess.run(login, env=self.environment, capture_output=True, check=False).returncode:
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise self._failure("did not start")
             time.sleep(0.1)
 
     def _failure(self, what: str) -> RuntimeError:
         return RuntimeError(f"{self.scheme} {what}:\n{(self.folder / 'log').read_text(errors='replace')}")
+
+    def _later_login(self) -> list[str]:
+        """Returns a command that fails until the restarted server is ready."""
+        return self._first_login()
 
     @abstractmethod
     def _install(self) -> None:
@@ -134,7 +153,7 @@ class Server(ABC):
 class MySQL(Server):
     scheme = "mysql"
     stop_signal = signal.SIGKILL
-    without_sync = ("--innodb-flush-log-at-trx-commit=0", "--sync-binlog=0", "--innodb-flush-method=nosync")
+    without_sync = ("--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0", "--innodb-flush-method=nosync")
 
     def _install(self) -> None:
         self.bin_dir = conda_prefix("mysql") / "bin"
@@ -148,7 +167,7 @@ class MySQL(Server):
 
     def _first_login(self) -> list[str]:
         login = [f"--host={HOST}", f"--port={self.port}", f"--user={USER}"]
-        return [f"{self.bin_dir}/mysql", "--no-defaults", *login, f"--execute=CREATE DATABASE {DATABASE}"]
+        return [f"{self.bin_dir}/mysql", "--no-defaults", *login, f"--execute=CREATE DATABASE IF NOT EXISTS {DATABASE}"]
 
     def _locations(self) -> list[str]:
         user = ["--user=root"] if IS_ROOT else []
@@ -158,7 +177,7 @@ class MySQL(Server):
         accounts = self.folder / "accounts.sql"
         accounts.write_text(
             "DROP USER IF EXISTS root@localhost;\n"
-            f"CREATE USER {USER} IDENTIFIED BY '{PASSWORD}';\n"
+            f"CREATE USER IF NOT EXISTS {USER} IDENTIFIED BY '{PASSWORD}';\n"
             f"GRANT ALL ON *.* TO {USER} WITH GRANT OPTION;\n"
         )
         return [
@@ -172,6 +191,7 @@ class MySQL(Server):
 
 class MariaDB(MySQL):
     scheme = "mariadb"
+    with_log = ("--log-bin=binlog", "--binlog-format=ROW")
 
     def _install(self) -> None:
         prefix = debian_prefix("mariadb", ["mariadb-server-core", "mariadb-client-core"])
@@ -194,6 +214,7 @@ class PostgreSQL(Server):
     scheme = "postgresql"
     stop_signal = signal.SIGQUIT
     without_sync = ("--fsync=off",)
+    with_log = ("--wal_level=logical", "--max_replication_slots=40", "--max_wal_senders=40")
     run_as = "nobody" if IS_ROOT else None
 
     def _install(self) -> None:
@@ -211,6 +232,9 @@ class PostgreSQL(Server):
 
     def _first_login(self) -> list[str]:
         return [f"{self.bin_dir}/createdb", f"--host={HOST}", f"--port={self.port}", f"--username={USER}", DATABASE]
+
+    def _later_login(self) -> list[str]:
+        return [f"{self.bin_dir}/pg_isready", f"--host={HOST}", f"--port={self.port}", f"--username={USER}"]
 
 
 SERVERS: tuple[type[Server], ...] = (MySQL, MariaDB, PostgreSQL)

@@ -116,6 +116,10 @@ class ServerDatabase(Database):
         address = f"{host or self.server.hostname}:{(via or self).port}"
         return f"{self.scheme}://{login}@{address}/{self.name}" + (f"?{urlencode(options)}" if options else "")
 
+    def reconnect(self):
+        self.connection.close()
+        self.connection = self.connect()
+
     def query(self, sql, connection=None):
         with (connection or self.connection).cursor() as cursor:
             cursor.execute(sql)
@@ -149,6 +153,8 @@ class MySqlDatabase(ServerDatabase):
         return self
 
     def __exit__(self, *_):
+        self.connection.close()  # with whatever a test left open, or a restart broke
+        self.connection = self.connect(select=False)
         with self.connection:
             self.execute(*(f"DROP DATABASE {space}" for space in self.spaces))
             self.execute(*(f"DROP USER {user}" for user in self.accounts))
@@ -205,20 +211,25 @@ class PostgresDatabase(StandardSql, ServerDatabase):
         self.encoding = encoding
 
     def __enter__(self):
-        self.administrator = psycopg.connect(self.server.geturl(), autocommit=True, sslmode="disable")
-        self.administrator.execute(
-            f"CREATE DATABASE {self.name} TEMPLATE template0 LOCALE 'C' ENCODING {self.encoding}"
-        )
+        with self._administrator() as administrator:
+            administrator.execute(f"CREATE DATABASE {self.name} TEMPLATE template0 LOCALE 'C' ENCODING {self.encoding}")
         self.connection = self.connect()
         self.execute(f"REVOKE TEMPORARY ON DATABASE {self.name} FROM PUBLIC")
         return self
 
     def __exit__(self, *_):
         self.connection.close()
-        with self.administrator:
-            self.administrator.execute(f"DROP DATABASE {self.name} WITH (FORCE)")
+        with self._administrator() as administrator:
+            # The database takes its replication slots with it, but only once nobody reads them.
+            administrator.execute(f"ALTER DATABASE {self.name} ALLOW_CONNECTIONS false")
+            readers = "SELECT pg_terminate_backend(active_pid, 60000) FROM pg_replication_slots WHERE database = %s"
+            administrator.execute(readers, [self.name])
+            administrator.execute(f"DROP DATABASE {self.name} WITH (FORCE)")
             for user in self.accounts:
-                self.administrator.execute(f"DROP USER {user}")
+                administrator.execute(f"DROP USER {user}")
+
+    def _administrator(self):
+        return psycopg.connect(self.server.geturl(), autocommit=True, sslmode="disable")
 
     def connect(self):
         settings = (

@@ -45,6 +45,16 @@ class Certificates:
         return self.folder / name
 
 
+def own_server(system, certificates):
+    """An odd server with a change log, which a test may restart or reconfigure. MySQL has GTIDs here."""
+    server = odd_server(system, certificates)
+    server.options += server.with_log
+    if system == "mysql":
+        server.options.remove("--skip-log-bin")
+        server.options += ["--gtid-mode=ON", "--enforce-gtid-consistency=ON"]
+    return server
+
+
 def odd_server(system, certificates):
     if system == "postgresql":
         rules = certificates.folder / "pg_hba.conf"
