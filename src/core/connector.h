@@ -177,10 +177,13 @@ class Sink : public Catalog {
     std::string child, parent;
   };
   virtual std::vector<Reference> references(const std::string& /*space*/) { return {}; }  // the foreign keys within it
-  // Deletes, inside the transaction, the rows with these keys (as value_string gives them).
+  // Deletes, inside the transaction, the rows that have one of these lists of values (as value_string gives them).
   virtual void remove(const Table& /*table*/, const Schema& /*key*/, const std::vector<Names>& /*values*/) {
     throw unable("delete rows");
   }
+  // Gives a row another key, inside the transaction, unless a second row has that key. A target in which a row is no
+  // more than what is written to it need not.
+  virtual void change_key(const Table& /*table*/, const Schema& /*key*/, const Names& /*from*/, const Names& /*to*/) {}
   // Whether some row has these values (as value_string gives them); nothing if the account may not look.
   virtual std::optional<bool> contains(const TableName& /*table*/, const Schema& /*fields*/, const Names& /*values*/) {
     return std::nullopt;

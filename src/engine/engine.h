@@ -23,18 +23,24 @@ struct Progress {
   std::atomic<int64_t> tables_done = 0;    // target tables
   std::atomic<int64_t> tables_created = 0;
   std::atomic<int64_t> retries = 0;
-  std::filesystem::path rejects;  // the folder of the rows set aside, if any; read it once the run has ended
+  std::atomic<int64_t> lag_ms = -1;  // how far a stream's targets are behind its sources; -1 until it follows them
+  std::filesystem::path rejects;     // the folder of the rows set aside, if any; read it once the run has ended
 };
 
 struct RunOptions {
   std::filesystem::path home;  // for checkpoints
   bool restart = false;        // forget an unfinished run
   std::stop_token stop;
-  Notify notice;  // called from any thread
+  Notify notice;                      // called from any thread
+  bool until_caught_up = false;       // a stream ends once it has applied what was committed when it started
+  std::function<void()> on_complete;  // optional; told once all is committed, while a rerun would still know so
 };
 
 // Throws an Error if the run fails or is stopped.
 void run_pipeline(const Pipeline& pipeline, const RunOptions& options, Progress& progress);
+
+// Removes the journals of a run, finished or not.
+void forget_run(const Pipeline& pipeline, const RunOptions& options);
 
 // The commands below write nothing, unless asked to repair.
 

@@ -78,7 +78,9 @@ Value<Settings> settings() {
 }
 
 Value<Pipeline> declare_pipeline() {
-  const Value<size_t> mode = one_of({"batch"}, {"stream"});
+  const auto note_mode = [](RunMode mode, const Node& /*node*/, Scope& scope) {
+    scope.is_stream = mode == RunMode::stream;
+  };
   const Shape parameter = either({text().shape, {.form = Shape::Form::choice, .choices = {"null"}}});
   return group<Pipeline>(
       "the pipeline",
@@ -89,9 +91,9 @@ Value<Pipeline> declare_pipeline() {
                     {.example = "{region: east}"}, read_params),
        option("name", &Pipeline::name, name(), "The pipeline's name.",
               {.example = "paid_orders", .otherwise = "the file's"}),
-       scope_option("mode", mode.shape, "A batch run ends when its inputs do.",
-                    {.example = "batch", .otherwise = "`batch`"},
-                    [mode](const Node& node, Scope& scope) { mode.read(node, scope); }),
+       option("mode", &Pipeline::mode, checked(choice<RunMode>({"batch", "stream"}), note_mode),
+              "A batch run ends when its inputs do. A [stream](streaming.md) follows their changes.",
+              {.example = "batch"}),
        connections_option(),
        option("settings", &Pipeline::settings, settings(), "Limits for the whole run.",
               {.example = "{concurrency: 8}"}),

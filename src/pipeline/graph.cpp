@@ -5,6 +5,7 @@
 
 #include "core/strings.h"
 #include "pipeline/mistakes.h"
+#include "pipeline/stream_rules.h"
 
 namespace penstock {
 namespace {
@@ -132,6 +133,7 @@ std::vector<Step> order_steps(std::vector<GraphStep> steps, const Node& list, Sc
   const std::vector<size_t> order = sort(steps, inputs, scope);
   check_target_names(steps, inputs, order, scope);
   check_depth(steps, inputs, order, scope);
+  check_stream_rules(steps, scope);
   std::vector<Step> ordered;
   ordered.reserve(order.size());
   for (const size_t position : order) ordered.push_back(std::move(steps[position].step));

@@ -49,6 +49,8 @@ struct Incremental {
   std::optional<size_t> overlap_ids;                 // for an integer
 };
 
+inline constexpr std::string_view kStartWithSnapshot = "snapshot", kStartNow = "now";
+
 struct InputStep {
   std::optional<Endpoint> endpoint;  // none for a file
   std::string table;                 // an expression
@@ -62,6 +64,8 @@ struct InputStep {
   std::string source_table_field;
   std::optional<Incremental> incremental;
   std::optional<Consistency> consistency;
+  std::string start{kStartWithSnapshot};  // for a stream; or kStartNow, or a position in the log
+  std::vector<TableName> only;            // set by the engine, in place of `table`
 };
 
 struct Mapping {
@@ -72,6 +76,8 @@ struct Mapping {
 
 enum class InvalidDates : uint8_t { reject, null };
 enum class NulBytes : uint8_t { reject, strip, replace };
+
+enum class Changes : uint8_t { apply, append };
 
 struct OutputStep {
   std::optional<Endpoint> endpoint;  // none for a file
@@ -87,6 +93,8 @@ struct OutputStep {
   std::vector<std::string> before, after;
   InvalidDates invalid_dates = InvalidDates::reject;
   NulBytes nul_bytes = NulBytes::reject;
+  Changes changes = Changes::apply;  // for a stream
+  bool add_columns = false;
 };
 
 struct Step {
@@ -97,8 +105,11 @@ struct Step {
       options;
 };
 
+enum class RunMode : uint8_t { batch, stream };
+
 struct Pipeline {
   std::string name;
+  RunMode mode = RunMode::batch;
   Settings settings;
   std::vector<Step> steps;  // each after the steps it reads from
 

@@ -30,6 +30,7 @@ struct Scope {
   std::map<std::string, std::optional<Endpoint>> connections;  // nothing for one that has a problem
   const Dialect* dialect = nullptr;                            // of the current step's connection
   Purpose purpose = Purpose::run;
+  bool is_stream = false;
   std::string key;         // of the option being read
   bool in_secret = false;  // what is written here may be part of a password, and is never quoted
 

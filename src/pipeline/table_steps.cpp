@@ -159,7 +159,11 @@ StepType input_step_type() {
               "Reads only what is new since the last run: see [incremental](incremental.md).",
               {.example = "updated_at"}),
        option("consistency", &I::consistency, consistency(), "As in `settings`, for this input alone.",
-              {.example = "per_split", .otherwise = "the pipeline's"})},
+              {.example = "per_split", .otherwise = "the pipeline's"}),
+       option(
+           "start", &I::start, name("text"),
+           "In a stream: `snapshot` copies the rows first. `now`, or a position in the log, takes only later changes.",
+           {.example = "now", .otherwise = "`snapshot`", .systems = "database", .advanced = true})},
       check_input, file_options());
 }
 
@@ -190,6 +194,11 @@ StepType output_step_type() {
               {.example = "DELETE FROM orders WHERE ds = ${bizdate}"}),
        option("after", &O::after, one_or_more(statement()), "Runs on the target once every row is committed.",
               {.example = "ANALYZE orders"}),
+       option("changes", &O::changes, choice<Changes>({"apply", "append"}),
+              "In a stream: `apply` keeps the table equal to the rows, and `append` adds a row for each change.",
+              {.example = "append"}),
+       option("add_columns", &O::add_columns, boolean(), "In a stream: adds the source's new columns to the table.",
+              {.example = "true", .systems = "database", .advanced = true}),
        option("invalid_dates", &O::invalid_dates, choice<InvalidDates>({"reject", "null"}),
               "What becomes of a date such as 0000-00-00 that the target cannot hold.", {.example = "\"null\""}),
        option("nul_bytes", &O::nul_bytes, choice<NulBytes>({"reject", "strip", "replace"}),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -66,6 +67,10 @@ enum class JoinKind : uint8_t { inner, left, right, full };
 struct JoinStep {
   JoinKind kind = JoinKind::inner;
   NamedTexts match;  // left field, right field
+  NamedTexts as_of;  // at most one pair: the left's event time, and the time from which a right row holds
+  std::chrono::milliseconds delay = std::chrono::minutes(1);
+  bool lookup = false;
+  std::chrono::milliseconds cache{0};
 };
 
 struct AggregateStep {

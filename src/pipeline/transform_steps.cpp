@@ -7,6 +7,7 @@
 namespace penstock {
 namespace {
 
+using namespace std::chrono_literals;
 using namespace values;
 
 constexpr size_t kMaxInputs = 1000;
@@ -33,6 +34,19 @@ void check_throttle(const ThrottleStep& /*throttle*/, const Node& step, Scope& s
   if (step.find("rows_per_second") == nullptr && step.find("bytes_per_second") == nullptr) {
     scope.report(step.at, mistake("a throttle step needs 'rows_per_second' or 'bytes_per_second'"));
   }
+}
+
+void check_join(const JoinStep& join, const Node& step, Scope& scope) {
+  const auto refuse_if = [&](bool is_wrong, const char* key, const std::string& why) {
+    if (is_wrong && step.find(key) != nullptr) scope.report(step.find(key)->key_at, mistake(shown(key) + " " + why));
+  };
+  const bool keeps_right = join.kind == JoinKind::right || join.kind == JoinKind::full;
+  refuse_if(join.as_of.size() > 1, "as_of", "takes one pair of fields");
+  refuse_if(join.lookup, "as_of", "cannot be given together with 'lookup'");
+  refuse_if(keeps_right, "as_of", "needs an inner or a left join");
+  refuse_if(keeps_right && join.lookup, "lookup", "needs an inner or a left join");
+  refuse_if(join.as_of.empty(), "delay", "applies only with 'as_of'");
+  refuse_if(!join.lookup, "cache", "applies only with 'lookup'");
 }
 
 void check_aggregate(const AggregateStep& aggregate, const Node& step, Scope& scope) {
@@ -83,16 +97,30 @@ std::vector<StepType> row_step_types() {
 std::vector<StepType> table_step_types() {
   using D = DeduplicateStep;
   return {
-      step_type<JoinStep>({.name = "join",
-                           .description = "Pairs the rows of two steps, the left and the right, that have equal keys.",
-                           .min_inputs = 2,
-                           .max_inputs = 2,
-                           .keeps_tables = false},
-                          {option("kind", &JoinStep::kind, choice<JoinKind>({"inner", "left", "right", "full"}),
-                                  "Whose rows stay without a match.", {.example = "left"}),
-                           option("match", &JoinStep::match, filled(map_of(name())),
-                                  "The fields that must be equal, as `left: right` pairs.",
-                                  {.example = "{customer_id: id}", .required = true})}),
+      step_type<JoinStep>(
+          {.name = "join",
+           .description = "Pairs the rows of two steps, the left and the right, that have equal keys.",
+           .min_inputs = 2,
+           .max_inputs = 2,
+           .keeps_tables = false},
+          {option("kind", &JoinStep::kind, choice<JoinKind>({"inner", "left", "right", "full"}),
+                  "Whose rows stay without a match.", {.example = "left"}),
+           option("match", &JoinStep::match, filled(map_of(name())),
+                  "The fields that must be equal, as `left: right` pairs.",
+                  {.example = "{customer_id: id}", .required = true}),
+           option("as_of", &JoinStep::as_of, filled(map_of(name())),
+                  "Takes the right row that held at the left's time, as one `left: right` pair of time fields.",
+                  {.example = "{ordered_at: valid_from}", .advanced = true}),
+           option("delay", &JoinStep::delay, duration(0ms, 24h * 366),
+                  "With `as_of` in a stream: how late a right row may come and still correct earlier results.",
+                  {.example = "10m", .advanced = true}),
+           option("lookup", &JoinStep::lookup, boolean(),
+                  "In a stream: looks the right side up as it is now, instead of following its changes.",
+                  {.example = "true"}),
+           option("cache", &JoinStep::cache, duration(0ms, 24h * 366),
+                  "With `lookup`: how long a row that was looked up may be used again.",
+                  {.example = "1m", .otherwise = "for the changes that came together", .advanced = true})},
+          check_join),
       step_type<AggregateStep>(
           {.name = "aggregate", .description = "Gives one row for each group of rows.", .keeps_tables = false},
           {option("by", &AggregateStep::by, distinct_names(), "The fields that the rows of a group share.",

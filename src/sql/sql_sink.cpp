@@ -9,11 +9,12 @@
 namespace penstock {
 namespace {
 
-std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values) {
+std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values,
+                      std::string_view separator = " AND ") {
   Names conditions;
   for (size_t i = 0; i < fields.size(); ++i)
     conditions.push_back(syntax.name(fields[i].name) + " = " + syntax.literal(fields[i].type, values[i]));
-  return join(conditions, " AND ");
+  return conditions.empty() ? "1 = 1" : join(conditions, separator);
 }
 
 }  // namespace
@@ -43,10 +44,19 @@ void SqlSink::remove(const Table& table, const Schema& key, const std::vector<Na
   session().query(fmt::format("DELETE FROM {} WHERE {}", rows_of(syntax, table), rows));
 }
 
+void SqlSink::change_key(const Table& table, const Schema& key, const Names& from, const Names& to) {
+  const Syntax& syntax = session().syntax();
+  const std::string rows = rows_of(syntax, table), old_key = all_equal(syntax, key, from);
+  // Under a collation that ignores case, both keys may name one row.
+  const std::string other =
+      fmt::format("SELECT 1 FROM {} WHERE {} AND NOT ({})", rows, all_equal(syntax, key, to), old_key);
+  if (session().query(other).empty())
+    session().query(fmt::format("UPDATE {} SET {} WHERE {}", rows, all_equal(syntax, key, to, ", "), old_key));
+}
+
 std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fields, const Names& values) {
   const Syntax& syntax = session().syntax();
-  const std::string sql =
-      "SELECT 1 FROM " + syntax.name(table) + (fields.empty() ? "" : " WHERE " + all_equal(syntax, fields, values));
+  const std::string sql = "SELECT 1 FROM " + syntax.name(table) + " WHERE " + all_equal(syntax, fields, values);
   try {
     return !session().query(sql + " LIMIT 1").empty();
   } catch (const Error& error) {

@@ -16,6 +16,7 @@ class SqlSink : public Sink {
   void undo() override;
   void unmark() override;
   void remove(const Table& table, const Schema& key, const std::vector<Names>& values) override;
+  void change_key(const Table& table, const Schema& key, const Names& from, const Names& to) override;
   std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
 
   void create_ledger(const TableName& ledger) override;

@@ -155,7 +155,7 @@ TEST(Load, OneMistakeIsOneProblem) {
            {document(kInput, "", other + "name: " + std::string(65, 'c') + ", from: a}"), "longer than 64"},
            {document(kInput, "", other + "name: c, from: b}"), "yields no rows"},
            {document(kInput, "", other + "name: c, from: c}"), "cycle: 'c <- c'"},
-           {document(kInput, "", "mode: stream"), "not supported yet"},
+           {document(kInput, "", "mode: steam"), "stream"},
            {document(kInput, "", "version: 2"), "newer Penstock"},
            {document(kInput, "", "settings: {max_rejects: 101%}"), "0% to 100%"},
            {document(kInput, "", "settings: {concurrency: 0}"), "from 1 to 256"},

@@ -47,7 +47,7 @@ TEST(Url, Files) {
 TEST(Url, Mistakes) {
   for (const auto& [url, expected] : std::vector<std::pair<std::string, std::string>>{
            {"mysq://db1", "did you mean 'mysql'"},
-           {"doris://db1", "not supported yet"},
+           {"db2i://db1", "not supported yet"},
            {"mysql://db1?sslmod=require", "did you mean 'sslmode'"},
            {"mysql://db1?sslmode=verify-ful", "did you mean 'verify-full'"},
            {"mysql://db1?schema=a", "unknown URL option"},

@@ -92,6 +92,8 @@ class DuckSink : public SqlSink {
   }
 
   void clear(const Table& table) override { execute("DELETE FROM " + session().syntax().name(table.name)); }
+  std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return duckdb::open_remover(session(), plan); }
+
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return duckdb::open_writer(session(), plan); }
   bool may_keep_work_tables(const std::string& /*space*/) override { return true; }
 

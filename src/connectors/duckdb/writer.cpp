@@ -13,8 +13,13 @@ constexpr const char* kPosition = "_penstock_position";
 
 class StagedWriter : public Writer {
  public:
-  StagedWriter(Session& session, const WritePlan& plan)
-      : session_(session), syntax_(session.syntax()), plan_(plan), staging_(session, plan.fields) {}
+  using Statement = std::string (StagedWriter::*)();
+  StagedWriter(Session& session, const WritePlan& plan, Statement statement)
+      : session_(session),
+        syntax_(session.syntax()),
+        plan_(plan),
+        staging_(session, plan.fields),
+        statement_(statement) {}
 
   void write(const Batch& batch, size_t begin, size_t end) override {
     std::vector<const Column*> columns(plan_.fields.size());
@@ -27,22 +32,18 @@ class StagedWriter : public Writer {
 
   void flush() override {
     if (staging_.rows() == 0) return;
-    session_.execute(plan_.upsert ? merge() : insert());
+    session_.execute((this->*statement_)());
     staging_.clear();
   }
 
- private:
+  std::string remove() {
+    return fmt::format("DELETE FROM {} AS stored USING ({}) AS incoming WHERE {}", syntax_.name(plan_.table.name),
+                       staging_.select(), each(plan_.key, "stored.{0} = incoming.{0}", " AND "));
+  }
+
   std::string insert() {
     return fmt::format("INSERT INTO {} ({}) {}", syntax_.name(plan_.table.name), syntax_.names(names_of(plan_.fields)),
                        staging_.select());
-  }
-
-  // Each of the names in `pattern`, joined.
-  [[nodiscard]] std::string each(const Names& names, std::string_view pattern, std::string_view separator) const {
-    return join_each(names, separator, [&](const std::string& name) {
-      const std::string quoted = syntax_.name(name);
-      return fmt::format(fmt::runtime(pattern), quoted);
-    });
   }
 
   // A key with a NULL in it equals no other, so such rows all stay.
@@ -61,16 +62,30 @@ class StagedWriter : public Writer {
         syntax_.names(names), each(names, "incoming.{}", ", "));
   }
 
+ private:
+  // Each of the names in `pattern`, joined.
+  [[nodiscard]] std::string each(const Names& names, std::string_view pattern, std::string_view separator) const {
+    return join_each(names, separator, [&](const std::string& name) {
+      const std::string quoted = syntax_.name(name);
+      return fmt::format(fmt::runtime(pattern), quoted);
+    });
+  }
+
   Session& session_;
   const Syntax& syntax_;
   WritePlan plan_;
   StagingTable staging_;
+  Statement statement_;
 };
 
 }  // namespace
 
 std::unique_ptr<Writer> open_writer(Session& session, const WritePlan& plan) {
-  return std::make_unique<StagedWriter>(session, plan);
+  return std::make_unique<StagedWriter>(session, plan, plan.upsert ? &StagedWriter::merge : &StagedWriter::insert);
+}
+
+std::unique_ptr<Writer> open_remover(Session& session, const WritePlan& plan) {
+  return std::make_unique<StagedWriter>(session, plan, &StagedWriter::remove);
 }
 
 }  // namespace penstock::duckdb

@@ -97,6 +97,8 @@ class MysqlSink : public WithCatalog<SqlSink> {
     connection_.query("DELETE FROM " + syntax().name(table.name));
   }
 
+  std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return make_remover(connection_, plan); }
+
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override {
     const auto instant =
         std::ranges::find(plan.fields, Kind::instant, [](const Field& field) { return field.type.kind; });

@@ -219,6 +219,46 @@ class PreparedWriter : public StatementWriter {
   std::map<size_t, Prepared> statements_;
 };
 
+// A row that only the collation would match is passed over if the plan asks for that column exactly.
+std::string key_equals(const Syntax& syntax, const WritePlan& plan, const std::string& column,
+                       std::string_view literal) {
+  const std::string equal = fmt::format("{} = {}", syntax.name(column), literal);
+  if (!std::ranges::contains(plan.exact_keys, column)) return equal;
+  return fmt::format("{} AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)", equal,
+                     syntax.name(column), literal);
+}
+
+class Remover : public StatementWriter {
+ public:
+  using StatementWriter::StatementWriter;
+
+ private:
+  // With many more, the server gives up on ranges of the key and scans the table.
+  [[nodiscard]] bool has_room(const Batch& batch, size_t row) const override {
+    return rows_ < (is_list_ ? 2000 : 250) && fits_packet(keys_.size(), 4 * batch.bytes(row, row + 1));
+  }
+
+  void append(const Batch& batch, size_t row) override {
+    if (rows_ > 0) keys_.append(is_list_ ? "," : " OR ");
+    if (is_list_) return encoder_.append_literal(batch, 0, row, keys_);
+    for (size_t column = 0; column < plan_.fields.size(); ++column) {
+      literal_.clear();
+      encoder_.append_literal(batch, column, row, literal_);
+      if (column > 0) keys_.append(" AND ");
+      keys_.append(key_equals(syntax_, plan_, plan_.fields[column].name, literal_.view()));
+    }
+  }
+
+  void run() override {
+    connection_.execute(fmt::format("DELETE FROM {} WHERE {}({})", syntax_.name(plan_.table.name),
+                                    is_list_ ? syntax_.names(plan_.key) + " IN " : "", keys_.view()));
+    keys_.clear();
+  }
+
+  bool is_list_ = plan_.fields.size() == 1 && plan_.exact_keys.empty();
+  Buffer keys_, literal_;
+};
+
 // For a proxy that knows only SELECT, INSERT and UPDATE with literals.
 class PlainWriter : public StatementWriter {
  public:
@@ -241,16 +281,10 @@ class PlainWriter : public StatementWriter {
       row.values.append(column == 0 ? "(" : ",").append(literal_.view());
       if (!plan_.upsert) continue;
       const std::string& name = plan_.fields[column].name;
-      const std::string assignment = fmt::format("{} = {}", syntax_.name(name), literal_.view());
       const bool is_key = std::ranges::contains(plan_.key, name);
       std::string& list = is_key ? row.key : row.assignments;
       if (!list.empty()) list += is_key ? " AND " : ", ";
-      list += assignment;
-      if (std::ranges::contains(plan_.exact_keys,
-                                name)) {  // a row that only the collation matches then fails the INSERT
-        list += fmt::format(" AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)", syntax_.name(name),
-                            literal_.view());
-      }
+      list += key_equals(syntax_, plan_, name, literal_.view());
     }
     row.values += ')';
     bytes_ += row.values.size();
@@ -309,6 +343,10 @@ std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& pla
   if (connection.server().local_infile && !plan.upsert && !plan.table.is_view)
     return std::make_unique<LoadWriter>(connection, plan);
   return std::make_unique<PreparedWriter>(connection, plan);
+}
+
+std::unique_ptr<Writer> make_remover(Connection& connection, const WritePlan& plan) {
+  return std::make_unique<Remover>(connection, plan);
 }
 
 }  // namespace penstock::mysql

@@ -127,6 +127,8 @@ class PostgresSink : public WithCatalog<SqlSink> {
     connection_.run_script(fmt::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", rows_of(syntax(), table)));
   }
 
+  std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return make_remover(connection_, plan); }
+
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
 
   // As MySQL does by itself. Otherwise the application's next insert would take a key that is in use.

@@ -8,6 +8,7 @@
 #include "connectors/postgres/numeric.h"
 #include "connectors/postgres/types.h"
 #include "core/strings.h"
+#include "sql/select.h"
 
 namespace penstock::postgres {
 namespace {
@@ -83,8 +84,12 @@ class CopyWriter : public Writer {
 // Needs no temporary table, so no privilege beyond the target's, and the server handles each row only once.
 class ArrayWriter : public Writer {
  public:
-  ArrayWriter(Connection& connection, WritePlan plan)
-      : connection_(connection), plan_(std::move(plan)), arrays_(plan_.fields.size()), sql_(statement()) {}
+  enum class Action : uint8_t { store, remove };
+  ArrayWriter(Connection& connection, WritePlan plan, Action action)
+      : connection_(connection),
+        plan_(std::move(plan)),
+        arrays_(plan_.fields.size()),
+        sql_(action == Action::store ? storing() : removing()) {}
 
   void write(const Batch& batch, size_t begin, size_t end) override {
     for (size_t i = 0; i < arrays_.size(); ++i) {
@@ -139,7 +144,22 @@ class ArrayWriter : public Writer {
     return join(columns);
   }
 
-  std::string statement() {
+  std::string removing() {
+    const Syntax& syntax = connection_.syntax();
+    const std::string table = rows_of(syntax, plan_.table);
+    // One pass over the index, where a join might scan the table.
+    if (plan_.fields.size() == 1 && plan_.exact_keys.empty() && !has_wire(plan_.fields, Wire::other))
+      return fmt::format("DELETE FROM {} WHERE {} = ANY(ARRAY(SELECT {}))", table, syntax.names(plan_.key),
+                         unnested_columns());
+    const std::string same = join_each(plan_.key, " AND ", [&](const std::string& name) {
+      const std::string equal = fmt::format("t.{0} = r.{0}", syntax.name(name));
+      if (!std::ranges::contains(plan_.exact_keys, name)) return equal;
+      return fmt::format(R"({1} AND t.{0}::text COLLATE "C" = r.{0}::text)", syntax.name(name), equal);
+    });
+    return fmt::format("DELETE FROM {} AS t USING (SELECT {}) AS r WHERE {}", table, unnested_columns(), same);
+  }
+
+  std::string storing() {
     const Syntax& syntax = connection_.syntax();
     const std::string columns = syntax.names(names_of(plan_.fields)), key = syntax.names(plan_.key);
     std::string rows = "SELECT " + unnested_columns();
@@ -180,8 +200,12 @@ class ArrayWriter : public Writer {
 std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& plan) {
   // COPY works on neither a view nor a table under row-level security.
   const bool needs_insert = plan.upsert || plan.table.is_view || plan.table.hides_rows;
-  if (needs_insert) return std::make_unique<ArrayWriter>(connection, plan);
+  if (needs_insert) return std::make_unique<ArrayWriter>(connection, plan, ArrayWriter::Action::store);
   return std::make_unique<CopyWriter>(connection, plan);
+}
+
+std::unique_ptr<Writer> make_remover(Connection& connection, const WritePlan& plan) {
+  return std::make_unique<ArrayWriter>(connection, plan, ArrayWriter::Action::remove);
 }
 
 }  // namespace penstock::postgres
