@@ -5,6 +5,7 @@
 #include "core/calendar.h"
 #include "core/number_text.h"
 #include "core/value_text.h"
+#include "core/vectors.h"
 
 namespace penstock {
 namespace {
@@ -112,13 +113,17 @@ struct Cast {
     });
   }
 
+  void binary_to_vector() const {
+    each([this](size_t row) { return unpack_vector(to.type, in.bytes(row), out, row); });
+  }
+
   // Text is exact for every kind, so it serves for all the rarer pairs.
   void through_text(Kind read_as) const {
     const Formatter format = formatter_for(read_as);
     const Parser parse = parser_for(to.type.kind);
     Buffer text;
     each([&](size_t row) {
-      if (in.layout() == Layout::bytes) return parse(to.type, in.bytes(row), out, row);
+      if (in.layout() == Layout::bytes && read_as != Kind::vector) return parse(to.type, in.bytes(row), out, row);
       text.clear();
       format(from, in, row, text);
       return parse(to.type, text.view(), out, row);
@@ -132,6 +137,7 @@ bool same_storage(const Type& from, const Type& to) {
   if (from.kind == Kind::boolean && to.kind == Kind::integer) return true;
   if (layout_of(from.kind) == Layout::bytes && to.kind == Kind::binary) return true;
   if (from.kind == Kind::number && to.kind == Kind::text) return true;
+  if (from.kind == Kind::vector && from.element != to.element) return false;
   return storage_group(from.kind) == storage_group(to.kind) && (from.kind != Kind::decimal || from.scale == to.scale);
 }
 
@@ -155,6 +161,8 @@ void cast_column(const Type& from, const Column& in, size_t rows, const Field& t
     cast.timestamp_to_date();
   } else if (is(Kind::binary, Kind::uuid)) {
     cast.binary_to_uuid();
+  } else if (is(Kind::binary, Kind::vector)) {
+    cast.binary_to_vector();
   } else if (is(Kind::uuid, Kind::binary)) {
     cast.uuid_to_binary();
   } else if (to.limits.bit_string != 0 && from.bits != 0) {

@@ -32,6 +32,7 @@ struct SessionContext {
   size_t memory = 0;
   std::vector<Endpoint> targets;  // all that the run writes to: an embedded database opens once, for both uses
   std::filesystem::path spill_folder = std::filesystem::temp_directory_path();  // for what does not fit in memory
+  std::filesystem::path home;  // for what must outlast the run; may be empty
 };
 
 class Catalog {
@@ -48,6 +49,7 @@ class Catalog {
   virtual std::vector<Entry> list_tables(const std::string& space) = 0;
   // Those of the tables that exist, in any order, with few round trips.
   virtual std::vector<Table> describe(std::span<const TableName> names) = 0;
+  virtual Names list_partitions(const TableName& /*table*/) { return {}; }  // those that an output can name
   // Ends what is left of an earlier attempt on the server, so that its locks and open transactions go.
   virtual void evict(const std::string& /*token*/) {}
 };
@@ -118,6 +120,7 @@ struct WritePlan {
   Names key;                // for an upsert: a unique key of the table
   Names exact_keys;         // text columns of the key in which the source tells apart what the target may not
   bool keys_repeat = true;  // false when no key can come twice
+  BatchLimits batch;        // of one request, for Traits::batches_itself
 };
 
 class Writer {
@@ -135,12 +138,18 @@ using LedgerEntries = std::map<std::string, std::string>;
 class Sink : public Catalog {
  public:
   struct Traits {
-    BatchLimits batch;          // when to flush, unless the pipeline says
-    bool many_sessions = true;  // several sessions can write to one table at once
-    bool staged_create = true;  // publish() works
-    bool savepoints = true;     // mark() and undo() work
-    bool transactions = true;   // if not, flushed rows are visible and stay, and begin() and commit() do nothing
-    bool always_new = false;    // a file: every run creates it, and publish() takes the place of the old one
+    BatchLimits batch;            // when to flush, unless the pipeline says
+    bool many_sessions = true;    // several sessions can write to one table at once
+    bool staged_create = true;    // publish() works
+    bool savepoints = true;       // mark() and undo() work
+    bool transactions = true;     // if not, flushed rows are visible and stay, and begin() and commit() do nothing
+    bool always_new = false;      // a file: every run creates it, and publish() takes the place of the old one
+    bool replaces = true;         // mode replace works
+    bool batches_itself = false;  // a writer sends by WritePlan::batch, several requests at a time, and needs no flush
+    // Without transactions, yet a flush lands whole or not at all, and so does all from begin_with_receipt() to
+    // commit().
+    bool atomic_writes = false;
+    bool overwrites_keys = false;  // a row whose key is there already takes its place, without an error
   };
   [[nodiscard]] virtual Traits traits() const = 0;
 
@@ -198,6 +207,19 @@ class Sink : public Catalog {
     throw unable("keep a ledger");
   }
   virtual void remove_from_ledger(const TableName& /*ledger*/, const std::string& /*prefix*/) {}
+
+  // Without transactions an unfinished insert is run again from its start. To make that harmless, a sink may keep notes
+  // in this folder, which stays until the insert is complete or restarted.
+  virtual void keep_notes_in(const std::filesystem::path& /*folder*/) {}
+
+  // For atomic_writes: an empty twin of the table. False if the account may not have one.
+  virtual bool create_like(const Table& /*table*/, const TableName& /*work*/) { return false; }
+  // Waits until a work table shows exactly this many rows, or throws.
+  virtual void await_rows(const TableName& /*work*/, int64_t /*rows*/) {}
+  // Has commit() add the rows of the work table to plan.table or, in a replace, put them in place of its own.
+  virtual void merge(const WritePlan& /*plan*/, const TableName& /*work*/, WriteMode /*mode*/) {
+    throw unable("merge tables");
+  }
 
   // Without a ledger: a transaction whose outcome can be asked for later. `name` is the same in every run.
   virtual void begin_with_receipt(const std::string& /*name*/) { begin(); }

@@ -48,6 +48,21 @@ void append_tab_escaped(std::string_view value, Buffer& out) {
   out.end_at(next);
 }
 
+void append_json_string(std::string_view utf8, Buffer& out) {
+  out.push('"');
+  for (const char c : utf8) {
+    if (static_cast<uint8_t>(c) < ' ' && c != '\t' && c != '\n' && c != '\r') {
+      out.append("\\u00");
+      append_hex({&c, 1}, out);
+    } else if (c == '"') {
+      out.append("\\\"");
+    } else {
+      out.end_at(escape_byte(out.room(2), c));
+    }
+  }
+  out.push('"');
+}
+
 void append_hex(std::string_view bytes, Buffer& out) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   char* next = out.room(2 * bytes.size());

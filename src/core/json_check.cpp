@@ -1,6 +1,7 @@
 #include "core/json_check.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,6 +18,11 @@ size_t closing_quote(std::string_view json, size_t opening) {
 }
 
 }  // namespace
+
+bool is_json(std::string_view text) {
+  // The parser would pass over a byte order mark, and stop at a NUL.
+  return !text.starts_with('\xEF') && !text.contains('\0') && nlohmann::json::accept(text);
+}
 
 bool has_nul_escape(std::string_view json) {
   for (size_t at = json.find('\\'); at != std::string_view::npos; at = json.find('\\', at + 2)) {

@@ -6,6 +6,8 @@
 // What a database may change when it parses JSON. These only scan; the server still judges whether the text is JSON.
 namespace penstock {
 
+bool is_json(std::string_view text);  // this one does parse
+
 bool has_nul_escape(std::string_view json);
 bool has_repeated_key(std::string_view json);
 

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/vectors.h"
 
 namespace penstock {
 
@@ -45,6 +46,7 @@ Layout layout_of(Kind kind) {
     case Kind::text:
     case Kind::json:
     case Kind::binary:
+    case Kind::vector:
       return Layout::bytes;
     default:
       return Layout::word;
@@ -90,6 +92,9 @@ std::string to_string(const Type& type) {
       return fractional("timestamp");
     case Kind::instant:
       return fractional("timestamptz");
+    case Kind::vector:
+      return fmt::format("{}{}", vector_type_name(type.element),
+                         type.dimension == 0 ? "" : fmt::format("({})", type.dimension));
   }
   return {};
 }

@@ -30,7 +30,10 @@ enum class Kind : uint8_t {
   interval,   // Interval
   timestamp,  // int64_t microseconds on a wall clock, without a zone
   instant,    // int64_t microseconds in UTC
+  vector,     // bytes: packed elements, as vectors.h describes
 };
+
+enum class Element : uint8_t { float32, float16, bfloat16, int8, bit, sparse };  // of a vector
 
 enum class Layout : uint8_t { word, wide, bytes };  // 8 bytes, 16 bytes, or of any length
 
@@ -57,6 +60,8 @@ struct Type {
   bool padded = false;              // CHAR(n), BINARY(n)
   std::vector<std::string> labels;  // text: the only values allowed (ENUM), or the members of a SET
   bool is_set = false;
+  Element element = Element::float32;  // vector
+  size_t dimension = 0;                // vector; 0: any
 
   bool operator==(const Type&) const = default;
 
@@ -64,6 +69,9 @@ struct Type {
   static Type integer(int bits, bool is_unsigned = false);
   static Type decimal(int precision, int scale);  // Kind::number past 38 digits
   static Type text(int64_t length = 0) { return {.kind = Kind::text, .length = length}; }
+  static Type vector(size_t dimension = 0, Element element = Element::float32) {
+    return {.kind = Kind::vector, .element = element, .dimension = dimension};
+  }
   static Type temporal(Kind kind, int scale) { return {.kind = kind, .scale = scale}; }
 };
 
@@ -86,8 +94,12 @@ struct Limits {
   bool json_as_doubles = false;  // JSON numbers are kept as 64-bit integers or doubles
   bool json_repeated_keys = true;
   bool json_nul_escape = true;  // the escape for U+0000 in a JSON string
-  int bit_string = 0;           // text that is this many binary digits
-  int64_t interval_unit = 0;    // an interval is cut to this many microseconds or, if negative, months
+  bool json_unchecked = false;  // the target would store text that is not JSON
+  bool json_objects_only = false;
+  int bit_string = 0;          // text that is this many binary digits
+  int64_t interval_unit = 0;   // an interval is cut to this many microseconds or, if negative, months
+  int64_t max_members = 0;     // of an array; 0: any
+  bool binary_as_hex = false;  // text that takes binary values as hexadecimal digits
 };
 
 // A column as its own system spells it. A table created in the same family gets the same type.
@@ -96,6 +108,17 @@ struct NativeType {
   std::string name;    // "mediumint unsigned", "int4range"
   std::string charset, collation;
   uint32_t id = 0;  // private to the connector
+};
+
+// How the text of a value spells the values inside it.
+enum class Nesting : uint8_t {
+  none,
+  array,       // {1,NULL}
+  list,        // [1, NULL], as in DuckDB
+  json_array,  // [1,2]: flat, and without NULLs
+  range,       // [1,5)
+  ranges,      // {[1,2),[5,9)}
+  record,      // (1,abc)
 };
 
 struct Field {
@@ -107,6 +130,8 @@ struct Field {
   std::string comment;
   NativeType native;
   Limits limits;
+  Nesting nesting = Nesting::none;
+  std::vector<Field> members;  // one for each part of a record, or else the one type of all
 };
 
 using Schema = std::vector<Field>;

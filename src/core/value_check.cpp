@@ -1,5 +1,6 @@
 #include "core/value_check.h"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
 #include <unordered_set>
@@ -9,6 +10,7 @@
 #include "core/json_check.h"
 #include "core/number_text.h"
 #include "core/strings.h"
+#include "core/vectors.h"
 
 namespace penstock {
 namespace {
@@ -140,6 +142,9 @@ struct Check {
                    has_nul_escape);
     }
     if (!limits.json_repeated_keys) reject_bytes("has a key twice, and would lose one of its values", has_repeated_key);
+    if (limits.json_unchecked) reject_bytes("is not JSON", [](std::string_view value) { return !is_json(value); });
+    if (limits.json_objects_only)
+      reject_bytes("is not a JSON object", [](std::string_view value) { return !trim(value).starts_with('{'); });
     if (limits.json_as_doubles) reject_bytes("holds a number that would be rounded", has_wide_number);
   }
 
@@ -148,6 +153,21 @@ struct Check {
     const auto length = static_cast<size_t>(type.length);
     if (type.padded)
       reject_bytes("would be padded with zero bytes", [&](std::string_view value) { return value.size() < length; });
+  }
+
+  void vectors() const {
+    for (size_t row = 0; row < rows; ++row) {
+      if (column.is_null(row)) continue;
+      const size_t dimension = dimension_of(type.element, column.bytes(row).size());
+      if (type.dimension != 0 && dimension != type.dimension) {
+        const std::string problem = fmt::format("has {} dimensions, not {}", dimension, type.dimension);
+        faults.push_back(value_fault(type, column, row, problem, target));
+      } else if (!limits.non_finite && !is_finite_vector(type.element, column.bytes(row))) {
+        faults.push_back(value_fault(type, column, row, "has an element that is not finite", target));
+      } else if (type.element == Element::sparse && limits.min == 0 && has_negative_weight(column.bytes(row))) {
+        faults.push_back(value_fault(type, column, row, "has a negative element", target));
+      }
+    }
   }
 
   template <typename Micros>
@@ -232,6 +252,8 @@ void check_column(const Type& source, const Column& column, size_t rows, const F
       return check.clocks();
     case Kind::interval:
       return check.intervals();
+    case Kind::vector:
+      return check.vectors();
   }
 }
 

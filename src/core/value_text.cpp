@@ -9,6 +9,7 @@
 #include "core/number_text.h"
 #include "core/strings.h"
 #include "core/time_text.h"
+#include "core/vectors.h"
 
 namespace penstock {
 namespace {
@@ -188,6 +189,8 @@ TextCodec codec_for(Kind kind) {
       return {format_with<int64_t, write_wall_clock>, parse_date_time};
     case Kind::instant:
       return {format_with<int64_t, write_instant>, parse_date_time};
+    case Kind::vector:
+      return {format_vector, parse_vector};
   }
   std::unreachable();
 }
@@ -213,6 +216,10 @@ std::string display_value(const Type& type, const Column& column, size_t row) {
   constexpr size_t kShown = 60;
   if (column.is_null(row)) return "NULL";
   if (column.layout() != Layout::bytes) return value_string(type, column, row);
+  if (type.kind == Kind::vector) {
+    const std::string text = value_string(type, column, row);
+    return text.size() > kShown ? text.substr(0, kShown) + "..." : text;
+  }
   const std::string_view whole = column.bytes(row);
   const bool binary = type.kind == Kind::binary || !is_utf8(whole);
   const std::string_view shown = binary ? whole.substr(0, kShown / 2) : first_characters(whole, kShown);

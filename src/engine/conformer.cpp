@@ -6,6 +6,7 @@
 #include "core/calendar.h"
 #include "core/cast.h"
 #include "core/file_options.h"
+#include "core/members.h"
 #include "core/strings.h"
 #include "core/value_check.h"
 
@@ -18,7 +19,7 @@ bool clears_dates(const Field& from, const OutputStep& output) {
 
 bool clears_nul(const Field& from, const Field& to, const OutputStep& output) {
   return output.nul_bytes != NulBytes::reject && layout_of(from.type.kind) == Layout::bytes &&
-         (to.type.kind == Kind::text || to.type.kind == Kind::json);
+         from.type.kind != Kind::vector && (to.type.kind == Kind::text || to.type.kind == Kind::json);
 }
 
 // A text file spells bytes as \x and hexadecimal digits.
@@ -61,7 +62,7 @@ Conformer::Conformer(const Table& input, const Binding& binding, const OutputSte
     const Field& to = binding.plan.fields[i];
     moves_.push_back(same_storage(from.type, to.type) && std::ranges::count(binding.sources, binding.sources[i]) == 1 &&
                      !clears_dates(from, output) && !clears_nul(from, to, output) && !spells_bytes(from, to) &&
-                     !clears_empty(from, to));
+                     !clears_empty(from, to) && !respells_arrays(from, to));
   }
   written_.columns.resize(moves_.size());
 }
@@ -94,15 +95,17 @@ bool Conformer::clean(size_t column, const Column& values, size_t rows) {
 
 void Conformer::apply(Batch& batch) {
   for (size_t i = 0; i < moves_.size(); ++i) {
-    const Type& from = input_.fields[binding_.sources[i]].type;
+    const Field& from = input_.fields[binding_.sources[i]];
     const Field& to = binding_.plan.fields[i];
     const Column& values = batch.columns[binding_.sources[i]];
     Column& converted = written_.columns[i];
     if (!moves_[i]) {
       converted.reset(layout_of(to.type.kind), batch.rows);
-      cast_column(from, clean(i, values, batch.rows) ? scratch_ : values, batch.rows, to, converted, batch.faults);
+      const auto convert = respells_arrays(from, to) ? respell_arrays : cast_column;
+      convert(from.type, clean(i, values, batch.rows) ? scratch_ : values, batch.rows, to, converted, batch.faults);
     }
-    check_column(from, moves_[i] ? values : converted, batch.rows, to, batch.faults);
+    check_column(from.type, moves_[i] ? values : converted, batch.rows, to, batch.faults);
+    check_members(from, moves_[i] ? values : converted, batch.rows, to, batch.faults);
   }
   if (!batch.faults.empty()) return;
   for (size_t i = 0; i < moves_.size(); ++i) {

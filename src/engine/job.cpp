@@ -30,14 +30,19 @@ struct Definition {
     for (const Item& item : items) add(item);
   }
   void add_all(const auto&... values) { (add(values), ...); }
+  void add_partition(const std::optional<Endpoint>& endpoint) {
+    if (endpoint && endpoint->options.contains("partition")) add(endpoint->option("partition"));
+  }
 
   void operator()(const InputStep& input) {
     if (input.endpoint) add_all(input.endpoint->display(), input.endpoint->option("schema"));
+    add_partition(input.endpoint);
     add_all(input.table, input.query, input.path, input.filter);
   }
   void operator()(const OutputStep& output) {
     // The ledger lives in the target, so its address has no part either: it may change between runs.
     if (output.endpoint) add_all(output.endpoint->database, output.endpoint->option("schema"));
+    add_partition(output.endpoint);
     add_all(name, output.table ? output.table->display() : "");
   }
   void operator()(const FilterStep& step) { add_all("filter", step.where); }
@@ -49,6 +54,7 @@ struct Definition {
   void operator()(const MaskStep& step) { add_all("mask", step.fields, step.method, step.keep_first, step.keep_last); }
   void operator()(const EncryptStep& step) { add_all("encrypt", step.fields, step.algorithm); }
   void operator()(const DecryptStep& step) { add_all("decrypt", step.fields, step.algorithm, step.binary); }
+  void operator()(const EmbedStep& step) { add_all("embed", step.field, step.into, step.model, step.dimensions); }
   void operator()(const JoinStep& step) { add_all("join", step.kind, step.match); }
   void operator()(const AggregateStep& step) { add_all("aggregate", step.by, step.fields); }
   void operator()(const DeduplicateStep& step) { add_all("deduplicate", step.key, step.keep, step.order_by); }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "core/members.h"
 #include "core/strings.h"
 #include "engine/input.h"
 #include "engine/load_writer.h"
@@ -10,21 +11,28 @@
 namespace penstock {
 namespace {
 
-// A value whose type was only guessed reaches a text column as its file spells it, unless something else needs the
-// type.
-void keep_spelling(Feed& feed, const Binding& binding, const Pipeline& pipeline) {
+// The type in which a reader had better give a field that goes nowhere but to `target`. A value whose type was only
+// guessed reaches a text column as its file spells it, and a list of floats reaches a vector without becoming text.
+std::optional<Type> type_to_read(const Field& field, const Type& target) {
+  if (field.native.family == kGuessedFamily && target.kind == Kind::text) return Type::text();
+  if (is_list_of_floats(field) && target.kind == Kind::vector && target.element == Element::float32)
+    return Type::vector();
+  return std::nullopt;
+}
+
+void read_as_needed(Feed& feed, const Binding& binding, const Pipeline& pipeline) {
   Branch& branch = feed.branches.front();
   Origin& origin = *branch.origin;
-  if (feed.branches.size() != 1 || !branch.stages.empty() || !origin.is_input || !has_one_use(pipeline, origin.step))
+  if (feed.branches.size() != 1 || branch.pieces.size() != 1 || !branch.stages.empty() || !origin.is_input ||
+      !has_one_use(pipeline, origin.step))
     return;
   for (size_t i = 0; i < binding.sources.size(); ++i) {
     const size_t source = binding.sources[i];
     Field& field = feed.shape.fields[source];
-    if (field.native.family != kGuessedFamily || binding.plan.fields[i].type.kind != Kind::text ||
-        std::ranges::count(binding.sources, source) != 1) {
-      continue;
-    }
-    field.type = branch.start.fields[source].type = origin.pieces.front().scan.fields[source].type = Type::text();
+    const std::optional<Type> type = type_to_read(field, binding.plan.fields[i].type);
+    if (!type || std::ranges::count(binding.sources, source) != 1) continue;
+    field.type = branch.start.fields[source].type = origin.pieces[branch.pieces.front()].scan.fields[source].type =
+        *type;
   }
 }
 
@@ -42,12 +50,17 @@ Load::Load(LoadContext& context, Feed feed, TableName name)
 void Load::set_target(std::optional<Table> target) {
   const OutputStep& output = context_.output;
   target_ = std::move(target);
+  if (output.mode == WriteMode::replace && !context_.traits.replaces) {
+    throw Error(ErrorKind::invalid,
+                "this target cannot replace its rows in one step, so readers would find them missing")
+        .hint("use mode upsert, or load under a new name");
+  }
   if (target_) {
     if (!target_->transactional && output.mode != WriteMode::upsert) {
       throw Error(ErrorKind::failed, "the table has no transactions, so a failed run could not be taken back")
           .hint("change its storage engine to InnoDB, or use mode upsert");
     }
-    keep_spelling(feed_, bind(feed_.shape, *target_, output), run_.pipeline);
+    read_as_needed(feed_, bind(feed_.shape, *target_, output), run_.pipeline);
     binding_ = bind(feed_.shape, *target_, output);
     if (!binding_.unused.empty())
       run_.notice(
@@ -222,13 +235,14 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
     if (staged_as) output.mode = WriteMode::insert;
     Table created = create(sink, staged_as);
     if (staged_as) created.key = model_.key;
+    if (!context_.traits.transactions) read_as_needed(feed_, bind(feed_.shape, created, output), run_.pipeline);
     binding_ = bind(feed_.shape, created, output);
   }
 
   // An upsert into an empty table is an insert, which loads in bulk, unless someone else starts writing too.
   WritePlan& plan = binding_.plan;
-  const bool inserts = plan.upsert && !plan.keys_repeat && !feed_.key_is_per_table && feed_.may_be_large() &&
-                       run_.progress.retries == 0 && run_.settings.retries > 0 &&
+  const bool inserts = plan.upsert && context_.traits.transactions && !plan.keys_repeat && !feed_.key_is_per_table &&
+                       feed_.may_be_large() && run_.progress.retries == 0 && run_.settings.retries > 0 &&
                        !run_.settings.max_rejects.allows_any() && sink.contains(name_, {}, {}) == false;
   if (inserts) plan.upsert = false;
   try {

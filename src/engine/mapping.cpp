@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "pipeline/type_name.h"
 
 namespace penstock {
 namespace {
@@ -92,6 +93,11 @@ void bind_upsert_key(WritePlan& plan, const OutputStep& output) {
   }
   for (const std::string& name : plan.key) {
     const auto field = std::ranges::find(plan.fields, name, &Field::name);
+    if (field == plan.fields.end() && target.fields[*find_field(target.fields, name)].generated) {
+      throw Error(ErrorKind::invalid, "the target makes up this column of the key, so an upsert cannot match its rows")
+          .column(name)
+          .hint("use mode insert, or a key whose values you give");
+    }
     if (field == plan.fields.end())
       throw Error(ErrorKind::invalid, "no input field is mapped to this column of the key").column(name);
     field->nullable = false;  // a NULL matches no row, so every run would add it again
@@ -106,6 +112,12 @@ Field column_from(const Field& source, const std::string& name, const FieldSpec*
   if (spec != nullptr && spec->type) {
     field.type = *spec->type;
     field.native = {};
+    field.members.clear();
+    const std::string_view type_name = trim(spec->type_name);
+    const auto element =
+        type_name.ends_with("[]") ? parse_type_name(type_name.substr(0, type_name.size() - 2)) : std::nullopt;
+    field.nesting = element ? Nesting::array : Nesting::none;
+    if (element) field.members.push_back({.type = *element});
   }
   if (output.invalid_dates == InvalidDates::null && source.limits.invalid_dates) field.nullable = true;
   return field;

@@ -63,8 +63,15 @@ const char* to_temporal(const Field& from, const Field& to) {
   return ends_soon && from.limits.max != to.limits.max ? kOverflow : nullptr;
 }
 
+const char* to_vector(const Type& from, const Type& to) {
+  if (from.kind != Kind::vector) return kUnreadable;
+  if (to.dimension != 0 && from.dimension != to.dimension) return "have another dimension";
+  return from.element == to.element ? nullptr : kRounded;
+}
+
 const char* by_type(const Field& from, const Field& to) {
   const Kind kind = to.type.kind;
+  if (kind == Kind::vector) return to_vector(from.type, to.type);
   if (is_exact(kind)) return to_exact(from.type, to.type);
   if (is_float(kind)) return to_float(from, to);
   if (has_date(kind) || is_clock(kind)) return to_temporal(from, to);

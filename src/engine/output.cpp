@@ -12,9 +12,14 @@
 namespace penstock {
 namespace {
 
+std::filesystem::path notes_folder(const OutputState& state) {
+  return std::filesystem::path(state.journal_file).replace_extension(".notes");
+}
+
 void discard_journal(Sink& sink, const OutputState& state) {
   if (state.ledger) sink.drop(*state.ledger);
-  Output::remove_journal_file(state);
+  std::error_code absent;
+  remove(state.journal_file, absent);
 }
 
 }  // namespace
@@ -113,7 +118,11 @@ void Output::open_journal() {
   if (may_keep_tables) state_.ledger = TableName{space_, std::string(kWorkTablePrefix) + job};
   state_.journal_file = run.options.home / "checkpoints" /
                         (digest(options_.endpoint->display() + job) + (may_keep_tables ? ".ledger" : ".jsonl"));
-  if (run.options.restart && !std::exchange(state_.restarted, true)) discard_journal(sink(), state_);
+  if (run.options.restart && !std::exchange(state_.restarted, true)) {
+    discard_journal(sink(), state_);
+    remove_journal_file(state_);
+  }
+  sink().keep_notes_in(notes_folder(state_));
   const bool had_rows = state_.has_rows.exchange(true);  // until we have looked
   journal_ = may_keep_tables ? open_target_journal(sink(), *state_.ledger, state_.journal_file)
                              : open_file_journal(sink(), state_.journal_file);
@@ -245,7 +254,9 @@ void Output::retire_ledger(Sink& sink, const OutputState& state) {
 }
 
 void Output::remove_journal_file(const OutputState& state) {
+  if (state.journal_file.empty()) return;
   std::error_code absent;
+  remove_all(notes_folder(state), absent);
   remove(state.journal_file, absent);
 }
 

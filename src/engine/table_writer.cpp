@@ -13,13 +13,20 @@ TableWriter::TableWriter(Run& run, Sink& sink, const Binding& binding, BatchLimi
               .bytes = limits.bytes != 0 ? limits.bytes : sink.traits().batch.bytes},
       place_(std::move(place)),
       sets_aside_(run.settings.max_rejects.allows_any() && sink.traits().savepoints),
-      writer_(sink.open_writer(binding.plan)),
+      closes_batches_(sets_aside_ || !sink.traits().batches_itself),
+      writer_(open()),
       key_shape_{.key = binding.written.key} {
   for (const std::string& name : key_shape_.key) {
     key_columns_.push_back(require_field(binding.written.fields, name, "the row"));
     key_shape_.fields.push_back(binding.written.fields[key_columns_.back()]);
   }
   keys_.reset(key_shape_.fields, {});
+}
+
+std::unique_ptr<Writer> TableWriter::open() {
+  WritePlan plan = binding_.plan;
+  plan.batch = limits_;
+  return sink_.open_writer(plan);
 }
 
 template <typename Work>
@@ -46,9 +53,8 @@ void TableWriter::write(const Batch& batch) {
       count(end - begin);
       pending_bytes_ += bytes;
       // The keys kept for error messages must not outgrow the budget, whatever the pipeline's batch size.
-      if (keys_.rows >= limits_.rows || pending_bytes_ >= limits_.bytes ||
-          keys_.bytes(0, keys_.rows) > run_.settings.memory / 64)
-        flush();
+      const bool is_full = keys_.rows >= limits_.rows || pending_bytes_ >= limits_.bytes;
+      if ((is_full && closes_batches_) || keys_.bytes(0, keys_.rows) > run_.settings.memory / 64) flush();
     }
     begin = end;
   }
@@ -62,6 +68,7 @@ void TableWriter::flush() {
 
 // The slice ends with the row that reaches a limit.
 size_t TableWriter::end_of_slice(const Batch& batch, size_t begin) const {
+  if (!closes_batches_) return batch.rows;
   const size_t most = begin + std::min(batch.rows - begin, limits_.rows - keys_.rows);
   const auto has_room = [&](size_t end) { return pending_bytes_ + batch.bytes(begin, end) < limits_.bytes; };
   if (has_room(most)) return most;
@@ -89,7 +96,7 @@ void TableWriter::write_or_set_aside(const Batch& batch, size_t begin, size_t en
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::data) throw;
       sink_.undo();
-      writer_ = sink_.open_writer(binding_.plan);
+      writer_ = open();
       if (end - begin == 1)
         return run_.rejects.add(place_, batch,
                                 {.row = begin, .column = error.parts().column, .reason = error.parts().message});

@@ -17,6 +17,7 @@ class TableWriter {
   [[nodiscard]] size_t bytes_written() const { return bytes_written_; }
 
  private:
+  std::unique_ptr<Writer> open();
   [[nodiscard]] size_t end_of_slice(const Batch& batch, size_t begin) const;
   void remember_keys(const Batch& batch, size_t begin, size_t end);
   void write_or_set_aside(const Batch& batch, size_t begin, size_t end);
@@ -29,7 +30,7 @@ class TableWriter {
   const Binding& binding_;
   BatchLimits limits_;
   Place place_;
-  bool sets_aside_;
+  bool sets_aside_, closes_batches_;
   std::unique_ptr<Writer> writer_;
   Table key_shape_;
   std::vector<size_t> key_columns_;

@@ -101,7 +101,7 @@ struct Step {
   std::string name;
   Names from;
   std::variant<InputStep, OutputStep, FilterStep, ComputeStep, SelectStep, RouteStep, UnionStep, ThrottleStep, MaskStep,
-               EncryptStep, DecryptStep, JoinStep, AggregateStep, DeduplicateStep, SqlStep>
+               EncryptStep, DecryptStep, EmbedStep, JoinStep, AggregateStep, DeduplicateStep, SqlStep>
       options;
 };
 

@@ -62,6 +62,14 @@ struct DecryptStep {
   bool binary = false;
 };
 
+struct EmbedStep {
+  std::string field, into = "embedding";
+  std::string url, model;
+  std::string key;        // a secret; may be empty
+  size_t dimensions = 0;  // 0: the model's own
+  size_t batch_rows = 64, concurrency = 4;
+};
+
 enum class JoinKind : uint8_t { inner, left, right, full };
 
 struct JoinStep {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/strings.h"
+#include "core/vectors.h"
 #include "pipeline/characters.h"
 
 namespace penstock {
@@ -40,6 +41,12 @@ const std::map<std::string, Type>& types_by_name() {
     add("interval", Type::of(Kind::interval));
     add("datetime,timestamp,timestamp without time zone", Type::of(Kind::timestamp));
     add("timestamptz,timestamp with time zone", Type::of(Kind::instant));
+    for (const Element element :
+         {Element::float32, Element::float16, Element::bfloat16, Element::int8, Element::bit, Element::sparse})
+      add(vector_type_name(element), Type::vector(0, element));
+    add("float_vector", Type::vector());
+    add("halfvec", Type::vector(0, Element::float16));
+    add("sparse_float_vector", Type::vector(0, Element::sparse));
     return types;
   }();
   return kTypes;
@@ -71,6 +78,9 @@ std::optional<Type> with_sizes(Type type, std::string_view arguments) {
     case Kind::binary:
       type.length = sizes[0];
       return type;
+    case Kind::vector:
+      if (type.element == Element::sparse || (type.element == Element::bit && sizes[0] % 8 != 0)) return std::nullopt;
+      return Type::vector(sizes[0], type.element);
     case Kind::time:
     case Kind::timestamp:
     case Kind::instant:

@@ -15,6 +15,7 @@ enum class Protocol : uint8_t {
   duckdb,
   streamload,  // MySQL's for statements, and HTTP for rows
   gauss,       // PostgreSQL 9.2's, with a login of its own
+  milvus,      // gRPC, and no SQL
 };
 
 // A product, as data. Products that share a protocol share a connector.

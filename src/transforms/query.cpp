@@ -56,6 +56,8 @@ Field as_operand(Field field, const Mentions& mentions) {
     const int places = mentions.multiplies ? kFactorPlaces : kNumberPlaces;
     field.native = {};
     type = Type::decimal(kMaxDecimalDigits, type.precision == 0 ? places : std::clamp(type.scale, 0, places));
+  } else if (type.kind == Kind::vector && type.element != Element::float32) {
+    field = duckdb::make_field(field.name, duckdb::column_type(field));
   }
   return field;
 }

@@ -77,6 +77,8 @@ void require_distinct_names(const Schema& fields) {
 
 std::optional<Type> common_type(const Type& a, const Type& b) {
   if (a == b) return a;
+  if (a.kind == Kind::vector && b.kind == Kind::vector)
+    return a.element == b.element ? std::optional(Type::vector(0, a.element)) : std::nullopt;
   if (is_exact(a) && is_exact(b)) return common_exact_type(a, b);
   const auto fits_double = [](const Type& type) {
     return is_float(type) || (type.kind == Kind::integer && bits_of(type) <= 53);

@@ -97,6 +97,20 @@ UNFIT_ANYWHERE = {
     "fraction of a second": ("timestamp", "2024-01-02 03:04:05.5", "TIMESTAMP(0)"),
     "null": ("integer", None, "INT NOT NULL DEFAULT 0"),
 }
+UNFIT_INSIDE = {
+    "fine decimal": ("numeric[]", "{1.2,1.25}", "numeric(2,1)[]"),
+    "two dimensions and bounds": ("text", "[0:0][0:1]={{NULL,1.25}}", "numeric(2,1)[]"),
+    "fraction of a second": ("timestamp[]", '{"2024-01-02 03:04:05.5"}', "timestamp(0)[]"),
+    "trailing spaces": ("text[]", '{"abc  "}', "varchar(3)[]"),
+    "double as float": ("float8[]", "{0.30000000000000004}", "real[]"),
+    "JSON list": ("jsonb", "[1.25]", "numeric(2,1)[]"),
+    "fraction of a cent": ("text", "{$1.005}", "money[]"),
+    "range": ("tsrange", "[2024-01-02 03:04:05,)", "daterange"),
+    "multirange": ("text", '{[,2024-01-02),["2024-02-02 00:00:00.0000001",)}', "tsmultirange"),
+    "array of ranges": ("tsrange[]", '{"[2024-01-02 03:04:05,)"}', "daterange[]"),
+    "record": ("text", '("a, ""b"")",1.255)', "priced"),
+    "array of domains": ("text", "{1.255}", "price[]"),
+}
 UNFIT_IN_MYSQL = {
     "negative as unsigned": ("integer", -1, "INT UNSIGNED"),
     "character outside latin1": ("text", "数", "VARCHAR(9) CHARACTER SET latin1"),
@@ -124,6 +138,29 @@ def test_value_that_does_not_fit_is_rejected(penstock, source, target, source_ty
 @cases(UNFIT, {name: case for name, case in UNFIT_ANYWHERE.items() if "VARCHAR" not in case[2]})
 def test_value_that_does_not_fit_duckdb_is_rejected(penstock, source, target, source_type, value, target_type):
     assert_rejected(penstock, source, target, source_type, value, target_type)
+
+
+@between(("postgresql", "postgresql"))
+@cases(UNFIT, UNFIT_INSIDE)
+def test_value_inside_another_is_checked_too(penstock, source, target, source_type, value, target_type):
+    target.execute("CREATE DOMAIN price AS numeric(6,2); CREATE TYPE priced AS (label text, amount price)")
+    assert_rejected(penstock, source, target, source_type, value, target_type)
+
+
+@between(("postgresql", "postgresql"))
+@cases(
+    (*UNFIT, "expected"),
+    {
+        "decimals": ("numeric[]", "{1.20,NULL}", "numeric(2,1)[]", "{1.2,NULL}"),
+        "JSON list": ("jsonb", r'["a\"\u00e9", null, ""]', "varchar(3)[]", r'{"a\"é",NULL,""}'),
+        "money": ("text", '{"$1,000.50"}', "money[]", '{"$1,000.50"}'),
+        "range": ("tsrange", "[2024-01-02,infinity)", "daterange", "[2024-01-02,infinity)"),
+        "empty range": ("text", "empty", "daterange", "empty"),
+    },
+)
+def test_value_inside_another_that_fits(penstock, source, target, source_type, value, target_type, expected):
+    load_one_value(penstock, source, target, source_type, value, target_type).succeeded(rows=1)
+    assert target.value("SELECT reading::text FROM history") == expected
 
 
 @into("mysql", "mariadb", "goldendb_offset")

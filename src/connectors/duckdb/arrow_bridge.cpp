@@ -1,8 +1,10 @@
 #include "connectors/duckdb/arrow_bridge.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <bit>
 #include <limits>
+#include <ranges>
 
 #include "core/calendar.h"
 #include "core/value_text.h"
@@ -41,6 +43,8 @@ std::string format_of(const Type& type) {
       return "ttu";
     case Kind::interval:
       return "+s";
+    case Kind::vector:
+      return "+L";
     case Kind::timestamp:
       return "tsu:";
     case Kind::instant:
@@ -99,8 +103,23 @@ struct Import {
     }
   }
 
+  void vectors() const {
+    const ArrowArray& floats = *array.children[0];
+    for (size_t i = 0; i < count; ++i) {
+      const auto first = value_at<size_t>(array, begin + i), end = value_at<size_t>(array, begin + i + 1);
+      const char* packed = static_cast<const char*>(floats.buffers[1]) + (floats.offset + first) * sizeof(float);
+      column.set_bytes(at + i, {packed, (end - first) * sizeof(float)});
+      const auto is_missing = [&](size_t element) { return is_null(floats, element); };
+      if (floats.null_count != 0 && std::ranges::any_of(std::views::iota(first, end), is_missing)) {
+        column.mask(at + i);
+        faults.push_back({at + i, field.name, "an element of the vector is NULL or out of range"});
+      }
+    }
+  }
+
   void values() const {
     const Kind kind = field.type.kind;
+    if (kind == Kind::vector) return vectors();
     if (kind == Kind::date) return shift_epoch<int32_t>(kUnixEpochDays);
     if (kind == Kind::timestamp || kind == Kind::instant) return shift_epoch<int64_t>(kUnixEpochMicros);
     if (kind == Kind::interval) return intervals();
@@ -130,6 +149,7 @@ ArrowExport::Node& ArrowExport::add_node(Node* parent, std::string name, std::st
   Node& node = nodes_.emplace_back();
   node.name = std::move(name);
   node.format = std::move(format);
+  node.array.length = static_cast<int64_t>(rows_);
   if (node.format == "+s") node.buffer_count = 1;
   if (parent != nullptr) {
     parent->child_schemas.push_back(&node.schema);
@@ -183,6 +203,17 @@ void ArrowExport::split_intervals(Node& node, const Column& column) {
   add_part("micros", &Interval::micros);
 }
 
+void ArrowExport::list_floats(Node& node, const Column& column) {
+  const std::string_view packed = column.bytes(begin_, begin_ + rows_);
+  for (size_t i = 0; i <= rows_; ++i)
+    node.converted.push_back(static_cast<int64_t>(column.bytes(begin_, begin_ + i).size() / sizeof(float)));
+  node.buffer_count = 2;
+  node.buffers[1] = node.converted.data();
+  Node& floats = add_node(&node, "item", "f");
+  floats.buffers[1] = packed.data();
+  floats.array.length = node.converted.back();
+}
+
 void ArrowExport::add_column(const Field& field, const Column& column) {
   Node& root = nodes_.front();
   Node& node = add_node(&root, fmt::format("c{}", root.child_arrays.size()), format_of(field.type));
@@ -208,6 +239,8 @@ void ArrowExport::add_column(const Field& field, const Column& column) {
     case Kind::interval:
       reject<Interval>(node, field, column, [](Interval value) { return is_infinite(value.micros); });
       return split_intervals(node, column);
+    case Kind::vector:
+      return list_floats(node, column);
     default:
       return;
   }
@@ -222,7 +255,7 @@ void ArrowExport::link(Node& node) const {
                  .n_children = std::ssize(node.child_schemas),
                  .children = node.child_schemas.data(),
                  .release = mark_released};
-  node.array = {.length = static_cast<int64_t>(rows_),
+  node.array = {.length = node.array.length,
                 .null_count = node.array.null_count,
                 .n_buffers = node.buffer_count,
                 .n_children = std::ssize(node.child_arrays),

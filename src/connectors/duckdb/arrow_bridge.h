@@ -12,7 +12,8 @@
 
 // Batches cross to DuckDB and back through the Arrow C data interface, each kind in one form: the one nearest to how
 // a Column stores it. So booleans, integers and durations are all 64-bit integers, both floats are doubles, and an
-// interval is a struct, as Arrow's own counts nanoseconds and would overflow. types.h has the SQL for either end.
+// interval is a struct, as Arrow's own counts nanoseconds and would overflow. A vector is a list of floats.
+// types.h has the SQL for either end.
 namespace penstock::duckdb {
 
 // A struct of the Arrow or ADBC C interface that is released when it goes.
@@ -63,6 +64,7 @@ class ArrowExport {
   template <typename Wire>
   void shift_epoch(Node& node, const Field& field, const Column& column, int64_t epoch);
   void split_intervals(Node& node, const Column& column);
+  void list_floats(Node& node, const Column& column);
   void link(Node& node) const;
 
   size_t begin_, rows_;

@@ -70,7 +70,12 @@ bool crosses_as_json(const std::string& name) {
   return !arguments_of(name, "ENUM(") && (name.contains("UNION(") || name == "VARIANT");
 }
 
+// "FLOAT" for FLOAT[] and FLOAT[3]; empty for what is no list.
+std::string element_name(const std::string& name) { return name.ends_with(']') ? name.substr(0, name.rfind('[')) : ""; }
+
 Type parse_type(const std::string& name) {
+  if (element_name(name) == "FLOAT" && !name.ends_with("[]"))
+    return Type::vector(to_integer(name.substr(name.rfind('[') + 1)));
   if (const auto found = plain_types().find(name); found != plain_types().end()) return found->second;
   if (const auto digits = arguments_of(name, "DECIMAL(")) {
     const auto parts = split(*digits, ',');
@@ -119,10 +124,18 @@ std::string parse_exactly(const Field& field, const std::string& text, const std
 
 Field make_field(std::string name, const std::string& type_name) {
   const Type type = parse_type(type_name);
-  return {.name = std::move(name),
-          .type = type,
-          .native = {.family = std::string(kFamily), .name = type_name},
-          .limits = limits_of(type.kind)};
+  Field field{.name = std::move(name),
+              .type = type,
+              .native = {.family = std::string(kFamily), .name = type_name},
+              .limits = limits_of(type.kind)};
+  if (const std::string element = element_name(type_name); type.kind == Kind::text && !element.empty()) {
+    const Type member = parse_type(element);
+    if (member.kind <= Kind::decimal || element == "VARCHAR") {
+      field.nesting = Nesting::list;
+      field.members = {{.type = member, .native = {.name = element}}};
+    }
+  }
+  return field;
 }
 
 std::string column_type(const Field& field) {
@@ -138,6 +151,10 @@ std::string column_type(const Field& field) {
       return fits_decimal(type) ? fmt::format("DECIMAL({},{})", type.precision, type.scale) : "VARCHAR";
     case Kind::duration:
       return "INTERVAL";
+    case Kind::vector:
+      if (type.element == Element::bit || type.element == Element::sparse) return "VARCHAR";
+      if (type.element == Element::int8) return "TINYINT[]";
+      return type.dimension == 0 ? "FLOAT[]" : fmt::format("FLOAT[{}]", type.dimension);
     default:
       return plain_name(Type::of(type.kind));
   }
@@ -166,6 +183,8 @@ std::string to_bridge(const Field& field, const std::string& value) {
           value);
     case Kind::timestamp:
       return cast(value, "TIMESTAMP");
+    case Kind::vector:
+      return fmt::format("TRY_CAST({} AS FLOAT[])", value);  // a double that is too large becomes NULL
     default:
       return value;
   }
@@ -179,7 +198,10 @@ std::string from_bridge(const Field& field, const std::string& value) {
   }
   const std::string name = column_type(field);
   const bool parsed = layout_of(type.kind) == Layout::bytes && name != "VARCHAR" && name != "BLOB" && name != "JSON";
-  const bool may_round = parsed && type.labels.empty() && type.precision == 0;
+  // A float has many spellings, so those in a list are left to check_members.
+  const bool has_floats = name.starts_with("FLOAT[") || name.starts_with("DOUBLE[");
+  const bool is_flat = type.kind == Kind::vector || field.nesting == Nesting::list;
+  const bool may_round = parsed && type.labels.empty() && type.precision == 0 && !(has_floats && is_flat);
   return may_round ? parse_exactly(field, value, name) : cast(value, name);
 }
 

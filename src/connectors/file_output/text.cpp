@@ -123,7 +123,8 @@ class JsonLinesDraft : public TextDraft {
   void append_value(Kind kind, std::string_view value) {
     const bool is_number = is_numeric(kind) && value.back() <= '9';  // not NaN or Infinity
     if (is_number || kind == Kind::boolean) return out_.append(value);
-    if (kind == Kind::json && nlohmann::json::accept(value)) {
+    if ((kind == Kind::json || (kind == Kind::vector && value.find_first_of("[{") == 0)) &&
+        nlohmann::json::accept(value)) {
       // A line break in JSON can only be spacing.
       for (const char c : value) out_.push(c == '\n' || c == '\r' ? ' ' : c);
     } else if (std::ranges::any_of(value,

@@ -5,6 +5,7 @@
 #include "connectors/duckdb/types.h"
 #include "connectors/files/format.h"
 #include "core/cast.h"
+#include "core/members.h"
 #include "core/strings.h"
 
 namespace penstock::files {
@@ -18,7 +19,11 @@ class ParquetStream : public RowStream {
  public:
   ParquetStream(FileSet::Open open, const Schema& stored, const Schema& wanted)
       : open_(std::move(open)), wanted_(wanted) {
-    for (const Field& field : wanted) stored_.push_back(stored[*find_field(stored, field.name)]);
+    for (const Field& field : wanted) {
+      Field& column = stored_.emplace_back(stored[*find_field(stored, field.name)]);
+      if (field.type.kind == Kind::vector && field.type.element == Element::float32 && is_list_of_floats(column))
+        column.type = Type::vector();
+    }
     open_.session->start(fmt::format("SELECT {} FROM {}", duckdb::select_list(stored_), read_parquet(open_)), stored_);
   }
 

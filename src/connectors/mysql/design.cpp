@@ -74,6 +74,8 @@ std::string lossless_type(const Field& field) {
       return fmt::format("time({})", type.scale);
     case Kind::interval:
       return "varchar(100)";
+    case Kind::vector:
+      return "longtext";
     case Kind::timestamp:
     case Kind::instant:  // TIMESTAMP ends in 2038
       return fmt::format("datetime({})", type.scale);

@@ -189,6 +189,7 @@ Decode printed_decoder(const MYSQL_FIELD& wire, const Type& type, bool zoned) {
     case Kind::text:
     case Kind::json:
     case Kind::binary:
+    case Kind::vector:
       return counted<as_bytes>;
     default:
       return counted<as_parsed>;

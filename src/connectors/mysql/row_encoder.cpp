@@ -85,6 +85,7 @@ Cell cell_for(const Field& field) {
     case Kind::uuid:
       return {Form::quoted, print_uuid};
     case Kind::binary:
+    case Kind::vector:
       return {Form::binary};
     default:
       return {Form::text};

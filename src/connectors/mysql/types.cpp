@@ -155,12 +155,15 @@ Field field_from_catalog(std::string name, const std::string& column_type, const
     field.type = Type::of(Kind::json);
     field.limits.json_as_doubles = true;
     field.limits.json_repeated_keys = false;
+  } else if (base == "vector") {
+    field.type = Type::vector();  // MySQL takes any dimension up to the size
+    field.limits.max_members = size;
   } else if (base == "uuid") {
     field.type = Type::of(Kind::uuid);
   } else if (base == "inet4" || base == "inet6") {
     field.type = Type::text(45);
   } else {
-    field.type = Type::of(charset.empty() ? Kind::binary : Kind::text);  // geometries and vectors, in their stored form
+    field.type = Type::of(charset.empty() ? Kind::binary : Kind::text);  // geometries, in their stored form
   }
   return field;
 }

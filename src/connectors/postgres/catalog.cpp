@@ -1,6 +1,7 @@
 #include "connectors/postgres/catalog.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <map>
 
 #include "connectors/postgres/types.h"
@@ -15,28 +16,73 @@ std::string text(const TextRow& row, size_t column) { return row[column].value_o
 
 using TypeId = std::pair<int64_t, int64_t>;  // OID and modifier
 
+struct Container {
+  Field* field;
+  Nesting nesting;
+  TypeId base;  // under any domain
+};
+
+Nesting nesting_of(const std::string& receive) {
+  if (receive == "array_recv") return Nesting::array;
+  if (receive == "range_recv") return Nesting::range;
+  if (receive == "multirange_recv") return Nesting::ranges;
+  return receive == "record_recv" ? Nesting::record : Nesting::none;
+}
+
+void resolve_types(Connection& connection, std::map<TypeId, Field>& fields);
+
+void resolve_members(Connection& connection, const std::vector<Container>& containers) {
+  if (containers.empty()) return;
+  Names wanted;
+  for (const Container& each : containers)
+    wanted.push_back(fmt::format("({}, {}::oid, {})", wanted.size(), each.base.first, each.base.second));
+  // An array's modifier is its element's. Servers without multiranges lack the column that names them.
+  const bool has_ranges = std::ranges::contains(containers, Nesting::ranges, &Container::nesting);
+  const TextRows rows = connection.query(fmt::format(
+      "WITH v(n, o, m) AS (VALUES {}) SELECT n, typelem, m, 0 FROM v JOIN pg_type t ON t.oid = o AND typelem <> 0 "
+      "UNION ALL SELECT n, rngsubtype, -1, 0 FROM v JOIN pg_range ON o IN (rngtypid{}) "
+      "UNION ALL SELECT n, atttypid, atttypmod, attnum FROM v JOIN pg_type t ON t.oid = o "
+      "JOIN pg_attribute ON attrelid = typrelid AND attnum > 0 AND NOT attisdropped ORDER BY 4",
+      join(wanted), has_ranges ? ", rngmultitypid" : ""));
+  const auto type_id = [](const TextRow& row) { return TypeId{to_integer(*row[1]), to_integer(*row[2])}; };
+  std::map<TypeId, Field> types;
+  for (const TextRow& row : rows) types.try_emplace(type_id(row));
+  resolve_types(connection, types);
+  for (const TextRow& row : rows) {
+    const Container& container = containers[to_integer(*row[0])];
+    container.field->nesting = container.nesting;
+    container.field->members.push_back(types[type_id(row)]);
+  }
+}
+
 // Fills in a nameless field for each type.
 void resolve_types(Connection& connection, std::map<TypeId, Field>& fields) {
   if (fields.empty()) return;
   const std::string wanted = join_each(fields, ", ", [](const auto& entry) {
     return fmt::format("({}::oid, {})", entry.first.first, entry.first.second);
   });
+  std::vector<Container> containers;
   for (const TextRow& row :
        connection.query(fmt::format("WITH RECURSIVE r(declared, declared_mod, base, base_mod) AS (SELECT o, m, o, m "
                                     "FROM (VALUES {}) v(o, m) UNION ALL "
                                     "SELECT declared, declared_mod, typbasetype, greatest(base_mod, typtypmod) FROM r "
                                     "JOIN pg_type t ON t.oid = base AND typtype = 'd') "
                                     "SELECT declared, declared_mod, base, base_mod, format_type(declared, "
-                                    "declared_mod), typtype = 'e', scale(0::money::numeric) "
+                                    "declared_mod), typtype = 'e', scale(0::money::numeric), typreceive::text "
                                     "FROM r JOIN pg_type t ON t.oid = base AND typtype <> 'd'",
                                     wanted))) {
-    fields[{to_integer(*row[0]), to_integer(*row[1])}] =
+    const std::string receive = std::string(split(*row[7], '.').back());
+    Field& field = fields[{to_integer(*row[0]), to_integer(*row[1])}] =
         field_of({.oid = static_cast<uint32_t>(to_integer(*row[2])),
                   .modifier = static_cast<int>(to_integer(*row[3])),
                   .declared = text(row, 4),
                   .is_enum = row[5] == "t",
-                  .money_scale = static_cast<int>(to_integer(*row[6]))});
+                  .money_scale = static_cast<int>(to_integer(*row[6])),
+                  .receive = receive});
+    if (const Nesting nesting = nesting_of(receive); nesting != Nesting::none)
+      containers.push_back({&field, nesting, {to_integer(*row[2]), to_integer(*row[3])}});
   }
+  resolve_members(connection, containers);
 }
 
 using Tables = std::map<std::string, Table>;  // by OID

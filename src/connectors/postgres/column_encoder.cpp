@@ -63,8 +63,20 @@ char* interval(char* out, const Column& column, size_t row) {
   return store_big(store_big(store_big(out, value.micros), value.days), value.months);
 }
 
-std::pair<size_t, decltype(&each<bytes>)> codec_for(Wire wire) {
-  switch (wire) {
+// The dimension, two spare bytes, and the elements.
+template <typename Bits>
+char* vector(char* out, const Column& column, size_t row) {
+  const std::string_view packed = column.bytes(row);
+  const auto dimension = static_cast<uint16_t>(std::min<size_t>(packed.size() / sizeof(Bits), INT16_MAX));
+  out = store_big(store_big(out, dimension), uint16_t{0});
+  for (size_t at = 0; at < packed.size(); at += sizeof(Bits)) out = store_big(out, load<Bits>(&packed[at]));
+  return out;
+}
+
+std::pair<size_t, decltype(&each<bytes>)> codec_for(const Field& field) {
+  if (field.type.kind == Kind::vector)
+    return {4, field.type.element == Element::float32 ? each<vector<uint32_t>> : each<vector<uint16_t>>};
+  switch (wire_of(field)) {
     case Wire::boolean:
       return {1, each<integer<uint8_t>>};
     case Wire::int2:
@@ -126,7 +138,7 @@ void money_text(const Field& /*field*/, const Column& column, size_t row, Buffer
 }  // namespace
 
 ColumnEncoder::ColumnEncoder(const Field& field) : field_(&field), is_numeric_(wire_of(field) == Wire::numeric) {
-  std::tie(fixed_size_, write_) = codec_for(wire_of(field));
+  std::tie(fixed_size_, write_) = codec_for(field);
 }
 
 void ColumnEncoder::measure(const Column& column, size_t begin, std::span<size_t> sizes) {
@@ -187,7 +199,7 @@ void append_rows(std::span<ColumnEncoder> encoders, std::span<const Column> colu
 TextEncoder text_encoder_for(const Field& field) {
   if (wire_of(field) == Wire::money) return money_text;
   if (field.type.kind == Kind::binary) return hexadecimal;
-  return layout_of(field.type.kind) == Layout::bytes ? escaped : formatted;
+  return layout_of(field.type.kind) == Layout::bytes && field.type.kind != Kind::vector ? escaped : formatted;
 }
 
 }  // namespace penstock::postgres

@@ -71,7 +71,20 @@ bool interval(std::string_view value, const Type& /*type*/, Column& column, size
   return true;
 }
 
+template <typename Bits>
+bool vector(std::string_view value, const Type& /*type*/, Column& column, size_t row) {
+  constexpr size_t kHeader = 4;
+  if (value.size() < kHeader || value.size() != kHeader + load_big<uint16_t>(value.data()) * sizeof(Bits)) return false;
+  char* out = column.heap().room(value.size());
+  for (size_t at = kHeader; at < value.size(); at += sizeof(Bits)) out = store(out, load_big<Bits>(&value[at]));
+  column.heap().end_at(out);
+  column.end_bytes(row);
+  return true;
+}
+
 auto decoder_for(const Field& field) -> decltype(&bytes) {
+  if (field.type.kind == Kind::vector)
+    return field.type.element == Element::float32 ? vector<uint32_t> : vector<uint16_t>;
   switch (wire_of(field)) {
     case Wire::boolean:
       return integer<uint8_t>;

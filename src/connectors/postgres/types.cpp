@@ -100,6 +100,11 @@ Field field_of(const CatalogType& type) {
   if (const auto known = type_of(type, field.limits)) {
     field.type = *known;
     field.native.id = type.oid;
+  } else if (type.receive == "vector_recv" || type.receive == "halfvec_recv") {
+    field.type =
+        Type::vector(std::max(type.modifier, 0), type.receive == "vector_recv" ? Element::float32 : Element::float16);
+    field.limits.non_finite = false;
+    field.native.id = type.oid;
   } else if (type.is_enum) {
     field.type = Type::text(63);
     field.native.id = static_cast<uint32_t>(Wire::label);
@@ -147,6 +152,8 @@ std::string lossless_type(const Type& type) {
       return timed("timestamp");
     case Kind::instant:
       return timed("timestamptz");
+    case Kind::vector:
+      return type.element <= Element::bfloat16 ? "real[]" : "text";
   }
   return "text";
 }

@@ -9,7 +9,8 @@ namespace penstock::postgres {
 
 inline constexpr std::string_view kFamily = "postgresql";
 
-// The types that have a binary codec here, by OID. A field's is in native.id.
+// The types that have a binary codec here, by OID. A field's is in native.id. So is that of a pgvector
+// type, which differs from database to database.
 enum class Wire : uint32_t {
   other = 0,  // travels as its text
   boolean = 16,
@@ -46,6 +47,7 @@ struct CatalogType {
   std::string declared;  // as format_type spells it
   bool is_enum = false;
   int money_scale = 2;
+  std::string receive;  // the name of the function that reads its binary form
 };
 
 Field field_of(const CatalogType& type);
