@@ -31,6 +31,12 @@ std::string random_id() {
   return fmt::format("{:08x}{:08x}", source(), source());
 }
 
+std::filesystem::path rejects_folder(const RunOptions& options, const std::string& run_id) {
+  if (!options.rejects.empty()) return options.rejects;
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  return options.home / "rejects" / fmt::format("{:%Y%m%d-%H%M%S}-{}", now, run_id.substr(0, 6));
+}
+
 }  // namespace
 
 Run::Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& run_progress)
@@ -40,11 +46,7 @@ Run::Run(const Pipeline& run_pipeline, const RunOptions& run_options, Progress& 
       options(run_options),
       progress(run_progress),
       id(random_id()),
-      rejects(settings.max_rejects, progress,
-              options.home / "rejects" /
-                  fmt::format("{:%Y%m%d-%H%M%S}-{}",
-                              std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()),
-                              id.substr(0, 6))) {}
+      rejects(settings.max_rejects, progress, rejects_folder(options, id)) {}
 
 void Run::notice(const std::string& text) {
   const std::scoped_lock lock(mutex_);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "engine/step_rows.h"
 #include "pipeline/pipeline.h"
 
 namespace penstock {
@@ -24,7 +25,8 @@ struct Progress {
   std::atomic<int64_t> tables_created = 0;
   std::atomic<int64_t> retries = 0;
   std::atomic<int64_t> lag_ms = -1;  // how far a stream's targets are behind its sources; -1 until it follows them
-  std::filesystem::path rejects;     // the folder of the rows set aside, if any; read it once the run has ended
+  StepRows steps;
+  std::filesystem::path rejects;  // the folder of the rows set aside, if any; read it once the run has ended
 };
 
 struct RunOptions {
@@ -34,6 +36,7 @@ struct RunOptions {
   Notify notice;                      // called from any thread
   bool until_caught_up = false;       // a stream ends once it has applied what was committed when it started
   std::function<void()> on_complete;  // optional; told once all is committed, while a rerun would still know so
+  std::filesystem::path rejects;      // for the rows set aside; if empty, a new folder under `home`
 };
 
 // Throws an Error if the run fails or is stopped.

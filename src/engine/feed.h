@@ -25,6 +25,7 @@ class Origin {
   std::string step;
   std::vector<Piece> pieces;
   bool is_input = false;
+  bool replays = false;  // its rows have been counted as they left the step
   size_t batch_rows = 0;
 
   // Whether `stable` splits of every piece would mean the same rows in a later run.
@@ -41,6 +42,7 @@ struct Stage {
   std::string step;
   Table input;
   std::shared_ptr<const RowTransform> transform;
+  std::string edge;  // what its rows count as: the step, or an exit of it
 };
 
 struct Branch {

@@ -13,8 +13,8 @@ namespace {
 
 using transforms::NamedShape;
 
-void append_stage(Feed& feed, const std::string& step, const transforms::RowStep& transform) {
-  for (Branch& branch : feed.branches) branch.stages.push_back({step, feed.shape, transform});
+void append_stage(Feed& feed, const std::string& edge, const transforms::RowStep& transform) {
+  for (Branch& branch : feed.branches) branch.stages.push_back({step_named_by(edge), feed.shape, transform, edge});
   feed.shape = transform->shape();
 }
 
@@ -160,7 +160,7 @@ void Graph::take_exit(Feed& feed, const std::string& from) const {
     throw Error(ErrorKind::invalid, fmt::format("'{}' is not an exit of a route", from))
         .hint(is_route ? fmt::format("name {0}.true or {0}.false", step.name) : "");
   }
-  append_stage(feed, step.name, transforms::make_route_exit(feed.shape, from.ends_with(".true")));
+  append_stage(feed, from, transforms::make_route_exit(feed.shape, from.ends_with(".true")));
 }
 
 std::vector<Feed> Graph::feeds_by_table(const std::string& from) {

@@ -91,12 +91,18 @@ class BranchPump {
     }
     if (!batch.faults.empty()) reject(origin_.step, branch_.start, part, batch);
     origin_.sift(part.piece, batch);
+    if (!origin_.replays) count(origin_.step, batch);
+  }
+
+  void count(const std::string& edge, const Batch& batch) {
+    if (pump_.counts_rows) attempt_.run.progress.steps.add(edge, batch.rows);
   }
 
   void transform(const Stage& stage, RowOperator& step, const Part& part, Batch& batch) {
     apply_to_good_rows(
         batch, [&] { in_context(stage.step, "", [&] { step.apply(batch); }); },
         [&] { reject(stage.step, stage.input, part, batch); });
+    count(stage.edge, batch);
   }
 
   void reject(const std::string& step, const Table& shape, const Part& part, Batch& batch) {

@@ -40,6 +40,7 @@ class Runner {
     Progress& progress = run_.progress;
     progress.rows_read = progress.rows_written = progress.rows_committed = progress.tables_done =
         progress.tables_created = 0;
+    progress.steps.clear();
     Attempt attempt(run_);
     std::deque<Output> outputs;
     const auto each_output = [&](void (Output::*work)()) {

@@ -53,6 +53,7 @@ class Spool::ChunkReader : public Reader {
 Spool::Spool(Attempt& attempt, const std::string& name, Feed upstream)
     : attempt_(attempt), upstream_(std::move(upstream)), columns_(upstream_.shape.fields.size()) {
   step = name;
+  replays = true;
   for (const Part& part : whole_parts(upstream_)) {
     if (!piece_of_.emplace(&part.scan(), pieces.size()).second) continue;
     pieces.push_back({.scan = {.table = part.scan().table, .fields = upstream_.shape.fields}});

@@ -49,6 +49,10 @@ Option connections_option() {
   const Value<Endpoint> one = connection();
   return scope_option("connections", {.form = Shape::Form::map, .parts = {one.shape}}, "The databases, by name.",
                       {.example = "{shop: \"mysql://etl@db1/shop\"}"}, [one](const Node& node, Scope& scope) {
+                        if (scope.confinement != nullptr) {
+                          throw mistake("a pipeline on the server has no 'connections'",
+                                        "register a data source, and give its name as the step's 'connection'");
+                        }
                         if (node.kind != Node::Kind::map) throw mistake("'connections' takes a map of names and URLs");
                         for (const Node& entry : node.items) {
                           const Endpoint endpoint = one.read(entry, scope);
@@ -61,8 +65,14 @@ Option connections_option() {
 }
 
 Value<std::optional<Endpoint>> connection_name() {
-  return {.shape = values::name().shape, .read = [](const Node& node, Scope& scope) {
+  return {.shape = picked("source", values::name()).shape, .read = [](const Node& node, Scope& scope) {
             const std::string name = values::name().read(node, scope);
+            if (scope.confinement != nullptr) {
+              const Endpoint endpoint = scope.confinement->source(name);
+              scope.dialect = find_dialect(endpoint.system);
+              if (scope.dialect == nullptr) throw mistake("the data source " + shown(name) + " is no database");
+              return std::optional(endpoint);
+            }
             const auto found = scope.connections.find(name);
             if (found != scope.connections.end()) {
               if (found->second) scope.dialect = find_dialect(found->second->system);
@@ -76,9 +86,24 @@ Value<std::optional<Endpoint>> connection_name() {
           }};
 }
 
+Endpoint registered_source(const Node& node, Scope& scope, const std::string& system) {
+  const std::string hint = "register a data source of the system " + shown(system) + ", and give its name";
+  Endpoint endpoint;
+  try {
+    endpoint = scope.confinement->source(values::verbatim().read(node, scope));
+  } catch (const Error&) {
+    // Not quoted: it may be the secret itself.
+    throw mistake("on the server, " + shown(scope.key) + " names a data source, and this environment has no such one",
+                  hint);
+  }
+  if (endpoint.system != system) throw mistake("the data source " + shown(node.text) + " is no " + system, hint);
+  return endpoint;
+}
+
 Option system_option() {
   return scope_option("system", values::one_of(system_names()).shape, "The product. It must agree with the connection.",
-                      {.example = "mysql", .otherwise = "the connection's"}, [](const Node& node, Scope& scope) {
+                      {.example = "mysql", .otherwise = "the connection's", .systems = "database"},
+                      [](const Node& node, Scope& scope) {
                         const Dialect& named = require_dialect(values::name().read(node, scope));
                         if (scope.dialect != nullptr && scope.dialect != &named) {
                           throw mistake("'system' is " + std::string(named.system) + ", but the connection is to " +

@@ -84,6 +84,8 @@ std::vector<Option> declare_for_output() {
 template <typename StepOptions>
 std::vector<Option> within_step(std::vector<Option> declared) {
   for (Option& each : declared) {
+    each.notes.systems = "file";
+    each.notes.advanced = each.name != "path" && each.name != "format";
     each.read = [read = std::move(each.read)](void* step, const Node& node, Scope& scope) {
       read(&static_cast<StepOptions*>(step)->file, node, scope);
     };

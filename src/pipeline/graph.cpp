@@ -127,7 +127,8 @@ void check_depth(const std::vector<GraphStep>& steps, const Inputs& inputs, cons
 std::vector<Step> order_steps(std::vector<GraphStep> steps, const Node& list, Scope& scope) {
   const bool only_sources =
       std::ranges::all_of(steps, [](const GraphStep& step) { return step.role != nullptr && step.role->yields_rows; });
-  if (only_sources && steps.size() == list.items.size())
+  const bool is_fragment = scope.confinement != nullptr && scope.confinement->is_fragment;
+  if (only_sources && !is_fragment && steps.size() == list.items.size())
     scope.report(list.key_at, mistake("the pipeline has no output step"));
   const Inputs inputs = link(steps, scope);
   const std::vector<size_t> order = sort(steps, inputs, scope);

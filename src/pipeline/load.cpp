@@ -16,8 +16,11 @@
 namespace penstock {
 namespace {
 
-Scope make_scope(const std::filesystem::path& folder, const Arguments& arguments) {
-  Scope scope = {.parameters = Parameters(local_now()), .folder = std::filesystem::absolute(folder)};
+Scope make_scope(const std::filesystem::path& folder, const Arguments& arguments,
+                 const Confinement* confinement = nullptr) {
+  Scope scope = {.parameters = confinement == nullptr ? Parameters(local_now()) : Parameters(*confinement),
+                 .folder = std::filesystem::absolute(folder),
+                 .confinement = confinement};
   for (const auto& [name, value] : arguments) scope.parameters.define(name, value);
   return scope;
 }
@@ -38,8 +41,9 @@ void check_arguments(const Arguments& arguments, const Scope& scope, Loaded& loa
   }
 }
 
-void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& arguments, Purpose purpose) {
-  Scope scope = make_scope(folder, arguments);
+void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& arguments, Purpose purpose,
+          const Confinement* confinement = nullptr) {
+  Scope scope = make_scope(folder, arguments, confinement);
   scope.source = loaded.source;
   scope.purpose = purpose;
   const bool unreadable = loaded.document.kind == Node::Kind::null && !loaded.problems.empty();
@@ -52,6 +56,14 @@ void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& 
   if (loaded.problems.empty()) check_arguments(arguments, scope, loaded);
 }
 
+Loaded parse(std::string_view bytes) {
+  if (bytes.size() > kMaxDocumentBytes)
+    throw mistake("a pipeline file may hold at most " + kBytes.show(kMaxDocumentBytes));
+  Loaded loaded = {.source = normalize_text(bytes)};
+  loaded.document = parse_document(loaded.source, loaded.problems);
+  return loaded;
+}
+
 }  // namespace
 
 Loaded load_document(Node document, const std::filesystem::path& folder, const Arguments& arguments, Purpose purpose) {
@@ -62,11 +74,15 @@ Loaded load_document(Node document, const std::filesystem::path& folder, const A
 
 Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
                  Purpose purpose) {
-  if (bytes.size() > kMaxDocumentBytes)
-    throw mistake("a pipeline file may hold at most " + kBytes.show(kMaxDocumentBytes));
-  Loaded loaded = {.source = normalize_text(bytes)};
-  loaded.document = parse_document(loaded.source, loaded.problems);
+  Loaded loaded = parse(bytes);
   read(loaded, folder, arguments, purpose);
+  return loaded;
+}
+
+Loaded load_confined(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
+                     const Confinement& confinement) {
+  Loaded loaded = parse(bytes);
+  read(loaded, folder, arguments, Purpose::run, &confinement);
   return loaded;
 }
 

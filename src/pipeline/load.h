@@ -29,6 +29,8 @@ Loaded load_document(Node document, const std::filesystem::path& folder, const A
 Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
                  Purpose purpose = Purpose::run);
 Loaded load_file(const std::filesystem::path& file, const Arguments& arguments, Purpose purpose = Purpose::run);
+Loaded load_confined(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
+                     const Confinement& confinement);
 
 // A URL on its own, which may use ${env:NAME}. Throws its first problem.
 Endpoint load_url(const std::string& url, const std::filesystem::path& folder);

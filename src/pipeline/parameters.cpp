@@ -29,6 +29,10 @@ bool is_parameter_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](char c) { return is_word(c) || c == '.' || c == '-'; });
 }
 
+Parameters::Parameters(const Confinement& confinement) : scheduled_(confinement.scheduled), sees_environment_(false) {
+  if (confinement.pins_day) values_["bizdate"] = "";  // its value always comes from the scheduled time
+}
+
 void Parameters::define(const std::string& name, const std::string& value) {
   if (!is_parameter_name(name)) throw mistake("a parameter's name holds only letters, digits, '_', '.' and '-'");
   if (name == "bizdate") scheduled_ = parse_day(value) + kMicrosPerDay;
@@ -45,6 +49,8 @@ Names Parameters::names() const {
 
 std::string Parameters::look_up(const std::string& name) {
   if (name.starts_with("env:")) {
+    if (!sees_environment_)
+      throw mistake("a pipeline on the server cannot read the environment", "keep a secret in a data source");
     const char* value = std::getenv(name.substr(4).c_str());
     if (value == nullptr) throw mistake("the environment variable " + shown(name.substr(4)) + " is not set");
     return value;

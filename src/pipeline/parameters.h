@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/types.h"
+#include "pipeline/confinement.h"
 
 namespace penstock {
 
@@ -25,6 +26,7 @@ using Resolver = std::function<std::optional<Reference>(std::string_view rest)>;
 class Parameters {
  public:
   explicit Parameters(int64_t scheduled) : scheduled_(scheduled) {}
+  explicit Parameters(const Confinement& confinement);
 
   // Defining "bizdate" moves the scheduled time to the midnight that ends that day.
   void define(const std::string& name, const std::string& value);
@@ -39,6 +41,7 @@ class Parameters {
   std::string look_up(const std::string& name);
 
   int64_t scheduled_;  // on the wall clock
+  bool sees_environment_ = true;
   std::map<std::string, std::string> values_;
   std::set<std::string> used_;
 };

@@ -9,6 +9,7 @@
 
 #include "core/endpoint.h"
 #include "core/error.h"
+#include "pipeline/confinement.h"
 #include "pipeline/document.h"
 #include "pipeline/parameters.h"
 #include "sql/dialect.h"
@@ -30,6 +31,7 @@ struct Scope {
   std::map<std::string, std::optional<Endpoint>> connections;  // nothing for one that has a problem
   const Dialect* dialect = nullptr;                            // of the current step's connection
   Purpose purpose = Purpose::run;
+  const Confinement* confinement = nullptr;  // on a server
   bool is_stream = false;
   std::string key;         // of the option being read
   bool in_secret = false;  // what is written here may be part of a password, and is never quoted

@@ -1,5 +1,6 @@
 // The steps that hide values, and take keys to do so.
 #include "core/strings.h"
+#include "pipeline/connections.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/transform_steps.h"
 #include "pipeline/values.h"
@@ -11,7 +12,9 @@ using namespace values;
 
 // A key written in the file or given with -p would be stored and listed with them.
 Value<std::string> secret() {
-  return {.shape = {.form = Shape::Form::text, .label = "`${env:NAME}`"}, .read = [](const Node& node, Scope& scope) {
+  return {.shape = {.form = Shape::Form::text, .label = "`${env:NAME}`", .picker = "source:key"},
+          .read = [](const Node& node, Scope& scope) {
+            if (scope.confinement != nullptr) return registered_source(node, scope, "key").password;
             if (!node.text.starts_with("${env:") || node.text.find('}') != node.text.size() - 1) {
               throw mistake("'key' must come from the environment", "write key: \"${env:NAME}\"");
             }
@@ -53,7 +56,7 @@ template <typename Cipher>
 StepType cipher_step_type(StepRole role, std::vector<Option> more = {}) {
   return step_type<Cipher>(
       role,
-      {option("fields", &Cipher::fields, filled(distinct_names()), "The fields to change.",
+      {option("fields", &Cipher::fields, picked("column", filled(distinct_names())), "The fields to change.",
               {.example = "[phone]", .required = true}),
        option("algorithm", &Cipher::algorithm, choice<CipherAlgorithm>({"aes-gcm", "sm4-gcm"}), "The cipher.",
               {.example = "sm4-gcm"}),
@@ -69,7 +72,7 @@ std::vector<StepType> secret_step_types() {
   constexpr size_t kMaxKept = 1000;
   return {
       step_type<M>({.name = "mask", .description = "Hides values for good."},
-                   {option("fields", &M::fields, filled(distinct_names()), "The fields to hide.",
+                   {option("fields", &M::fields, picked("column", filled(distinct_names())), "The fields to hide.",
                            {.example = "[phone]", .required = true}),
                     option("method", &M::method, choice<MaskMethod>({"hash", "partial"}),
                            "`hash` gives a digest. `partial` turns characters into `*`.", {.example = "partial"}),

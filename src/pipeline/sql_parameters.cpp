@@ -38,6 +38,8 @@ class Binder {
     return out_;
   }
 
+  [[nodiscard]] const Names& tokens() const { return tokens_; }
+
  private:
   void copy(size_t count) {
     out_ += rest_.substr(0, count);
@@ -47,6 +49,7 @@ class Binder {
   void note(std::string token) { previous_ = std::move(token); }
 
   void punctuation(char c) {
+    tokens_.emplace_back(1, c);
     if (c == ',' && previous_ == "limit n") {
       note("limit");
     } else {
@@ -75,6 +78,7 @@ class Binder {
       return;
     }
     copy(2);
+    if (mysql_ && (rest_.starts_with('!') || rest_.starts_with("M!"))) tokens_.emplace_back(kUnclearToken);
     for (int open = 1; open > 0;) {
       if (rest_.empty()) throw mistake("a /* comment in the SQL is not closed");
       const int change =
@@ -92,6 +96,7 @@ class Binder {
 
   void quoted(char mark) {
     const bool backslashes = mysql_ ? mark != '`' && syntax_.backslash_escapes : follows_escape_prefix(mark);
+    tokens_.emplace_back(1, mark);
     note(backslashes && mark == '\'' ? "e'" : "");
     copy(1);
     while (true) {
@@ -100,6 +105,7 @@ class Binder {
         for (const char c : reference->value) out_.append(c == mark || (backslashes && c == '\\') ? 2 : 1, c);
       } else if (backslashes && rest_[0] == '\\') {
         if (rest_.substr(1).starts_with("${")) throw mistake("a backslash comes right before a parameter", "double it");
+        if (mark == '"' && rest_.substr(1).starts_with('"')) tokens_.emplace_back(kUnclearToken);  // under ANSI_QUOTES
         copy(2);
       } else if (rest_[0] != mark) {
         copy(1);
@@ -134,6 +140,7 @@ class Binder {
     std::string tag(written_tag);
     while ((body + tag).find(tag) != body.size()) tag = enclose("q" + digest(tag.append(body)), '$');
     out_ += tag + body + tag;
+    tokens_.emplace_back("'");
     note("");
   }
 
@@ -164,6 +171,7 @@ class Binder {
                     "put the whole name, or the whole value, in quotes");
     }
     out_ += text;
+    tokens_.push_back(lower(text));
     note(previous_ == "limit" && is_digits(text) ? "limit n" : lower(text));
   }
 
@@ -195,6 +203,7 @@ class Binder {
   int depth_;
   bool mysql_;
   std::string out_;
+  Names tokens_;
   std::string previous_;  // the last word in lower case, "limit n", "in (", or "e'" for a string with escapes
 };
 
@@ -202,6 +211,13 @@ class Binder {
 
 std::string bind_sql(std::string_view sql, const Syntax& syntax, const Resolver& resolve) {
   return Binder(sql, syntax, resolve, 0).run();
+}
+
+Names sql_tokens(std::string_view sql, const Syntax& syntax) {
+  const Resolver none = [](std::string_view /*rest*/) { return std::nullopt; };
+  Binder binder(sql, syntax, none, 0);
+  binder.run();
+  return binder.tokens();
 }
 
 }  // namespace penstock

@@ -58,20 +58,28 @@ Value<std::string> name(const std::string& label) {
 }
 
 Value<std::string> sql() {
-  return {.shape = {.form = Form::text, .label = "SQL"}, .read = [](const Node& node, Scope& scope) {
+  return {.shape = {.form = Form::text, .label = "SQL", .picker = "expression"},
+          .read = [](const Node& node, Scope& scope) {
             return bind_sql(trim(written(node, scope, "SQL")), scope.syntax(), scope.resolver(node));
           }};
 }
 
 Value<std::string> path() {
-  const Value<std::string> file = name("path");
-  return {.shape = file.shape, .read = [read = file.read](const Node& node, Scope& scope) {
-            return (scope.folder / read(node, scope)).lexically_normal().string();
-          }};
+  const Value<std::string> file = picked("upload", name("path"));
+  return {
+      .shape = file.shape, .read = [read = file.read](const Node& node, Scope& scope) {
+        const std::string given = read(node, scope);
+        if (scope.confinement != nullptr && (given.contains('/') || given.contains('\0') || given.starts_with('.'))) {
+          throw mistake("on the server, " + shown(scope.key) + " names a file among the project's uploads",
+                        "give its name alone, without a folder");
+        }
+        return (scope.folder / given).lexically_normal().string();
+      }};
 }
 
 Value<std::string> table_expression() {
-  return {.shape = {.form = Form::text, .label = "table expression"}, .read = [](const Node& node, Scope& scope) {
+  return {.shape = {.form = Form::text, .label = "table expression", .picker = "table"},
+          .read = [](const Node& node, Scope& scope) {
             std::string expression = read_table_expression(node, scope);
             parse_table_expression(expression);
             return expression;
@@ -79,7 +87,7 @@ Value<std::string> table_expression() {
 }
 
 Value<TableName> table_name() {
-  return {.shape = {.form = Form::text, .label = "table name"},
+  return {.shape = {.form = Form::text, .label = "table name", .picker = "table"},
           .read = [](const Node& node, Scope& scope) { return parse_table_name(read_table_expression(node, scope)); }};
 }
 

@@ -46,6 +46,15 @@ OpenFiles& open_files() {
   return files;
 }
 
+std::atomic<bool> is_confined = false;
+
+void shut_in(const std::shared_ptr<Database>& database, const SessionContext& context) {
+  Session session(database, context);
+  session.execute("SET enable_external_access = false");
+  // Some settings name a file to write to.
+  if (is_confined) session.execute("SET allowed_configs = ['TimeZone', 'Calendar']; SET lock_configuration = true");
+}
+
 // Under its own name, a file called sales.duckdb would make every name in a schema called sales ambiguous.
 void attach(const std::shared_ptr<Database>& database, const std::filesystem::path& file, bool read_only,
             const SessionContext& context) {
@@ -84,10 +93,12 @@ Database::Database(size_t memory, size_t threads, const SessionContext& context)
 
 Database::~Database() { AdbcDatabaseRelease(&handle_, nullptr); }
 
+void Database::confine() { is_confined = true; }
+
 std::shared_ptr<Database> Database::in_memory(Reach reach, const SessionContext& context) {
   const size_t memory = context.memory / 2;
   auto database = std::make_shared<Database>(memory, reach == Reach::files ? threads_for(memory) : 1, context);
-  if (reach == Reach::nothing) Session(database, context).execute("SET enable_external_access = false");
+  if (reach == Reach::nothing) shut_in(database, context);
   return database;
 }
 
@@ -104,6 +115,7 @@ std::shared_ptr<Database> Database::open_file(const std::filesystem::path& file,
     // Each flush is one task. With more threads the caller would spin while another ran it.
     shared = std::make_shared<Database>(memory, read_only ? threads_for(memory) : 1, context);
     attach(shared, path, read_only, context);
+    if (is_confined) shut_in(shared, context);
     shared->access_ = access;
     shared->session_setup_ += "; USE penstock_file";
     instance = shared;

@@ -25,6 +25,9 @@ class Database {
   enum class Reach : uint8_t { files, nothing };  // what its SQL can read
   static std::shared_ptr<Database> in_memory(Reach reach, const SessionContext& context);
 
+  // From now on, no user's SQL in this process reaches a file beyond its own database, or changes a setting.
+  static void confine();
+
   Database(size_t memory, size_t threads, const SessionContext& context);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;

@@ -107,7 +107,10 @@ class TableReader : public Reader {
 class MysqlSource : public WithCatalog<Source> {
  public:
   MysqlSource(const Endpoint& endpoint, const SessionContext& context)
-      : WithCatalog(endpoint, context, Connection::Role::reader) {}
+      : WithCatalog(endpoint, context, Connection::Role::reader) {
+    // It too runs the user's filter, which may call a function.
+    if (!connection_.server().plain_sql) connection_.query("SET SESSION TRANSACTION READ ONLY");
+  }
 
   Schema describe_query(const std::string& query) override {
     // Its own connection, since a proxy describes a query only by starting to answer it.

@@ -58,6 +58,14 @@ Connection::Connection(const Endpoint& endpoint, const SessionContext& context, 
   settings += role == Role::reader ? "SET default_transaction_read_only = on"
                                    : "SET default_transaction_isolation = 'read committed'";
   run_script(settings);
+  only_reads_ = role == Role::reader;
+}
+
+// A filter can call set_config, which would let the statement after it write. Servers before 14 do not report it.
+void Connection::stay_read_only() {
+  if (!only_reads_ || PQtransactionStatus(handle_.get()) != PQTRANS_IDLE) return;
+  const char* reported = PQparameterStatus(handle_.get(), "default_transaction_read_only");
+  if (reported == nullptr || std::string_view(reported) != "on") run_script("SET default_transaction_read_only = on");
 }
 
 void Connection::connect(const Endpoint& endpoint, const SessionContext& context) {
@@ -123,6 +131,7 @@ Result Connection::last_result() {
 }
 
 Result Connection::execute(const std::string& sql, std::span<const std::string_view> binary_parameters) {
+  stay_read_only();
   std::vector<const char*> values;
   std::vector<int> sizes;
   for (const std::string_view parameter : binary_parameters) {

@@ -45,12 +45,14 @@ class Connection : public SqlSession {
 
  private:
   void connect(const Endpoint& endpoint, const SessionContext& context);
+  void stay_read_only();
   Result checked(PGresult* raw);
   Result last_result();
 
   std::unique_ptr<PGconn, decltype(&PQfinish)> handle_{nullptr, PQfinish};
   std::optional<Watchdog::Watch> watch_;
   std::unique_ptr<char, decltype(&PQfreemem)> copy_row_{nullptr, PQfreemem};
+  bool only_reads_ = false;
   Syntax syntax_{.protocol = Protocol::postgres};
 };
 
