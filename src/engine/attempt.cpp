@@ -59,7 +59,8 @@ Attempt::Attempt(Run& whole_run, std::chrono::milliseconds timeout, const std::s
       context{.watchdog = watchdog,
               .notice = [this](const std::string& text) { run.notice(text); },
               .token = fmt::format("penstock {}/{}.", run.id, run.earlier_tokens.size() + 1),
-              .memory = run.settings.memory},
+              .memory = run.settings.memory,
+              .home = run.options.home},
       on_stop_(stop, [this] { watchdog.interrupt(); }) {
   for (const Step& step : run.pipeline.steps) {
     const auto* output = std::get_if<OutputStep>(&step.options);

@@ -4,11 +4,13 @@
 
 #include "core/row_bytes.h"
 #include "engine/rejects.h"
+#include "sql/session.h"
 
 namespace penstock {
 
-KeyClashCheck::KeyClashCheck(const WritePlan& plan) : shape_{.fields = plan.fields, .key = plan.key} {
-  for (const std::string& name : plan.key) columns_.push_back(require_field(plan.fields, name, "the row"));
+KeyClashCheck::KeyClashCheck(const Schema& fields, const Names& key, Among among)
+    : shape_{.fields = fields, .key = key}, among_(among) {
+  for (const std::string& name : key) columns_.push_back(require_field(fields, name, "the row"));
 }
 
 void KeyClashCheck::add(const Batch& written, const Part& part) {
@@ -25,13 +27,19 @@ void KeyClashCheck::add(const Batch& written, const Part& part) {
 
 void KeyClashCheck::throw_on_clash() {
   keys_.for_each_key([this](std::span<const Partitions::Record> records) {
-    if (records.front().value == records.back().value) return;
+    const bool one_table = records.front().value == records.back().value;
+    if (among_ == Among::tables ? one_table : records.size() == 1) return;
     const auto name = [](const Partitions::Record& record) {
       return load<const Table*>(record.value.data())->name.display();
     };
     Batch row;
     row.reset(shape_.fields, {});
     unpack_row(records.front().key, columns_, 0, row);
+    if (one_table) {
+      throw Error(ErrorKind::data, "two rows have this key, so one would overwrite the other")
+          .key(key_text(shape_, row, 0))
+          .hint(kDuplicateKeyHint);
+    }
     throw Error(ErrorKind::data, fmt::format("both {} and {} hold this key, so one row would overwrite the other",
                                              name(records.front()), name(records.back())))
         .key(key_text(shape_, row, 0))

@@ -7,16 +7,19 @@
 
 namespace penstock {
 
-// In an upsert of a union, two tables that hold the same key would silently overwrite each other. This notices.
+// Notices two rows of one key where the second would silently overwrite the first: in an upsert of a union, and in an
+// insert into a target that enforces no key.
 class KeyClashCheck {
  public:
-  explicit KeyClashCheck(const WritePlan& plan);
+  enum class Among : uint8_t { tables, rows };
+  KeyClashCheck(const Schema& fields, const Names& key, Among among);
 
   void add(const Batch& written, const Part& part);  // thread-safe
   void throw_on_clash();
 
  private:
   Table shape_;
+  Among among_;
   std::vector<size_t> columns_;
   std::mutex mutex_;
   Partitions keys_;

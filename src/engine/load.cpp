@@ -5,6 +5,7 @@
 
 #include "core/members.h"
 #include "core/strings.h"
+#include "core/work_table.h"
 #include "engine/input.h"
 #include "engine/load_writer.h"
 
@@ -163,6 +164,35 @@ bool Load::plan_ranges(Sink& sink) {
   return true;
 }
 
+// An insert that fits one request is atomic as it is, but then its bad rows cannot be found by sending parts of it.
+bool Load::wants_twin() const {
+  const OutputStep& output = context_.output;
+  return output.mode == WriteMode::replace || run_.settings.max_rejects.allows_any() || output.batch.rows != 0 ||
+         output.batch.bytes != 0 || feed_.shape.is_view ||
+         std::cmp_greater(feed_.shape.bytes, context_.traits.batch.bytes);
+}
+
+std::string Load::twin_prefix() const { return fmt::format("{}{}_", kTwinPrefix, digest(context_.job + id_)); }
+
+TableName Load::work_table_name() const {
+  if (!context_.traits.atomic_writes) return {name_.space, fmt::format("{}{}_new", kWorkTablePrefix, id_)};
+  return {name_.space, twin_prefix() + digest(context_.attempt.context.token)};
+}
+
+void Load::open_twin(Sink& sink) {
+  const TableName twin = work_table_name();
+  context_.on_work_table(twin);
+  if (sink.create_like(binding_.plan.table, twin)) {
+    work_table_ = twin;
+  } else if (context_.output.mode == WriteMode::replace) {
+    throw Error(ErrorKind::denied, "replace needs a work table beside this one, and the server refused to create it")
+        .hint("let the account create, load, read and drop tables in this database, or use mode upsert");
+  } else {
+    method_ = Method::atomic;
+    writers_ = 1;
+  }
+}
+
 void Load::plan(Sink& sink) {
   if (done_) return;
   const WriteMode mode = context_.output.mode;
@@ -175,13 +205,16 @@ void Load::plan(Sink& sink) {
   const Origin& origin = *feed_.branches.front().origin;
 
   // A work table may have no key until the end, too late for telling which rows repeat one.
-  const bool needs_key_early = needs_order || (sets_aside && !model_.key.empty() && !context_.traits.always_new);
+  const bool needs_key_early = needs_order || (sets_aside && !model_.key.empty() && !context_.traits.always_new &&
+                                               !context_.traits.overwrites_keys);
   if (!target_ && context_.may_stage && !needs_key_early) {
     method_ = Method::staged;
   } else if (mode == WriteMode::upsert) {
     // Writers would deadlock over the gaps of a second unique key.
     const bool has_one_key = binding_.plan.table.key_count() == 1;
     method_ = can_share && feed_.may_be_large() && !sets_aside && has_one_key ? Method::repeatable : Method::atomic;
+  } else if (context_.traits.atomic_writes) {
+    method_ = wants_twin() ? Method::merged : Method::atomic;
   } else if (resumed_ || (mode == WriteMode::insert && context_.journal->allows_ranges() &&
                           context_.traits.many_sessions && !sets_aside && !needs_order && feed_.branches.size() == 1 &&
                           origin.can_resume() && feed_.shape.bytes >= kSmallBytes)) {
@@ -215,29 +248,29 @@ void Load::publish(Sink& sink, const TableName& staged_as) {
   context_.on_commit();
 }
 
-void Load::write(std::span<Sink* const> sinks, std::optional<size_t> only_reader,
-                 const std::optional<TableName>& staged_as) {
+void Load::write(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
+  Sink& sink = *sinks.front();
   LoadWriter writer(*this, sinks.first(std::min(writers_, sinks.size())));
   writer.run(only_reader);
-  if (!staged_as) return;
-  publish(*sinks.front(), *staged_as);
+  if (!work_table_) return;
+  if (method_ == Method::staged) publish(sink, *work_table_);
   run_.progress.rows_committed += writer.rows_written();
-  sinks.front()->unlock(creation_lock(*staged_as));
+  method_ == Method::staged ? sink.unlock(creation_lock(*work_table_)) : sink.drop(*work_table_);
 }
 
 void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
   Sink& sink = *sinks.front();
   run_.rejects.restart(owner());
-  std::optional<TableName> staged_as;
-  if (method_ == Method::staged) staged_as = TableName{name_.space, fmt::format("{}{}_new", kWorkTablePrefix, id_)};
+  if (method_ == Method::staged) work_table_ = work_table_name();
   if (!target_) {
     OutputStep output = context_.output;
-    if (staged_as) output.mode = WriteMode::insert;
-    Table created = create(sink, staged_as);
-    if (staged_as) created.key = model_.key;
+    if (work_table_) output.mode = WriteMode::insert;
+    Table created = create(sink, work_table_);
+    if (work_table_ && !context_.traits.overwrites_keys) created.key = model_.key;
     if (!context_.traits.transactions) read_as_needed(feed_, bind(feed_.shape, created, output), run_.pipeline);
     binding_ = bind(feed_.shape, created, output);
   }
+  if (method_ == Method::merged) open_twin(sink);
 
   // An upsert into an empty table is an insert, which loads in bulk, unless someone else starts writing too.
   WritePlan& plan = binding_.plan;
@@ -246,7 +279,7 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
                        !run_.settings.max_rejects.allows_any() && sink.contains(name_, {}, {}) == false;
   if (inserts) plan.upsert = false;
   try {
-    write(sinks, only_reader, staged_as);
+    write(sinks, only_reader);
   } catch (Error& error) {
     if (inserts && is_refusal(error) && !error.parts().code.empty()) error.reclassify(ErrorKind::transient);
     throw;

@@ -14,6 +14,7 @@ struct LoadContext {
   const OutputStep& output;
   Sink::Traits traits;
   bool may_stage = false;
+  std::string job;  // see job.h
   Journal* journal = nullptr;
   // Told before a work table is made, so that it can be dropped if the run fails.
   std::function<void(const TableName&)> on_work_table;
@@ -30,6 +31,7 @@ class Load {
     ranges,      // several writers commit key ranges, each with its journal entry; a rerun does the rest
     atomic,      // one transaction
     repeatable,  // several writers upsert and commit as they go; a rerun does it all again
+    merged,      // without transactions: several writers fill a twin of the table, whose rows one statement takes over
   };
 
   Load(LoadContext& context, Feed feed, TableName name);
@@ -43,6 +45,8 @@ class Load {
 
   // Compares the journal with the target, and forgets commits whose rows have gone. True if any are left.
   bool recall(Sink& sink);
+  // Whether it is a work table that some try of this same load made, on a target without transactions.
+  [[nodiscard]] bool owns_twin(const std::string& table) const { return table.starts_with(twin_prefix()); }
   void keep_order() { keeps_order_ = true; }  // for a table whose rows refer to earlier ones
   void plan(Sink& sink);
 
@@ -63,9 +67,12 @@ class Load {
   [[nodiscard]] std::vector<Commit> commits() const;
   void check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const;
   bool plan_ranges(Sink& sink);
+  [[nodiscard]] bool wants_twin() const;
+  [[nodiscard]] std::string twin_prefix() const;
+  [[nodiscard]] TableName work_table_name() const;
+  void open_twin(Sink& sink);
 
-  void write(std::span<Sink* const> sinks, std::optional<size_t> only_reader,
-             const std::optional<TableName>& staged_as);
+  void write(std::span<Sink* const> sinks, std::optional<size_t> only_reader);
   void publish(Sink& sink, const TableName& staged_as);
   Table create(Sink& sink, const std::optional<TableName>& staged_as);
 
@@ -79,6 +86,7 @@ class Load {
   Binding binding_;  // to the target, or to the model
   bool keeps_order_ = false, done_ = false, resumed_ = false;
   Method method_ = Method::atomic;
+  std::optional<TableName> work_table_;  // where the rows go first, if staged or merged
   std::vector<Part> parts_;
   size_t readers_ = 1, writers_ = 1;
 };

@@ -33,11 +33,32 @@ bool can_witness(const Field& field, const Column& column) {
   }
 }
 
+bool writes_whole_key(const WritePlan& plan) {
+  return !plan.table.key.empty() && std::ranges::all_of(plan.table.key, [&](const std::string& column) {
+    return std::ranges::contains(plan.fields, column, &Field::name);
+  });
+}
+
+bool has_distinct_keys(const Feed& feed, const Binding& binding) {
+  Names feeding;
+  for (const std::string& column : binding.plan.table.key)
+    feeding.push_back(binding.written.fields[require_field(binding.plan.fields, column, "the row")].name);
+  return !feed.key_is_per_table && !feed.shape.key.empty() &&
+         std::ranges::all_of(feed.shape.key,
+                             [&](const std::string& name) { return std::ranges::contains(feeding, name); });
+}
+
 }  // namespace
 
 LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
-    : load_(load), context_(load.context_), run_(load.run_), method_(load.method_), table_(load.name_.display()) {
-  const Binding& binding = load.binding_;
+    : load_(load),
+      context_(load.context_),
+      run_(load.run_),
+      method_(load.method_),
+      table_(load.name_.display()),
+      binding_(load.binding_) {
+  if (method_ == Method::merged) binding_.plan.table.name = *load.work_table_;
+  const Binding& binding = binding_;
   for (Sink* sink : sinks) {
     Outlet& outlet = outlets_.emplace_back();
     outlet.sink = sink;
@@ -47,7 +68,13 @@ LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
   }
   for (size_t lane = 0; lane < std::max(load.readers_, sinks.size()); ++lane)
     conformers_.emplace_back(load.feed_.shape, binding, context_.output);
-  if (binding.plan.upsert && load.feed_.key_is_per_table) clashes_.emplace(binding.plan);
+  const WritePlan& plan = binding.plan;
+  if (plan.upsert && load.feed_.key_is_per_table) clashes_.emplace(plan.fields, plan.key, KeyClashCheck::Among::tables);
+  // A work table is counted in the end, which shows if keys that the input tells apart have become one.
+  if (!plan.upsert && context_.traits.atomic_writes && writes_whole_key(plan) &&
+      !(load.work_table_ && has_distinct_keys(load.feed_, binding))) {
+    clashes_.emplace(plan.fields, plan.table.key, KeyClashCheck::Among::rows);
+  }
 }
 
 void LoadWriter::run(std::optional<size_t> only_reader) {
@@ -105,7 +132,7 @@ void LoadWriter::consume(size_t lane, const Part& part, Batch& batch) {
   begin(outlet);
   if (outlet.pending.witness.empty()) take_witness(written, outlet.pending);
   outlet.writer->write(written);
-  const bool commits_freely = method_ != Method::ranges && outlets_.size() > 1;
+  const bool commits_freely = method_ != Method::ranges && outlets_.size() > 1 && context_.traits.transactions;
   if (commits_freely && outlet.writer->bytes_written() - outlet.committed_bytes >= kBytesPerCommit) commit(outlet);
 }
 
@@ -121,7 +148,8 @@ void LoadWriter::part_ended(Outlet& outlet, const Part& part, int64_t rows_read)
 }
 
 void LoadWriter::begin(Outlet& outlet) {
-  if (!std::exchange(outlet.in_transaction, true)) context_.journal->begin(*outlet.sink, load_.id_);
+  if (std::exchange(outlet.in_transaction, true)) return;
+  load_.work_table_ ? outlet.sink->begin() : context_.journal->begin(*outlet.sink, load_.id_);
 }
 
 void LoadWriter::commit(Outlet& outlet) {
@@ -140,7 +168,7 @@ void LoadWriter::commit(Outlet& outlet) {
   } else {
     outlet.sink->commit();
   }
-  if (method_ != Method::staged) run_.progress.rows_committed += rows;
+  if (!load_.work_table_) run_.progress.rows_committed += rows;
   outlet.in_transaction = false;
   outlet.committed_rows += rows;
   outlet.committed_bytes = outlet.writer->bytes_written();
@@ -159,11 +187,17 @@ void LoadWriter::commit_load() {
     if (!run_.settings.max_rejects.allows_any()) done.witness = first.pending.witness;  // else that row may be a reject
   }
   context_.attempt.watchdog.throw_if_interrupted();
-  begin(first);
+  if (load_.work_table_ && context_.traits.atomic_writes) {
+    first.sink->await_rows(*load_.work_table_, rows_written());
+    context_.journal->begin(*first.sink, load_.id_);
+    if (method_ == Method::merged) first.sink->merge(load_.binding_.plan, *load_.work_table_, context_.output.mode);
+  } else {
+    begin(first);
+  }
   first.sink->advance_counters(load_.binding_.plan);
   if (method_ != Method::staged) context_.on_commit();
   context_.journal->commit(*first.sink, {{load_.id_ + ".done", done.encode()}});
-  if (method_ != Method::staged) run_.progress.rows_committed += first.writer->rows_written() - first.committed_rows;
+  if (!load_.work_table_) run_.progress.rows_committed += first.writer->rows_written() - first.committed_rows;
 }
 
 int64_t LoadWriter::rows_written() const {

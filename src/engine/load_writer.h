@@ -41,6 +41,7 @@ class LoadWriter {
   Run& run_;
   const Load::Method method_;
   const std::string table_;
+  Binding binding_;  // to the table that the writers fill
   std::deque<Outlet> outlets_;
   std::deque<Conformer> conformers_;  // by lane
   std::optional<KeyClashCheck> clashes_;

@@ -7,6 +7,7 @@
 #include "connectors/registry.h"
 #include "core/open_many.h"
 #include "core/strings.h"
+#include "core/work_table.h"
 #include "engine/job.h"
 
 namespace penstock {
@@ -103,13 +104,16 @@ void Output::describe_targets(bool may_be_missing) {
 
 void Output::open_journal() {
   Run& run = attempt_.run;
-  const bool may_keep_tables = sink().may_keep_work_tables(space_);
-  context_.may_stage = context_.traits.always_new || (may_keep_tables && context_.traits.staged_create);
+  // A ledger is of no use without transactions, and then only a new table needs the answer.
+  const bool creates = std::ranges::any_of(loads_, [](const Load& load) { return !load.target(); });
+  const bool may_have_tables = (context_.traits.transactions || creates) && sink().may_keep_work_tables(space_);
+  const bool may_keep_tables = may_have_tables && context_.traits.transactions;
+  context_.may_stage = context_.traits.always_new || (may_have_tables && context_.traits.staged_create);
+  const std::string& job = context_.job = job_id(run.pipeline, step_);
   if (options_.mode != WriteMode::insert || context_.traits.always_new) {
     journal_ = open_memory_journal(state_.completed);
     return;
   }
-  const std::string job = job_id(run.pipeline, step_);
   if (!sink().lock("penstock " + job)) {
     throw Error(ErrorKind::failed, "the same load is already running")
         .hint("wait for it to end; after a crash the server frees it within moments");
@@ -129,10 +133,20 @@ void Output::open_journal() {
   state_.has_rows = had_rows || !journal_->entries().empty();
 }
 
+// Those that a killed run left.
+void Output::drop_old_twins() {
+  for (const Catalog::Entry& table : sink().list_tables(space_)) {
+    if (is_twin(table.name) &&
+        std::ranges::any_of(loads_, [&](const Load& load) { return load.owns_twin(table.name); }))
+      sink().drop({space_, table.name});
+  }
+}
+
 void Output::run() {
   state_.started = true;
   open_journal();
   context_.journal = journal_.get();
+  if (context_.traits.atomic_writes) drop_old_twins();
   // What an unfinished run committed last may be newer than our first look at the tables.
   if (!journal_->entries().empty()) describe_targets(!options_.before.empty());
   bool resumes = false;

@@ -45,6 +45,7 @@ class Output {
   void add_loads(Graph& graph);
   void describe_targets(bool may_be_missing);
   void open_journal();
+  void drop_old_twins();
   void run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run);
   std::vector<std::vector<Load*>> waves();
   void run_loads(const std::vector<Load*>& wave, bool has_more);

@@ -4,16 +4,27 @@
 #include <ranges>
 
 namespace penstock {
+namespace {
+
+BatchLimits choose_limits(BatchLimits asked, const Sink::Traits& traits, const Settings& settings) {
+  BatchLimits limits = {.rows = asked.rows != 0 ? asked.rows : traits.batch.rows,
+                        .bytes = asked.bytes != 0 ? asked.bytes : traits.batch.bytes};
+  // Such a batch is held until the server has answered, while the next one fills.
+  if (traits.atomic_writes) limits.bytes = std::min(limits.bytes, settings.memory / 4 / settings.concurrency);
+  return limits;
+}
+
+}  // namespace
 
 TableWriter::TableWriter(Run& run, Sink& sink, const Binding& binding, BatchLimits limits, Place place)
     : run_(run),
       sink_(sink),
       binding_(binding),
-      limits_{.rows = limits.rows != 0 ? limits.rows : sink.traits().batch.rows,
-              .bytes = limits.bytes != 0 ? limits.bytes : sink.traits().batch.bytes},
+      limits_(choose_limits(limits, sink.traits(), run.settings)),
       place_(std::move(place)),
       sets_aside_(run.settings.max_rejects.allows_any() && sink.traits().savepoints),
       closes_batches_(sets_aside_ || !sink.traits().batches_itself),
+      atomic_writes_(sink.traits().atomic_writes),
       writer_(open()),
       key_shape_{.key = binding.written.key} {
   for (const std::string& name : key_shape_.key) {
@@ -21,11 +32,13 @@ TableWriter::TableWriter(Run& run, Sink& sink, const Binding& binding, BatchLimi
     key_shape_.fields.push_back(binding.written.fields[key_columns_.back()]);
   }
   keys_.reset(key_shape_.fields, {});
+  gathered_.reset(binding.plan.fields, {});
 }
 
 std::unique_ptr<Writer> TableWriter::open() {
   WritePlan plan = binding_.plan;
-  plan.batch = limits_;
+  // A refusal must leave nothing of the flush behind.
+  plan.batch = sets_aside_ && atomic_writes_ ? BatchLimits{SIZE_MAX, SIZE_MAX} : limits_;
   return sink_.open_writer(plan);
 }
 
@@ -45,15 +58,20 @@ void TableWriter::write(const Batch& batch) {
     const size_t end = end_of_slice(batch, begin);
     const size_t bytes = batch.bytes(begin, end);
     bytes_written_ += bytes;
-    if (sets_aside_) {
+    if (sets_aside_ && !atomic_writes_) {
       write_or_set_aside(batch, begin, end);
     } else {
-      remember_keys(batch, begin, end);
-      naming_key([&] { writer_->write(batch, begin, end); });
-      count(end - begin);
+      if (sets_aside_) {
+        gathered_.append(batch, begin, end);
+      } else {
+        if (!atomic_writes_) remember_keys(batch, begin, end);
+        naming_key([&] { writer_->write(batch, begin, end); });
+        count(end - begin);
+      }
+      pending_rows_ += end - begin;
       pending_bytes_ += bytes;
       // The keys kept for error messages must not outgrow the budget, whatever the pipeline's batch size.
-      const bool is_full = keys_.rows >= limits_.rows || pending_bytes_ >= limits_.bytes;
+      const bool is_full = pending_rows_ >= limits_.rows || pending_bytes_ >= limits_.bytes;
       if ((is_full && closes_batches_) || keys_.bytes(0, keys_.rows) > run_.settings.memory / 64) flush();
     }
     begin = end;
@@ -61,15 +79,19 @@ void TableWriter::write(const Batch& batch) {
 }
 
 void TableWriter::flush() {
+  if (gathered_.rows > 0) {
+    write_or_set_aside(gathered_, 0, gathered_.rows);
+    gathered_.reset(binding_.plan.fields, {});
+  }
   naming_key([&] { writer_->flush(); });
   keys_.reset(key_shape_.fields, {});
-  pending_bytes_ = 0;
+  pending_rows_ = pending_bytes_ = 0;
 }
 
 // The slice ends with the row that reaches a limit.
 size_t TableWriter::end_of_slice(const Batch& batch, size_t begin) const {
   if (!closes_batches_) return batch.rows;
-  const size_t most = begin + std::min(batch.rows - begin, limits_.rows - keys_.rows);
+  const size_t most = begin + std::min(batch.rows - begin, limits_.rows - pending_rows_);
   const auto has_room = [&](size_t end) { return pending_bytes_ + batch.bytes(begin, end) < limits_.bytes; };
   if (has_room(most)) return most;
   return *std::ranges::partition_point(std::views::iota(begin + 1, most + 1), has_room);

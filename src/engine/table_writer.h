@@ -31,11 +31,13 @@ class TableWriter {
   BatchLimits limits_;
   Place place_;
   bool sets_aside_, closes_batches_;
+  bool atomic_writes_;
   std::unique_ptr<Writer> writer_;
   Table key_shape_;
   std::vector<size_t> key_columns_;
-  Batch keys_;  // of the rows since the last flush
-  size_t pending_bytes_ = 0, bytes_written_ = 0;
+  Batch keys_;      // of the rows since the last flush
+  Batch gathered_;  // rows that may have to be sent again, where each flush is a costly load of its own
+  size_t pending_rows_ = 0, pending_bytes_ = 0, bytes_written_ = 0;
   int64_t rows_written_ = 0;
 };
 

@@ -21,8 +21,10 @@ constexpr int kPollMs = 200;
 
 // One request under way: what libcurl's callbacks work on.
 struct Exchange {
-  std::string_view unsent;
-  size_t max_reply;
+  const Request& request;
+  uint64_t body_size = request.source.read ? request.source.size : request.body.size();
+  uint64_t sent = 0;
+  std::exception_ptr unreadable;  // it must not pass through libcurl
   Reply reply;
   bool in_trailers = false;
   Clock::time_point last_moved = Clock::now();
@@ -35,14 +37,22 @@ struct Exchange {
 
   static size_t give_body(char* buffer, size_t /*one*/, size_t room, void* self) {
     Exchange& exchange = moved(self);
-    const size_t size = exchange.unsent.copy(buffer, room);
-    exchange.unsent.remove_prefix(size);
+    const Request& request = exchange.request;
+    const size_t size = std::min(room, exchange.body_size - exchange.sent);
+    const uint64_t offset = std::exchange(exchange.sent, exchange.sent + size);
+    if (!request.source.read) return request.body.copy(buffer, size, offset);
+    try {
+      request.source.read(offset, buffer, size);
+    } catch (...) {
+      exchange.unreadable = std::current_exception();
+      return CURL_READFUNC_ABORT;
+    }
     return size;
   }
 
   static size_t take_body(char* bytes, size_t /*one*/, size_t size, void* self) {
     Exchange& exchange = moved(self);
-    if (exchange.reply.body.size() + size > exchange.max_reply) return CURL_WRITEFUNC_ERROR;
+    if (exchange.reply.body.size() + size > exchange.request.max_reply) return CURL_WRITEFUNC_ERROR;
     exchange.reply.body.append(bytes, size);
     return size;
   }
@@ -180,14 +190,14 @@ Reply Client::send(const Request& request) {
   const std::optional<Url> url = parse_url(request.url);
   if (!url) throw Error(ErrorKind::invalid, "the address is not an http or https URL");
   const HeaderList headers = list_headers(request);
-  Exchange exchange{request.body, request.max_reply};
+  Exchange exchange{request};
   Handles& curl = *handles_;
   curl.set(CURLOPT_URL, request.url.c_str());
   curl.set(CURLOPT_HTTPHEADER, headers.get());
   curl.set(CURLOPT_HTTPGET, 1L);
   curl.set(CURLOPT_UPLOAD, request.method == "GET" ? 0L : 1L);
   curl.set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  curl.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+  curl.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(exchange.body_size));
   curl.set(CURLOPT_TIMEOUT_MS, request.deadline.value_or(milliseconds(0)).count());
   for (const CURLoption option : {CURLOPT_READDATA, CURLOPT_WRITEDATA, CURLOPT_HEADERDATA}) curl.set(option, &exchange);
 
@@ -202,11 +212,12 @@ Reply Client::send(const Request& request) {
     return std::move(exchange.reply);
   }
   watchdog_.throw_if_interrupted();
+  if (exchange.unreadable) std::rethrow_exception(exchange.unreadable);
   if (result == CURLE_WRITE_ERROR) {
     throw Error(ErrorKind::failed,
                 fmt::format("the reply of {} is larger than {} bytes", url->address(), request.max_reply));
   }
-  const bool was_sent = curl.get<long>(CURLINFO_REQUEST_SIZE) > 0 || exchange.unsent.size() < request.body.size();
+  const bool was_sent = curl.get<long>(CURLINFO_REQUEST_SIZE) > 0 || exchange.sent > 0;
   if (!result) {
     const double seconds = std::chrono::duration<double>(patience).count();
     throw describe_failure(CURLE_OPERATION_TIMEDOUT, fmt::format("timed out: it was silent for {} s", seconds), *url,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -16,11 +17,18 @@ namespace penstock::http {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
+// A body that is not in one piece of memory. `read` fills `out` with `size` bytes from that offset.
+struct BodySource {
+  uint64_t size = 0;
+  std::function<void(uint64_t offset, char* out, size_t size)> read;
+};
+
 struct Request {
   std::string method = "GET";
   std::string url;  // http or https
   Headers headers;
   std::string_view body;         // not copied
+  BodySource source;             // in place of `body`
   bool expect_continue = false;  // holds the body back until the server asks for it
   size_t max_reply = 16 << 20;   // bytes of body
   // How long nothing may move in either direction, if that is more than the watchdog's timeout.

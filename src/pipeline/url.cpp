@@ -1,10 +1,9 @@
 #include "pipeline/url.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <array>
 
+#include "core/host.h"
 #include "core/strings.h"
 #include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
@@ -37,34 +36,6 @@ std::string percent_decode(std::string_view text) {
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
   const size_t at = text.find(separator);
   return {text.substr(0, at), at == kEnd ? std::string_view() : text.substr(at + 1)};
-}
-
-bool is_loopback(const std::string& host) {
-  in_addr v4{};
-  in6_addr v6{};
-  if (inet_pton(AF_INET, host.c_str(), &v4) == 1) return ntohl(v4.s_addr) >> 24 == 127;
-  if (inet_pton(AF_INET6, host.c_str(), &v6) == 1) return IN6_IS_ADDR_LOOPBACK(&v6);
-  return equals_ignoring_case(host, "localhost");
-}
-
-void read_address(std::string_view address, Endpoint& endpoint) {
-  const bool bracketed = address.starts_with('[');
-  if (address.contains(',')) throw mistake("the URL names several hosts", "name one");
-  auto [host, port] = bracketed ? cut(address.substr(1), ']') : cut(address, ':');
-  if (bracketed ? !address.contains(']') || !(port.empty() || port[0] == ':') : port.contains(':')) {
-    throw mistake("the URL's host is malformed", "write an IPv6 address in brackets, as [::1]:3306");
-  }
-  if (bracketed && !port.empty()) port.remove_prefix(1);
-  if (!port.empty()) {
-    const int64_t number = is_digits(port) ? to_integer(port) : 0;
-    if (number < 1 || number > 65'535) throw mistake("the URL's port is not a number from 1 to 65535", kFormHint);
-    endpoint.port = static_cast<int>(number);
-  }
-  if (host.empty()) throw mistake("the URL names no host", kFormHint);
-  if (!std::ranges::all_of(host, [](char c) { return is_word(c) || std::string_view(".-:%").contains(c); })) {
-    throw mistake("the URL's host is malformed", kFormHint);
-  }
-  endpoint.host = host;
 }
 
 UrlOptions read_query(std::string_view query) {
@@ -115,6 +86,26 @@ void read_file_name(std::string_view rest, const std::filesystem::path& folder, 
 }
 
 }  // namespace
+
+void read_address(std::string_view address, Endpoint& endpoint) {
+  const bool bracketed = address.starts_with('[');
+  if (address.contains(',')) throw mistake("the URL names several hosts", "name one");
+  auto [host, port] = bracketed ? cut(address.substr(1), ']') : cut(address, ':');
+  if (bracketed ? !address.contains(']') || !(port.empty() || port[0] == ':') : port.contains(':')) {
+    throw mistake("the URL's host is malformed", "write an IPv6 address in brackets, as [::1]:3306");
+  }
+  if (bracketed && !port.empty()) port.remove_prefix(1);
+  if (!port.empty()) {
+    const int64_t number = is_digits(port) ? to_integer(port) : 0;
+    if (number < 1 || number > 65'535) throw mistake("the URL's port is not a number from 1 to 65535", kFormHint);
+    endpoint.port = static_cast<int>(number);
+  }
+  if (host.empty()) throw mistake("the URL names no host", kFormHint);
+  if (!std::ranges::all_of(host, [](char c) { return is_word(c) || std::string_view(".-:%").contains(c); })) {
+    throw mistake("the URL's host is malformed", kFormHint);
+  }
+  endpoint.host = host;
+}
 
 Names system_names() {
   Names names;

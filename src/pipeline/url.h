@@ -13,6 +13,9 @@ namespace penstock {
 // Relative file names start at `folder`. No error quotes anything that could be part of a password.
 Endpoint parse_url(std::string_view url, const std::filesystem::path& folder);
 
+// Sets the host and, if there is one, the port.
+void read_address(std::string_view address, Endpoint& endpoint);
+
 // Fills in parameters. A value that starts the URL gives it its structure; any other stays within its part.
 std::string bind_url(std::string_view url, const Resolver& resolve);
 

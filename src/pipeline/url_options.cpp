@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "core/strings.h"
+#include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
+#include "pipeline/url.h"
 
 namespace penstock {
 namespace {
@@ -13,6 +16,9 @@ namespace {
 constexpr auto kFileOptions = std::to_array<std::string_view>({"sslrootcert", "sslcert", "sslkey"});
 constexpr auto kOtherOptions = std::to_array<std::string_view>(
     {"sslmode", "ssl-mode", "ssl", "usessl", "requiressl", "schema", "currentschema", "user", "password"});
+
+constexpr auto kClusterOptions = std::to_array<std::string_view>(
+    {"http_port", "http_sslmode", "frontends", "backends", "cluster", "redirect_policy"});
 
 // Penstock decides these itself: values arrive exactly, whatever the character set and zone, and it batches, times
 // out and reconnects by its own settings.
@@ -66,9 +72,27 @@ bool parse_switch(const std::string& name, const std::string& value) {
   return lower(value) == "true";
 }
 
+// As the connector reads it: a mode is its number, and a list of nodes is "HOST PORT,...", with 0 for no port.
+std::string parse_cluster_option(const std::string& key, const std::string& value) {
+  if (key == "http_sslmode") return std::to_string(std::to_underlying(parse_ssl_mode(value)));
+  if (value.empty()) throw mistake("the URL option " + shown(key) + " has no value");
+  if (key == "http_port" && (!is_digits(value) || to_integer(value) < 1 || to_integer(value) > 65'535))
+    throw mistake("the URL's http_port is not a number from 1 to 65535");
+  const Names policies = {"public", "private", "direct", "public-private"};
+  if (key == "redirect_policy" && !std::ranges::contains(policies, value)) throw unknown(key, value, policies);
+  if (key != "frontends" && key != "backends") return value;
+  return join_each(split(value, ','), ",", [](std::string_view address) {
+    Endpoint node;
+    read_address(trim(address), node);
+    return node.host + " " + std::to_string(node.port);
+  });
+}
+
 Error unknown_option(const std::string& name, const Dialect& dialect, bool follows_password) {
   Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
   if (syntax_of(dialect).protocol == Protocol::postgres) known.emplace_back("schema");
+  if (dialect.protocol == Protocol::streamload)
+    known.insert(known.end(), kClusterOptions.begin(), kClusterOptions.end());
   if (follows_password && !nearest(name, known)) {
     return mistake("unknown URL option after 'password'", "write & in a password as %26");
   }
@@ -80,25 +104,27 @@ Error unknown_option(const std::string& name, const Dialect& dialect, bool follo
 bool is_url_option(std::string_view name) {
   const std::string key = lower(name);
   return std::ranges::contains(kFileOptions, key) || std::ranges::contains(kOtherOptions, key) ||
-         std::ranges::contains(kIgnoredOptions, key);
+         std::ranges::contains(kClusterOptions, key) || std::ranges::contains(kIgnoredOptions, key);
 }
 
 void apply_url_options(const UrlOptions& options, const Dialect& dialect, const std::filesystem::path& folder,
                        Endpoint& endpoint) {
-  std::optional<SslMode> named_mode;
+  std::optional<SslMode> named_mode, switched_mode;
   bool follows_password = false;
   for (const auto& [name, value] : options) {
     const std::string key = lower(name);
     if (key == "sslmode" || key == "ssl-mode") {
       named_mode = parse_ssl_mode(value);
     } else if (key == "ssl" || key == "usessl") {
-      endpoint.ssl_mode = parse_switch(name, value) ? SslMode::verify_full : SslMode::disable;
+      switched_mode = parse_switch(name, value) ? SslMode::verify_full : SslMode::disable;
     } else if (key == "requiressl") {
-      if (parse_switch(name, value)) endpoint.ssl_mode = SslMode::verify_full;
+      if (parse_switch(name, value)) switched_mode = SslMode::verify_full;
     } else if (std::ranges::contains(kFileOptions, key)) {
       endpoint.options[key] = (folder / value).lexically_normal();
     } else if ((key == "schema" || key == "currentschema") && syntax_of(dialect).protocol == Protocol::postgres) {
       endpoint.options["schema"] = value;
+    } else if (std::ranges::contains(kClusterOptions, key) && dialect.protocol == Protocol::streamload) {
+      endpoint.options[key] = parse_cluster_option(key, value);
     } else if (key == "user") {
       endpoint.user = value;
     } else if (key == "password") {
@@ -108,7 +134,11 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
       throw unknown_option(name, dialect, follows_password);
     }
   }
+  if (!named_mode) named_mode = switched_mode;
   endpoint.ssl_mode = named_mode.value_or(endpoint.ssl_mode);
+  // A mode that was asked for holds for the cluster's other hosts too.
+  if (named_mode && dialect.protocol == Protocol::streamload)
+    endpoint.options["sslmode"] = std::to_string(std::to_underlying(*named_mode));
 }
 
 }  // namespace penstock

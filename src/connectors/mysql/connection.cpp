@@ -60,16 +60,20 @@ std::string reading_mode(const std::string& server_mode) {
 Connection::Connection(const Endpoint& endpoint, const SessionContext& context, Role role,
                        std::optional<int64_t> zone_offset) {
   context.watchdog.throw_if_interrupted();
-  server_.plain_sql = find_dialect(endpoint.system)->plain_sql;
+  server_.plain_sql = role == Role::probe || find_dialect(endpoint.system)->plain_sql;
   connect(endpoint, context, role);
   std::function<bool()> is_working;
   if (role != Role::probe) {
-    is_working = [endpoint, timeout = context.watchdog.timeout(), id = mysql_thread_id(handle_.get())] {
+    is_working = [endpoint, timeout = context.watchdog.timeout(), id = id()] {
       return session_is_working(endpoint, timeout, id);
     };
   }
-  watch_.emplace(context.watchdog, mysql_get_socket(handle_.get()), is_working);
+  watch_with(context.watchdog, is_working);
   if (role != Role::probe) configure(context, role, zone_offset);
+}
+
+void Connection::watch_with(Watchdog& watchdog, std::function<bool()> server_is_working) {
+  watch_.emplace(watchdog, mysql_get_socket(handle_.get()), std::move(server_is_working));
 }
 
 Connection::~Connection() {

@@ -33,6 +33,7 @@ struct Server {
 
 class Connection : public SqlSession {
  public:
+  // A probe sets nothing up and uses only plain statements, so it also suits a server that merely speaks the protocol.
   enum class Role : uint8_t { reader, writer, probe };
   // `zone_offset` makes this session agree with an earlier one.
   Connection(const Endpoint& endpoint, const SessionContext& context, Role role,
@@ -41,6 +42,9 @@ class Connection : public SqlSession {
 
   [[nodiscard]] const Syntax& syntax() const override { return syntax_; }
   [[nodiscard]] const Server& server() const { return server_; }
+  [[nodiscard]] unsigned long id() const { return mysql_thread_id(handle_.get()); }
+  // Gives a probe a way to tell a long statement from a dead link: see Watchdog::Watch.
+  void watch_with(Watchdog& watchdog, std::function<bool()> server_is_working);
   TextRows query(const std::string& sql) override;
   // False if the server refused the statement, as opposed to the connection failing.
   bool try_query(const std::string& sql);

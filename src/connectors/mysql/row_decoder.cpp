@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <charconv>
 
+#include "connectors/mysql/connection.h"
 #include "connectors/mysql/types.h"
 #include "core/error.h"
 #include "core/number_text.h"
@@ -271,6 +272,21 @@ void RowDecoder::append(std::string_view packet, Batch& batch) {
   if (in != end) [[unlikely]]
     throw Error(ErrorKind::failed, "the server sent a malformed row");
   ++batch.rows;
+}
+
+bool RowDecoder::read(Connection& connection, Batch& batch) {
+  const auto waiting = connection.wait();
+  const size_t first_row = batch.rows;
+  bool more = true;
+  for (size_t bytes = 0; more && !batch.full(bytes);) {
+    const auto packet = connection.next_row();
+    more = packet.has_value();
+    if (!more) break;
+    append(*packet, batch);
+    bytes += packet->size();
+  }
+  finish(batch, first_row);
+  return more;
 }
 
 void RowDecoder::finish(Batch& batch, size_t first_row) const {

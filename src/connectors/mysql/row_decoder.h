@@ -10,6 +10,8 @@
 
 namespace penstock::mysql {
 
+class Connection;
+
 // Turns the row packets of one result into batch rows.
 class RowDecoder {
  public:
@@ -17,6 +19,8 @@ class RowDecoder {
   // UNIX_TIMESTAMP gives them. Throws if the two no longer agree.
   RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, bool binary, std::optional<int64_t> zone_offset);
 
+  // Adds rows of the connection's open result, as Reader::read does.
+  bool read(Connection& connection, Batch& batch);
   void append(std::string_view packet, Batch& batch);
   // Call after the rows from `first_row` on are in: it makes a fault of each text that is not UTF-8.
   void finish(Batch& batch, size_t first_row) const;

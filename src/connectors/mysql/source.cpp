@@ -63,20 +63,7 @@ class TableReader : public Reader {
     decoder_.emplace(wire, scan.fields, !connection_.server().plain_sql, connection_.server().zone_offset);
   }
 
-  bool read(Batch& batch) override {
-    const auto waiting = connection_.wait();
-    const size_t first_row = batch.rows;
-    bool more = true;
-    for (size_t bytes = 0; more && !batch.full(bytes);) {
-      const auto packet = connection_.next_row();
-      more = packet.has_value();
-      if (!more) break;
-      decoder_->append(*packet, batch);
-      bytes += packet->size();
-    }
-    decoder_->finish(batch, first_row);
-    return more;
-  }
+  bool read(Batch& batch) override { return decoder_->read(connection_, batch); }
 
  private:
   // The server spends time on each value even to find that it needs no converting.
