@@ -10,10 +10,12 @@ pytest.register_assert_rewrite("support")
 
 from harness.goldendb import SETTINGS, GoldenDB  # noqa: E402
 from harness.servers import SERVERS  # noqa: E402
+from harness.warehouse import Warehouse  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
 from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.steps import Steps  # noqa: E402
+from support.warehouses import REAL_CLUSTERS, WarehouseDatabase  # noqa: E402
 
 KINDS = {kind.scheme: kind for kind in SERVERS}
 BEHIND_STAND_IN = {"goldendb": "mysql", "goldendb_odd": "mysql_odd", "goldendb_offset": "mariadb_odd"}
@@ -78,6 +80,11 @@ def new_database(server_url, tmp_path):
         def create(system, **options):
             if system == "duckdb":
                 return DuckDatabase(tmp_path / f"{unique_name()}.duckdb")
+            if system in REAL_CLUSTERS:
+                return opened.enter_context(WarehouseDatabase(REAL_CLUSTERS[system]))
+            if system in ("starrocks", "doris", "selectdb"):
+                warehouse = opened.enter_context(Warehouse(system, server_url("mysql")))
+                return opened.enter_context(WarehouseDatabase(warehouse.url, warehouse))
             if system.startswith("postgresql"):
                 return opened.enter_context(PostgresDatabase(server_url(system), **options))
             database = opened.enter_context(MySqlDatabase(server_url(BEHIND_STAND_IN.get(system, system))))
