@@ -13,6 +13,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fpch
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # A library that ships without a CMake package, as the target deps::NAME.
 function(penstock_find_library name header)
@@ -22,6 +23,8 @@ function(penstock_find_library name header)
   set_target_properties(deps::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
                                                  INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE})
 endfunction()
+
+penstock_find_library(zstd zstd.h)
 
 # The sources of the current folder as the library penstock_NAME; further arguments are what it links to.
 function(penstock_module name)

@@ -73,7 +73,7 @@ Connection::Connection(const Endpoint& endpoint, const SessionContext& context, 
 }
 
 void Connection::watch_with(Watchdog& watchdog, std::function<bool()> server_is_working) {
-  watch_.emplace(watchdog, mysql_get_socket(handle_.get()), std::move(server_is_working));
+  watch_.emplace(watchdog, socket(), std::move(server_is_working));
 }
 
 Connection::~Connection() {
@@ -108,6 +108,8 @@ void Connection::connect(const Endpoint& endpoint, const SessionContext& context
     throw error.hint(kConnectHint);
   }
   server_.mariadb = mariadb_connection(handle) != 0;
+  server_.version = mysql_get_server_version(handle);
+  tls_ = tls.session();
 }
 
 void Connection::serve_only_our_data() {
@@ -243,14 +245,19 @@ Connection::Statement Connection::prepare(std::string_view sql) {
   return statement;
 }
 
-uint64_t Connection::execute_prepared(std::string_view request) {
+void Connection::send_command(uint8_t command, std::string_view body) {
   const auto waiting = wait();
   MYSQL* handle = handle_.get();
-  if (handle->methods->db_command(handle, COM_STMT_EXECUTE, request.data(), request.size(), 1, nullptr) != 0 ||
-      mysql_read_query_result(handle) != 0) {
+  if (handle->methods->db_command(handle, static_cast<enum_server_command>(command), body.data(), body.size(), 1,
+                                  nullptr) != 0)
     fail();
-  }
-  return mysql_affected_rows(handle);
+}
+
+uint64_t Connection::execute_prepared(std::string_view request) {
+  send_command(COM_STMT_EXECUTE, request);
+  const auto waiting = wait();
+  if (mysql_read_query_result(handle_.get()) != 0) fail();
+  return mysql_affected_rows(handle_.get());
 }
 
 std::span<const MYSQL_FIELD> Connection::start_rows(const std::string& sql) {

@@ -20,6 +20,7 @@ inline constexpr std::string_view kLaxWriteMode = kStrictWriteMode.substr(0, kSt
 // What a session found out about its server.
 struct Server {
   bool mariadb = false;
+  unsigned long version = 0;  // 80402
   bool plain_sql = false;
   bool local_infile = false;
   bool names_ignore_case = false;
@@ -69,6 +70,11 @@ class Connection : public SqlSession {
   std::optional<std::string_view> next_row();
   [[nodiscard]] auto wait() { return watch_->wait(); }
 
+  // Sends a command whose answer the caller reads itself, through tls(), an SSL object, or without one from socket().
+  void send_command(uint8_t command, std::string_view body);
+  [[nodiscard]] int socket() const { return mysql_get_socket(handle_.get()); }
+  [[nodiscard]] void* tls() const { return tls_; }
+
  private:
   void connect(const Endpoint& endpoint, const SessionContext& context, Role role);
   void configure(const SessionContext& context, Role role, std::optional<int64_t> zone_offset);
@@ -80,6 +86,7 @@ class Connection : public SqlSession {
   Statement open_result_{nullptr, mysql_stmt_close};
   Syntax syntax_{.protocol = Protocol::mysql, .backslash_escapes = true};
   Server server_;
+  void* tls_ = nullptr;
   std::optional<std::string_view> infile_;
 };
 

@@ -290,18 +290,18 @@ bool RowDecoder::read(Connection& connection, Batch& batch) {
 }
 
 void RowDecoder::finish(Batch& batch, size_t first_row) const {
-  for (size_t i = 0; i < cells_.size(); ++i) {
-    const Field& field = *cells_[i].field;
-    Column& column = batch.columns[i];
-    if ((field.type.kind != Kind::text && field.type.kind != Kind::json) ||
-        is_utf8(column.bytes(first_row, batch.rows)))
-      continue;
-    for (size_t row = first_row; row < batch.rows; ++row) {
-      if (is_utf8(column.bytes(row))) continue;
-      batch.faults.push_back(
-          {row, field.name, fmt::format("the value holds bytes that are no {} character", field.native.charset)});
-      column.mask(row);
-    }
+  for (size_t i = 0; i < cells_.size(); ++i) reject_invalid_text(*cells_[i].field, i, first_row, batch);
+}
+
+void reject_invalid_text(const Field& field, size_t index, size_t first_row, Batch& batch) {
+  Column& column = batch.columns[index];
+  if ((field.type.kind != Kind::text && field.type.kind != Kind::json) || is_utf8(column.bytes(first_row, batch.rows)))
+    return;
+  for (size_t row = first_row; row < batch.rows; ++row) {
+    if (is_utf8(column.bytes(row))) continue;
+    batch.faults.push_back(
+        {row, field.name, fmt::format("the value holds bytes that are no {} character", field.native.charset)});
+    column.mask(row);
   }
 }
 

@@ -38,4 +38,7 @@ class RowDecoder {
   bool binary_;
 };
 
+// Makes a fault of each text that is not UTF-8 in one column, from `first_row` on.
+void reject_invalid_text(const Field& field, size_t index, size_t first_row, Batch& batch);
+
 }  // namespace penstock::mysql

@@ -93,10 +93,14 @@ class TableReader : public Reader {
 
 class MysqlSource : public WithCatalog<Source> {
  public:
-  MysqlSource(const Endpoint& endpoint, const SessionContext& context)
-      : WithCatalog(endpoint, context, Connection::Role::reader) {
+  MysqlSource(const Endpoint& endpoint, const SessionContext& context, OpenLog open_log)
+      : WithCatalog(endpoint, context, Connection::Role::reader), open_log_(std::move(open_log)) {
     // It too runs the user's filter, which may call a function.
     if (!connection_.server().plain_sql) connection_.query("SET SESSION TRANSACTION READ ONLY");
+  }
+
+  std::unique_ptr<ChangeLog> open_log(const std::string& stream) override {
+    return open_log_ && !connection_.server().plain_sql ? open_log_(stream) : Source::open_log(stream);
   }
 
   Schema describe_query(const std::string& query) override {
@@ -192,12 +196,19 @@ class MysqlSource : public WithCatalog<Source> {
     connection_.query("UNLOCK TABLES");
     connection_.query("SET SESSION autocommit = 1");
   }
+
+  OpenLog open_log_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
-  return std::make_unique<MysqlSource>(endpoint, context);
+  return open_source_with_log(endpoint, context, {});
+}
+
+std::unique_ptr<Source> open_source_with_log(const Endpoint& endpoint, const SessionContext& context,
+                                             OpenLog open_log) {
+  return std::make_unique<MysqlSource>(endpoint, context, std::move(open_log));
 }
 
 }  // namespace penstock::mysql

@@ -42,6 +42,7 @@ TlsPolicy::TlsPolicy(MYSQL* handle, const Endpoint& endpoint) : handle_(handle),
 TlsPolicy::~TlsPolicy() { connecting = nullptr; }
 
 bool TlsPolicy::accepts(void* ssl) {
+  session_ = ssl;
   const auto* session = static_cast<SSL*>(ssl);
   X509* certificate = SSL_get0_peer_certificate(session);
   const char* host = endpoint_.host.c_str();

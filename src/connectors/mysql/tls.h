@@ -19,12 +19,14 @@ class TlsPolicy {
   ~TlsPolicy();
 
   [[nodiscard]] const std::string& refusal() const { return refusal_; }  // why the certificate was refused, if it was
+  [[nodiscard]] void* session() const { return session_; }               // the SSL object, if the connection has one
   bool accepts(void* ssl);
 
  private:
   MYSQL* handle_;
   const Endpoint& endpoint_;
   std::string refusal_;
+  void* session_ = nullptr;
 };
 
 }  // namespace penstock::mysql

@@ -211,6 +211,12 @@ Schema describe_query(Connection& connection, const std::string& query) {
   return fields;
 }
 
+Field describe_type(Connection& connection, uint32_t oid, int modifier) {
+  std::map<TypeId, Field> types = {{{oid, modifier}, {.native = {.name = "a type that was dropped"}}}};
+  resolve_types(connection, types);
+  return types.begin()->second;
+}
+
 void evict(Connection& connection, const std::string& token) {
   connection.query(
       "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = session_user AND application_name = " +

@@ -8,6 +8,7 @@ Names list_spaces(Connection& connection);
 std::vector<Catalog::Entry> list_tables(Connection& connection, const std::string& space);
 std::vector<Table> describe(Connection& connection, std::span<const TableName> names);
 Schema describe_query(Connection& connection, const std::string& query);
+Field describe_type(Connection& connection, uint32_t oid, int modifier);  // a field without a name
 void evict(Connection& connection, const std::string& token);
 
 // "'\"schema\".\"table\"'::regclass"

@@ -34,7 +34,7 @@ const char* ssl_mode_name(SslMode mode) {
 }  // namespace
 
 Connection::Connection(const Endpoint& endpoint, const SessionContext& context, Role role) {
-  connect(endpoint, context);
+  connect(endpoint, context, role);
   std::function<bool()> is_working;
   if (role != Role::probe) {
     is_working = [endpoint, timeout = context.watchdog.timeout(), pid = PQbackendPID(handle_.get())] {
@@ -68,21 +68,23 @@ void Connection::stay_read_only() {
   if (reported == nullptr || std::string_view(reported) != "on") run_script("SET default_transaction_read_only = on");
 }
 
-void Connection::connect(const Endpoint& endpoint, const SessionContext& context) {
+void Connection::connect(const Endpoint& endpoint, const SessionContext& context, Role role) {
   std::string authority = endpoint.option("sslrootcert");
   if (authority.empty() && endpoint.ssl_mode == SslMode::verify_full) authority = "system";
-  const std::pair<const char*, std::string> parameters[] = {{"host", endpoint.host},
-                                                            {"port", std::to_string(endpoint.port)},
-                                                            {"user", endpoint.user},
-                                                            {"password", endpoint.password},
-                                                            {"dbname", endpoint.database},
-                                                            {"sslmode", ssl_mode_name(endpoint.ssl_mode)},
-                                                            {"sslrootcert", authority},
-                                                            {"sslcert", endpoint.option("sslcert")},
-                                                            {"sslkey", endpoint.option("sslkey")},
-                                                            {"gssencmode", "disable"},
-                                                            {"client_encoding", "UTF8"},
-                                                            {"application_name", context.token}};
+  const std::pair<const char*, std::string> parameters[] = {
+      {"host", endpoint.host},
+      {"port", std::to_string(endpoint.port)},
+      {"user", endpoint.user},
+      {"password", endpoint.password},
+      {"dbname", endpoint.database},
+      {"sslmode", ssl_mode_name(endpoint.ssl_mode)},
+      {"sslrootcert", authority},
+      {"sslcert", endpoint.option("sslcert")},
+      {"sslkey", endpoint.option("sslkey")},
+      {"gssencmode", "disable"},
+      {"replication", role == Role::replication ? "database" : ""},
+      {"client_encoding", "UTF8"},
+      {"application_name", context.token}};
   std::vector<const char*> names, values;
   for (const auto& [name, value] : parameters) {
     names.push_back(name);
@@ -189,6 +191,29 @@ std::optional<std::string_view> Connection::next_copy_row() {
   if (size != -1) checked(nullptr);
   last_result();
   return std::nullopt;
+}
+
+std::optional<std::string_view> Connection::received_copy_row() {
+  copy_row_.reset();
+  char* row = nullptr;
+  int size = PQgetCopyData(handle_.get(), &row, 1);
+  // Under TLS one read may leave part of a record behind, for which the socket would not wake anyone.
+  for (int reads = 0; size == 0 && reads < 2; ++reads) {
+    if (PQconsumeInput(handle_.get()) != 1) checked(nullptr);
+    size = PQgetCopyData(handle_.get(), &row, 1);
+  }
+  copy_row_.reset(row);
+  if (size > 0) [[likely]]
+    return std::string_view(row, size);
+  if (size == 0) return std::nullopt;
+  const auto waiting = wait();
+  checked(PQgetResult(handle_.get()));
+  throw Error(ErrorKind::transient, "the server stopped sending its log");
+}
+
+void Connection::flush() {
+  const auto waiting = wait();
+  if (PQflush(handle_.get()) != 0) checked(nullptr);
 }
 
 }  // namespace penstock::postgres

@@ -17,7 +17,7 @@ using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
 class Connection : public SqlSession {
  public:
-  enum class Role : uint8_t { reader, writer, probe };
+  enum class Role : uint8_t { reader, writer, probe, replication };
   Connection(const Endpoint& endpoint, const SessionContext& context, Role role);
 
   [[nodiscard]] const Syntax& syntax() const override { return syntax_; }
@@ -43,8 +43,14 @@ class Connection : public SqlSession {
   std::optional<std::string_view> next_copy_row();
   [[nodiscard]] auto wait() { return watch_->wait(); }
 
+  // After run_script("START_REPLICATION ..."), which copies both ways and never ends: a row, if one has come whole.
+  std::optional<std::string_view> received_copy_row();
+  void flush();
+  [[nodiscard]] int socket() const { return PQsocket(handle_.get()); }
+  [[nodiscard]] int pid() const { return PQbackendPID(handle_.get()); }
+
  private:
-  void connect(const Endpoint& endpoint, const SessionContext& context);
+  void connect(const Endpoint& endpoint, const SessionContext& context, Role role);
   void stay_read_only();
   Result checked(PGresult* raw);
   Result last_result();

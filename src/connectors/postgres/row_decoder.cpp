@@ -82,7 +82,13 @@ bool vector(std::string_view value, const Type& /*type*/, Column& column, size_t
   return true;
 }
 
-auto decoder_for(const Field& field) -> decltype(&bytes) {
+Error malformed() {
+  return {ErrorKind::transient, "a row does not match the table's structure, which may just have changed"};
+}
+
+}  // namespace
+
+DecodeValue binary_decoder(const Field& field) {
   if (field.type.kind == Kind::vector)
     return field.type.element == Element::float32 ? vector<uint32_t> : vector<uint16_t>;
   switch (wire_of(field)) {
@@ -120,14 +126,8 @@ auto decoder_for(const Field& field) -> decltype(&bytes) {
   }
 }
 
-Error malformed() {
-  return {ErrorKind::transient, "a row does not match the table's structure, which may just have changed"};
-}
-
-}  // namespace
-
 RowDecoder::RowDecoder(const Schema& fields) {
-  for (const Field& field : fields) cells_.push_back({.decode = decoder_for(field), .field = &field});
+  for (const Field& field : fields) cells_.push_back({.decode = binary_decoder(field), .field = &field});
 }
 
 void RowDecoder::append(std::string_view message, Batch& batch) {

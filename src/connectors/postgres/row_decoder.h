@@ -7,6 +7,10 @@
 
 namespace penstock::postgres {
 
+// Sets a row from one value. False if that is malformed.
+using DecodeValue = bool (*)(std::string_view value, const Type& type, Column& column, size_t row);
+DecodeValue binary_decoder(const Field& field);
+
 // Turns the messages of one binary COPY into batch rows.
 class RowDecoder {
  public:
@@ -15,7 +19,7 @@ class RowDecoder {
 
  private:
   struct Cell {
-    bool (*decode)(std::string_view value, const Type& type, Column& column, size_t row);  // false if malformed
+    DecodeValue decode;
     const Field* field;
   };
   std::vector<Cell> cells_;

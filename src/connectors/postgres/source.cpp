@@ -54,8 +54,12 @@ class CopyReader : public Reader {
 
 class PostgresSource : public WithCatalog<Source> {
  public:
-  PostgresSource(const Endpoint& endpoint, const SessionContext& context)
-      : WithCatalog(endpoint, context, Connection::Role::reader) {}
+  PostgresSource(const Endpoint& endpoint, const SessionContext& context, OpenLog open_log)
+      : WithCatalog(endpoint, context, Connection::Role::reader), open_log_(std::move(open_log)) {}
+
+  std::unique_ptr<ChangeLog> open_log(const std::string& stream) override {
+    return open_log_ ? open_log_(stream) : Source::open_log(stream);
+  }
 
   Schema describe_query(const std::string& query) override {
     return postgres::describe_query(connection_, bare_query(query));
@@ -112,13 +116,19 @@ class PostgresSource : public WithCatalog<Source> {
     return lockable.empty() ? "" : "LOCK TABLE " + join(lockable) + " IN ACCESS SHARE MODE;";
   }
 
+  OpenLog open_log_;
   std::vector<TableName> split_tables_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
-  return std::make_unique<PostgresSource>(endpoint, context);
+  return open_source_with_log(endpoint, context, {});
+}
+
+std::unique_ptr<Source> open_source_with_log(const Endpoint& endpoint, const SessionContext& context,
+                                             OpenLog open_log) {
+  return std::make_unique<PostgresSource>(endpoint, context, std::move(open_log));
 }
 
 }  // namespace penstock::postgres

@@ -1,0 +1,152 @@
+#include "connectors/binlog/table_layout.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "connectors/binlog/column_definition.h"
+#include "connectors/changes/schema_change.h"
+#include "connectors/mysql/types.h"
+#include "core/strings.h"
+#include "sql/dialect.h"
+
+namespace penstock::binlog {
+namespace {
+
+using changes::cannot_follow;
+using Columns = std::vector<ColumnLayout>;
+
+auto is_named(std::string_view name) {
+  return [name](const ColumnLayout& column) { return equals_ignoring_case(column.name, name); };
+}
+
+bool is_among(const Names& names, std::string_view name) {
+  return std::ranges::any_of(names, [&](const std::string& each) { return equals_ignoring_case(each, name); });
+}
+
+bool is_followed(const Followed& followed, std::string_view column) {
+  return is_among(names_of(followed.fields), column);
+}
+
+// As the server does it: the old columns are dropped, changed and renamed all at once, so that two can swap names.
+Columns changed_in_place(const Columns& columns, const std::vector<ColumnChange>& changes) {
+  Columns result;
+  for (const ColumnLayout& column : columns) {
+    const auto change = std::ranges::find_if(
+        changes, [&](const ColumnChange& each) { return equals_ignoring_case(each.old_name, column.name); });
+    if (change == changes.end()) {
+      result.push_back(column);
+    } else if (change->kind == ColumnChange::Kind::change) {
+      result.push_back(change->column);
+    } else if (change->kind == ColumnChange::Kind::rename) {
+      result.emplace_back(column).name = change->column.name;
+    }
+  }
+  return result;
+}
+
+// Then each new or moved column takes its place, in the order of the statement.
+bool place(Columns& columns, const ColumnChange& change) {
+  const auto present = std::ranges::find_if(columns, is_named(change.column.name));
+  if (change.kind == ColumnChange::Kind::add && present != columns.end()) return change.conditional;
+  if (change.kind == ColumnChange::Kind::change) {
+    if (present == columns.end()) return false;
+    *present = change.column;
+    if (!change.after) return true;
+    columns.erase(present);
+  }
+  auto at = change.after ? columns.begin() : columns.end();
+  if (change.after && !change.after->empty()) {
+    at = std::ranges::find_if(columns, is_named(*change.after));
+    if (at == columns.end()) return false;
+    ++at;
+  }
+  columns.insert(at, change.column);
+  return true;
+}
+
+}  // namespace
+
+const ColumnLayout* TableLayout::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(columns, is_named(name));
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::optional<TableLayout> TableLayout::after(const Statement& statement) const {
+  TableLayout result{.columns = changed_in_place(columns, statement.columns),
+                     .key = statement.key.value_or(key),
+                     .charset = statement.charset.empty() ? charset : statement.charset};
+  for (const ColumnChange& change : statement.columns) {
+    const bool is_absent = change.kind != ColumnChange::Kind::add && find(change.old_name) == nullptr;
+    if (is_absent && change.conditional) continue;
+    const bool defines = change.kind == ColumnChange::Kind::add || change.kind == ColumnChange::Kind::change;
+    if (defines ? !place(result.columns, change) : is_absent) return std::nullopt;
+  }
+  for (ColumnLayout& column : result.columns) {
+    const bool inherits = statement.converts || column.charset.empty() || column.charset == "default";
+    set_charset(column, inherits ? result.charset : std::string(column.charset));
+  }
+  return result;
+}
+
+std::string TableLayout::create_statement(const TableName& name) const {
+  const Syntax syntax{.protocol = Protocol::mysql};
+  const std::string definitions = join_each(columns, ", ", [&](const ColumnLayout& column) {
+    return syntax.name(column.name) + " " + column.type + (column.charset.empty() ? "" : " CHARSET " + column.charset) +
+           (column.nullable ? "" : " NOT NULL");
+  });
+  return fmt::format("CREATE TABLE {} ({}{}) CHARSET {};\n", syntax.name(name), definitions,
+                     key.empty() ? "" : ", PRIMARY KEY (" + syntax.names(key) + ")", charset);
+}
+
+Field field_of(const ColumnLayout& column) {
+  return mysql::field_from_catalog(column.name, column.type, column.charset);
+}
+
+std::optional<Error> unlogged_changes(const Statement& statement, const Followed& followed) {
+  const TableName& table = followed.table.name;
+  if (!statement.unlogged.empty())
+    return cannot_follow(table, fmt::format("the binlog does not tell which rows {} changes", statement.unlogged));
+  for (const Cascade& cascade : statement.cascades) {
+    const auto matters = [&](const std::string& column) { return is_followed(followed, column); };
+    if (!cascade.deletes && std::ranges::none_of(cascade.columns, matters)) continue;
+    const Syntax syntax{.protocol = Protocol::mysql};
+    const std::string name = cascade.name.empty() ? "on " + join(cascade.columns) : cascade.name;
+    return cannot_follow(
+        table, fmt::format("the foreign key {} cascades, and the binlog leaves out the rows that it changes", name),
+        fmt::format("ALTER TABLE {} DROP FOREIGN KEY {}, and add it again without CASCADE or SET NULL; if the stream "
+                    "has run before, then {}",
+                    syntax.name(table), syntax.name(cascade.name), changes::kCopyAgainHint));
+  }
+  return std::nullopt;
+}
+
+void require_same_rows(const TableLayout& before, const TableLayout& after, const Followed& followed) {
+  const TableName& table = followed.table.name;
+  if (!std::ranges::is_permutation(before.key, after.key, equals_ignoring_case)) throw changes::key_changed(table);
+  for (const Field& field : followed.fields) {
+    const ColumnLayout *was = before.find(field.name), *is = after.find(field.name);
+    if (was == nullptr) continue;
+    if (is == nullptr) throw changes::column_gone(table, field.name);
+    if (!changes::keeps_values(field_of(*was), field_of(*is)))
+      throw changes::column_retyped(table, field_of(*was), field_of(*is));
+  }
+}
+
+void require_same_values(const TableLayout& before, const Statement& statement, const Followed& followed) {
+  for (const ColumnChange& change : statement.columns) {
+    const ColumnLayout* was = before.find(change.old_name);
+    if (was == nullptr || !is_followed(followed, was->name)) continue;
+    if (!equals_ignoring_case(change.column.name, was->name))
+      throw changes::column_gone(followed.table.name, was->name);
+    const bool fills_nulls =
+        !statement.strict && was->nullable && !change.column.nullable && !is_among(before.key, was->name);
+    if (change.generated || fills_nulls) {
+      throw cannot_follow(followed.table.name, change.generated
+                                                   ? "the column was given an expression in the source"
+                                                   : "the column was made NOT NULL by a session that replaces NULLs")
+          .column(was->name);
+    }
+  }
+}
+
+}  // namespace penstock::binlog

@@ -1,0 +1,1 @@
+penstock_module(changes penstock_sql)

@@ -1,0 +1,1 @@
+penstock_module(pgoutput penstock_postgres penstock_changes)
