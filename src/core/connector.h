@@ -140,6 +140,7 @@ class Sink : public Catalog {
   struct Traits {
     BatchLimits batch;            // when to flush, unless the pipeline says
     bool many_sessions = true;    // several sessions can write to one table at once
+    bool shared_upserts = true;   // and upsert into it
     bool staged_create = true;    // publish() works
     bool savepoints = true;       // mark() and undo() work
     bool transactions = true;     // if not, flushed rows are visible and stay, and begin() and commit() do nothing

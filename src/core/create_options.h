@@ -30,7 +30,7 @@ struct CreateOptions {
 
   // For a table that is spread over a cluster.
   std::optional<size_t> backends;
-  std::optional<size_t> lifetime_rows;
+  std::optional<size_t> lifetime_rows, row_bytes;
   std::optional<StorageMedium> storage_medium;
 
   // For a product that has both a row store and a column store.

@@ -90,6 +90,7 @@ struct Limits {
   bool non_finite = true;        // NaN and infinities, of numbers and of dates
   bool decimal_nan = true;       // NaN in a decimal of fixed scale
   bool nul = true;               // the character U+0000
+  bool empty = true;             // text of no characters, which some products store as NULL
   bool invalid_dates = false;    // 0000-00-00, 2021-04-00
   bool json_as_doubles = false;  // JSON numbers are kept as 64-bit integers or doubles
   bool json_repeated_keys = true;

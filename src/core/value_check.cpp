@@ -129,6 +129,10 @@ struct Check {
     labels();
     if (type.padded)
       reject_bytes("would lose its trailing spaces", [](std::string_view value) { return value.ends_with(' '); });
+    if (!limits.empty) {
+      reject_bytes("is empty, which the target would store as NULL; empty_strings: null allows that",
+                   [](std::string_view value) { return value.empty(); });
+    }
     if (!limits.nul && column.bytes(0, rows).contains('\0')) {
       reject_bytes("holds a NUL character, which the target cannot store; nul_bytes can strip or replace it",
                    [](std::string_view value) { return value.contains('\0'); });

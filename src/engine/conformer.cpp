@@ -28,7 +28,8 @@ bool spells_bytes(const Field& from, const Field& to) {
 }
 
 // Only a string can be empty, so elsewhere a file's "" is NULL.
-bool clears_empty(const Field& from, const Field& to) {
+bool clears_empty(const Field& from, const Field& to, const OutputStep& output) {
+  if (!to.limits.empty && output.empty_strings == EmptyStrings::null) return layout_of(from.type.kind) == Layout::bytes;
   return from.native.family == kTextFileFamily && from.type.kind == Kind::text && to.type.kind != Kind::text &&
          to.type.kind != Kind::binary;
 }
@@ -62,7 +63,7 @@ Conformer::Conformer(const Table& input, const Binding& binding, const OutputSte
     const Field& to = binding.plan.fields[i];
     moves_.push_back(same_storage(from.type, to.type) && std::ranges::count(binding.sources, binding.sources[i]) == 1 &&
                      !clears_dates(from, output) && !clears_nul(from, to, output) && !spells_bytes(from, to) &&
-                     !clears_empty(from, to) && !respells_arrays(from, to));
+                     !clears_empty(from, to, output) && !respells_arrays(from, to));
   }
   written_.columns.resize(moves_.size());
 }
@@ -71,7 +72,7 @@ bool Conformer::clean(size_t column, const Column& values, size_t rows) {
   const Field& from = input_.fields[binding_.sources[column]];
   const Field& to = binding_.plan.fields[column];
   const bool dates = clears_dates(from, output_), nul = clears_nul(from, to, output_);
-  const bool empty = clears_empty(from, to) && has_empty(values, rows);
+  const bool empty = clears_empty(from, to, output_) && has_empty(values, rows);
   if (!dates && !nul && !empty && !spells_bytes(from, to)) return false;
   scratch_.reset(values.layout(), rows);
   for (size_t row = 0; row < rows; ++row) {

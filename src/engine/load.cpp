@@ -212,7 +212,8 @@ void Load::plan(Sink& sink) {
   } else if (mode == WriteMode::upsert) {
     // Writers would deadlock over the gaps of a second unique key.
     const bool has_one_key = binding_.plan.table.key_count() == 1;
-    method_ = can_share && feed_.may_be_large() && !sets_aside && has_one_key ? Method::repeatable : Method::atomic;
+    const bool shares = can_share && context_.traits.shared_upserts && has_one_key;
+    method_ = shares && feed_.may_be_large() && !sets_aside ? Method::repeatable : Method::atomic;
   } else if (context_.traits.atomic_writes) {
     method_ = wants_twin() ? Method::merged : Method::atomic;
   } else if (resumed_ || (mode == WriteMode::insert && context_.journal->allows_ranges() &&

@@ -112,6 +112,7 @@ Field column_from(const Field& source, const std::string& name, const FieldSpec*
   if (spec != nullptr && spec->type) {
     field.type = *spec->type;
     field.native = {};
+    field.limits.max_bytes = 0;
     field.members.clear();
     const std::string_view type_name = trim(spec->type_name);
     const auto element =
@@ -120,7 +121,22 @@ Field column_from(const Field& source, const std::string& name, const FieldSpec*
     if (element) field.members.push_back({.type = *element});
   }
   if (output.invalid_dates == InvalidDates::null && source.limits.invalid_dates) field.nullable = true;
+  if (output.empty_strings == EmptyStrings::null && layout_of(field.type.kind) == Layout::bytes) field.nullable = true;
   return field;
+}
+
+// A detail table has no key, but is best sorted and spread by the one that its rows had.
+void settle_key(Table& model, std::optional<TableType> type) {
+  if (type == TableType::primary_key && model.key.empty()) {
+    throw Error(ErrorKind::invalid, "a primary key table needs key fields, and these rows have no key")
+        .hint("set `key` on the output, or choose table_type: detail");
+  }
+  for (std::string& column : model.key) {
+    Field& field = model.fields[require_field(model.fields, column, "the table to create")];
+    field.nullable = field.nullable && type == TableType::detail;
+    column = field.name;
+  }
+  if (type == TableType::detail) model.indexed = std::exchange(model.key, {});
 }
 
 }  // namespace
@@ -201,11 +217,7 @@ Table model_for(const Table& input, const TableName& name, const OutputStep& out
       std::ranges::all_of(input.key, [&](const std::string& field) { return renamed.contains(field); })) {
     for (const std::string& field : input.key) model.key.push_back(renamed[field]);
   }
-  for (std::string& column : model.key) {
-    Field& field = model.fields[require_field(model.fields, column, "the table to create")];
-    field.nullable = false;
-    column = field.name;
-  }
+  settle_key(model, output.create ? output.create->table_type : std::nullopt);
   return model;
 }
 

@@ -9,6 +9,8 @@
 #include "core/strings.h"
 #include "core/work_table.h"
 #include "engine/job.h"
+#include "engine/table_feeds.h"
+#include "pipeline/create_script.h"
 
 namespace penstock {
 namespace {
@@ -21,6 +23,11 @@ void discard_journal(Sink& sink, const OutputState& state) {
   if (state.ledger) sink.drop(*state.ledger);
   std::error_code absent;
   remove(state.journal_file, absent);
+}
+
+// The user's SQL may create the target, which then cannot be described before that has run.
+bool has_own_sql(const OutputStep& options) {
+  return !options.before.empty() || (options.create && !options.create->sql.empty());
 }
 
 }  // namespace
@@ -48,12 +55,9 @@ Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& st
   sinks_.push_back(open_output(options_, attempt.context));
   attempt.evict_earlier_attempts(sink());
   context_.traits = sink().traits();
-  space_ = options_.table && !options_.table->space.empty() ? options_.table->space : sink().default_space();
-  if (space_.empty() && options_.endpoint)
-    throw Error(ErrorKind::invalid, "the connection names no database")
-        .hint("add one to the URL, or to the table's name");
+  space_ = target_space(sink(), options_);
   add_loads(graph);
-  describe_targets(!options_.before.empty());
+  describe_targets(has_own_sql(options_));
 }
 
 void Output::add_loads(Graph& graph) {
@@ -62,24 +66,8 @@ void Output::add_loads(Graph& graph) {
     const TableName name{space_, options_.table->name};
     if (!sink().describe({&name, 1}).empty()) graph.note_existing_target(step_.from.front());
   }
-  if (options_.table || !options_.endpoint) {
-    loads_.emplace_back(context_, graph.feed_of(step_.from.front()),
-                        TableName{space_, options_.table ? options_.table->name : options_.file.path});
-    return;
-  }
-  std::map<std::string, TableName> sources;
-  for (Feed& feed : graph.feeds_by_table(step_.from.front())) {
-    const TableName source = feed.shape.name;
-    if (source.name.empty())
-      throw Error(ErrorKind::invalid, "these rows come from no table whose name the target could take")
-          .hint("set `table`");
-    if (const auto [other, is_new] = sources.emplace(source.name, source); !is_new) {
-      throw Error(ErrorKind::invalid,
-                  fmt::format("{} and {} would both go to {}", other->second.display(), source.display(), source.name))
-          .hint("name the target table to union them, or copy one database at a time");
-    }
-    loads_.emplace_back(context_, std::move(feed), TableName{space_, source.name});
-  }
+  for (TableFeed& rows : table_feeds(graph, step_, space_))
+    loads_.emplace_back(context_, std::move(rows.feed), std::move(rows.table));
 }
 
 void Output::describe_targets(bool may_be_missing) {
@@ -148,18 +136,31 @@ void Output::run() {
   context_.journal = journal_.get();
   if (context_.traits.atomic_writes) drop_old_twins();
   // What an unfinished run committed last may be newer than our first look at the tables.
-  if (!journal_->entries().empty()) describe_targets(!options_.before.empty());
+  if (!journal_->entries().empty()) describe_targets(has_own_sql(options_));
   bool resumes = false;
   for_each_load([&](Load& load) { resumes |= load.recall(sink()); });
-  if (!options_.before.empty()) {
+  if (has_own_sql(options_)) {
     // It may well delete the very rows that a resumed run counts on.
     if (!resumes) run_statements(options_.before, "before", state_.before_ran);
+    run_create_sql();
     describe_targets(false);
   }
   journal_->prepare(sink());
   const std::vector<std::vector<Load*>> in_order = waves();
   for_each_load([&](Load& load) { load.plan(sink()); });
   for (const std::vector<Load*>& wave : in_order) run_loads(wave, in_order.size() > 1);
+}
+
+void Output::run_create_sql() {
+  if (!options_.create || options_.create->sql.empty()) return;
+  std::vector<TableName> names;
+  for (const Load& load : loads_) names.push_back(load.name());
+  for (const TableScript& script :
+       read_create_script(*find_dialect(options_.system), options_.create->sql, names, sink().default_space())) {
+    if (!sink().describe({&script.table, 1}).empty()) continue;
+    in_context(step_.name, script.table.display(), [&] { sink().execute(script.sql); });
+    ++attempt_.run.progress.tables_created;
+  }
 }
 
 void Output::run_after() { run_statements(options_.after, "after", state_.after_ran); }

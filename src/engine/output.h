@@ -46,6 +46,7 @@ class Output {
   void describe_targets(bool may_be_missing);
   void open_journal();
   void drop_old_twins();
+  void run_create_sql();
   void run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run);
   std::vector<std::vector<Load*>> waves();
   void run_loads(const std::vector<Load*>& wave, bool has_more);

@@ -1,5 +1,8 @@
 #include "pipeline/create_options.h"
 
+#include "pipeline/create_script.h"
+#include "pipeline/mistakes.h"
+#include "pipeline/sql_tokens.h"
 #include "pipeline/values.h"
 
 namespace penstock {
@@ -7,10 +10,16 @@ namespace {
 
 using namespace values;
 
+Value<std::string> column_type() {
+  return checked(name("type"), [](const std::string& type, const Node& /*node*/, const Scope& scope) {
+    if (!is_type_name(scope.syntax(), type)) throw mistake(shown(type) + " is more than the type of one column");
+  });
+}
+
 Value<std::vector<ColumnChoice>> column_choices() {
   using C = ColumnChoice;
   const Value<C> one = group<C>("a field of 'create'",
-                                {option("type", &C::type, name("type"), "The column's type, as the target spells it.",
+                                {option("type", &C::type, column_type(), "The column's type, as the target spells it.",
                                         {.example = "\"DECIMAL(12,2)\"", .otherwise = "one that loses nothing"}),
                                  option("length", &C::length, integer(1, INT32_MAX),
                                         "The length of a text or binary column, as the target counts.",
@@ -37,7 +46,7 @@ Value<CreateOptions> option_map() {
               {.example = "{memo: {length: 400}}"}),
        option("properties", &C::properties, map_of(text()), "Further table properties, or other values for the usual.",
               {.example = "{compression: ZSTD}"}),
-       option("sql", &C::sql, sql(), "A CREATE TABLE to run in place of the generated one.",
+       option("sql", &C::sql, picked("sql", sql()), "A CREATE TABLE to run in place of the generated one.",
               {.example = "CREATE TABLE orders (id BIGINT PRIMARY KEY)"}),
        option("backends", &C::backends, integer(1, 10'000), "StarRocks, Doris: the number of BE nodes.",
               {.example = "5", .otherwise = "3; in a run, those alive", .systems = "starrocks doris"}),
@@ -46,6 +55,11 @@ Value<CreateOptions> option_map() {
               {.example = "2000000000",
                .otherwise = "the server chooses the buckets",
                .systems = "starrocks doris selectdb"}),
+       option("row_bytes", &C::row_bytes, integer(1, INT32_MAX), "With `lifetime_rows`: the size of an average row.",
+              {.example = "200",
+               .otherwise = "a guess from the types",
+               .systems = "starrocks doris selectdb",
+               .advanced = true}),
        option("storage_medium", &C::storage_medium, choice<StorageMedium>({"HDD", "SSD"}),
               "StarRocks, Doris: the kind of disk.",
               {.example = "SSD", .otherwise = "`HDD` in StarRocks", .systems = "starrocks doris"}),
@@ -70,6 +84,16 @@ Value<std::optional<CreateOptions>> create_options() {
             return boolean().read(node, scope) ? std::optional(CreateOptions()) : std::nullopt;
           },
           .show = [](const std::optional<CreateOptions>& value) { return value ? "true" : "false"; }};
+}
+
+void check_create(const OutputStep& output, const Node& node, Scope& scope) {
+  if (output.create->table_type == TableType::detail && output.mode == WriteMode::upsert) {
+    scope.report(node.find("table_type")->at,
+                 mistake("a detail table has no key to upsert by", "use table_type: primary_key, or another mode"));
+  }
+  if (output.create->sql.empty() || !output.table || scope.dialect == nullptr) return;
+  scope.attempt(*node.find("sql"),
+                [&] { read_create_script(*scope.dialect, output.create->sql, {&*output.table, 1}, ""); });
 }
 
 }  // namespace penstock

@@ -75,6 +75,7 @@ struct Mapping {
 };
 
 enum class InvalidDates : uint8_t { reject, null };
+enum class EmptyStrings : uint8_t { reject, null };
 enum class NulBytes : uint8_t { reject, strip, replace };
 
 enum class Changes : uint8_t { apply, append };
@@ -92,6 +93,7 @@ struct OutputStep {
   std::optional<CreateOptions> create;
   std::vector<std::string> before, after;
   InvalidDates invalid_dates = InvalidDates::reject;
+  EmptyStrings empty_strings = EmptyStrings::reject;
   NulBytes nul_bytes = NulBytes::reject;
   Changes changes = Changes::apply;  // for a stream
   bool add_columns = false;

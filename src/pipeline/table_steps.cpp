@@ -81,6 +81,7 @@ void check_output(const OutputStep& output, const Node& step, Scope& scope) {
     return;
   }
   for (const Option& option : file_output_options()) forbid(option.name);
+  if (output.create) check_create(output, *step.find("create"), scope);
   const bool is_drafted = scope.purpose == Purpose::draft && step.find("system") != nullptr;
   if (!mentions(step, "connection") && !mentions(step, "path") && !is_drafted)
     scope.report(step.at, mistake("an output step needs 'connection' or 'path'"));
@@ -208,6 +209,9 @@ StepType output_step_type() {
        option("invalid_dates", &O::invalid_dates, choice<InvalidDates>({"reject", "null"}),
               "What becomes of a date such as 0000-00-00 that the target cannot hold.",
               {.example = "\"null\"", .advanced = true}),
+       option("empty_strings", &O::empty_strings, choice<EmptyStrings>({"reject", "null"}),
+              "What becomes of empty text in a database that stores it as NULL.",
+              {.example = "\"null\"", .systems = "gaussdb opengauss"}),
        option("nul_bytes", &O::nul_bytes, choice<NulBytes>({"reject", "strip", "replace"}),
               "What becomes of U+0000 in text that the target cannot hold.", {.example = "strip", .advanced = true}),
        planned_option("collection"), planned_option("partition"), planned_option("database")},

@@ -21,8 +21,9 @@ struct ServerFacts {
 struct TableDefinition {
   Names statements;  // CREATE TABLE, then any COMMENT statements; without closing semicolons
   Names notices;     // what the user would not expect of the table
+  Names reasoning;   // how its numbers came about
 
-  [[nodiscard]] std::string script() const;
+  [[nodiscard]] std::string script() const;  // with the reasoning as comments
 };
 
 // A table that holds the fields of `model` without loss. With `staged_as` it gets that name, and lacks its key where
@@ -33,5 +34,8 @@ TableDefinition create_table(const Dialect& dialect, const Table& model, const C
 // ALTER TABLE ... ADD COLUMN for a nullable column that holds the field, then any COMMENT statement.
 TableDefinition add_column_to(const Dialect& dialect, const TableName& table, const Field& field,
                               const ServerFacts& server = {});
+
+// Whether the column was created to hold bytes as hexadecimal text, as its comment says.
+bool holds_hex(const Field& field);
 
 }  // namespace penstock

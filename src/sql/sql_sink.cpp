@@ -7,17 +7,22 @@
 #include "sql/select.h"
 
 namespace penstock {
-namespace {
-
-std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values,
-                      std::string_view separator = " AND ") {
+std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values, std::string_view separator) {
   Names conditions;
   for (size_t i = 0; i < fields.size(); ++i)
     conditions.push_back(syntax.name(fields[i].name) + " = " + syntax.literal(fields[i].type, values[i]));
   return conditions.empty() ? "1 = 1" : join(conditions, separator);
 }
 
-}  // namespace
+void SqlSink::create(const Table& model, const CreateOptions& options, const std::optional<TableName>& staged_as) {
+  define(create_table(dialect(), model, options, server_facts(), staged_as));
+}
+
+void SqlSink::add_column(const TableName& table, const Field& field) {
+  define(add_column_to(dialect(), table, field, server_facts()));
+}
+
+void SqlSink::define(const TableDefinition& definition) { execute(join(definition.statements, ";\n")); }
 
 void SqlSink::drop(const TableName& table) {
   session().query("DROP TABLE IF EXISTS " + session().syntax().name(table));
@@ -85,7 +90,7 @@ void SqlSink::create_ledger(const TableName& ledger) {
                      {.name = "content", .type = Type::text(), .nullable = false}},
           .key = {"entry"},
           .comment = "Progress of an unfinished Penstock run. It goes when the run completes."},
-         {}, std::nullopt);
+         {.orientation = Orientation::row}, std::nullopt);
 }
 
 std::optional<LedgerEntries> SqlSink::read_ledger(const TableName& ledger) {

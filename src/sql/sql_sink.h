@@ -1,13 +1,20 @@
 #pragma once
 
 #include "core/connector.h"
+#include "sql/create_table.h"
 #include "sql/session.h"
 
 namespace penstock {
 
+// "a = 1 AND b = 'x'", from values as value_string gives them.
+std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values,
+                      std::string_view separator = " AND ");
+
 // The part of a Sink that is the same in every SQL database.
 class SqlSink : public Sink {
  public:
+  void create(const Table& model, const CreateOptions& options, const std::optional<TableName>& staged_as) override;
+  void add_column(const TableName& table, const Field& field) override;
   void drop(const TableName& table) override;
   void execute(const std::string& statements) override;
   void begin() override;
@@ -26,6 +33,9 @@ class SqlSink : public Sink {
 
  protected:
   virtual SqlSession& session() = 0;
+  virtual const Dialect& dialect() = 0;
+  virtual ServerFacts server_facts() { return {}; }
+  virtual void define(const TableDefinition& definition);
   std::vector<Reference> read_references(const std::string& sql);
   // For clear(): throws if there are tables whose rows a foreign key would delete or change.
   static void refuse_cascade(const Names& children);

@@ -2,7 +2,6 @@
 
 #include "connectors/duckdb/catalog.h"
 #include "connectors/duckdb/connector.h"
-#include "connectors/duckdb/types.h"
 #include "connectors/duckdb/writer.h"
 #include "core/strings.h"
 #include "sql/sql_sink.h"
@@ -32,28 +31,6 @@ class DuckSink : public SqlSink {
   [[nodiscard]] Traits traits() const override {
     return {
         .batch = {.rows = 4 * kRowGroup, .bytes = context_.memory / 16}, .many_sessions = false, .savepoints = false};
-  }
-
-  // A staged table gets its key in publish(), where the index is built in one go.
-  void create(const Table& model, const penstock::CreateOptions& /*options*/,
-              const std::optional<TableName>& staged_as) override {
-    const Syntax& syntax = session().syntax();
-    const TableName& table = staged_as ? *staged_as : model.name;
-    const std::string name = syntax.name(table);
-    std::string columns = join_each(model.fields, ", ", [&](const Field& field) {
-      return fmt::format("{} {}{}", syntax.name(field.name), column_type(field), field.nullable ? "" : " NOT NULL");
-    });
-    if (!staged_as && !model.key.empty()) columns += fmt::format(", PRIMARY KEY ({})", syntax.names(model.key));
-
-    Names statements;
-    if (!table.space.empty()) statements.push_back("CREATE SCHEMA IF NOT EXISTS " + syntax.name(table.space));
-    statements.push_back(fmt::format("CREATE TABLE {} ({})", name, columns));
-    const auto comment = [&](const std::string& on, const std::string& text) {
-      if (!text.empty()) statements.push_back(fmt::format("COMMENT ON {} IS {}", on, syntax.text(text)));
-    };
-    comment("TABLE " + name, model.comment);
-    for (const Field& field : model.fields) comment("COLUMN " + name + "." + syntax.name(field.name), field.comment);
-    atomically(statements);
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
@@ -102,6 +79,9 @@ class DuckSink : public SqlSink {
     if (!session_) connect();
     return *session_;
   }
+
+  const Dialect& dialect() override { return *find_dialect("duckdb"); }
+  void define(const TableDefinition& definition) override { atomically(definition.statements); }
 
  private:
   [[nodiscard]] bool exists() const {

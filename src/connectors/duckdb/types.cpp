@@ -6,6 +6,7 @@
 
 #include "core/calendar.h"
 #include "core/strings.h"
+#include "sql/column_types.h"
 
 namespace penstock::duckdb {
 namespace {
@@ -96,12 +97,6 @@ Limits limits_of(Kind kind) {
   return limits;
 }
 
-bool fits_decimal(const Type& type) { return Type::decimal(type.precision, type.scale).kind == Kind::decimal; }
-
-std::string plain_name(const Type& type) {
-  return std::ranges::find_if(plain_types(), [&](const auto& entry) { return entry.second == type; })->first;
-}
-
 std::string cast(const std::string& value, std::string_view type) { return fmt::format("CAST({} AS {})", value, type); }
 
 // Text without what DuckDB may add or drop when it prints a value: spaces, quotes, zeros that end a fraction, and UTC.
@@ -139,25 +134,9 @@ Field make_field(std::string name, const std::string& type_name) {
 }
 
 std::string column_type(const Field& field) {
-  if (field.native.family == kFamily) return field.native.name;
-  const Type& type = field.type;
-  switch (type.kind) {
-    case Kind::integer:
-      return plain_name(Type::integer(
-          type.bits == 0 ? 64 : static_cast<int>(std::bit_ceil(std::max(type.bits, 8) + 0U)), type.is_unsigned));
-    case Kind::decimal:
-    case Kind::number:
-      if (type.bits == 64) return "UBIGINT";
-      return fits_decimal(type) ? fmt::format("DECIMAL({},{})", type.precision, type.scale) : "VARCHAR";
-    case Kind::duration:
-      return "INTERVAL";
-    case Kind::vector:
-      if (type.element == Element::bit || type.element == Element::sparse) return "VARCHAR";
-      if (type.element == Element::int8) return "TINYINT[]";
-      return type.dimension == 0 ? "FLOAT[]" : fmt::format("FLOAT[{}]", type.dimension);
-    default:
-      return plain_name(Type::of(type.kind));
-  }
+  static const TypeTable& types = *table_rules(*find_dialect(kFamily)).types;
+  return field.native.family == kFamily && !field.native.name.empty() ? field.native.name
+                                                                      : lossless_type(types, field).name;
 }
 
 std::string to_bridge(const Field& field, const std::string& value) {

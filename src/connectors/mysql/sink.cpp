@@ -5,29 +5,12 @@
 
 #include "connectors/mysql/catalog.h"
 #include "connectors/mysql/connector.h"
-#include "connectors/mysql/types.h"
 #include "connectors/mysql/writers.h"
 #include "core/strings.h"
 #include "sql/sql_sink.h"
 
 namespace penstock::mysql {
 namespace {
-
-std::string create_sql(const Syntax& syntax, const Table& table) {
-  const auto comment = [&](const std::string& text, size_t longest) {
-    return text.empty() ? "" : " COMMENT " + syntax.text(first_characters(text, longest));
-  };
-  Names lines;
-  for (const Field& field : table.fields) {
-    const NativeType& type = field.native;
-    lines.push_back(fmt::format("{} {}{} {}{}", syntax.name(field.name), type.name,
-                                type.collation.empty() ? "" : " COLLATE " + type.collation,
-                                field.nullable ? "NULL" : "NOT NULL", comment(field.comment, 1024)));
-  }
-  if (!table.key.empty()) lines.push_back(fmt::format("PRIMARY KEY ({})", syntax.names(table.key)));
-  return fmt::format("CREATE TABLE {} (\n  {}\n) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4{}", syntax.name(table.name),
-                     join(lines, ",\n  "), comment(table.comment, 2048));
-}
 
 class MysqlSink : public WithCatalog<SqlSink> {
  public:
@@ -51,24 +34,6 @@ class MysqlSink : public WithCatalog<SqlSink> {
     connection_.prepare(fmt::format("INSERT INTO {} SET {}", table, assignments));
     if (mode == WriteMode::upsert) connection_.prepare(fmt::format("UPDATE {} SET {}", table, assignments));
     if (mode == WriteMode::replace) connection_.prepare("DELETE FROM " + table);
-  }
-
-  void create(const Table& model, const penstock::CreateOptions& /*options*/,
-              const std::optional<TableName>& staged_as) override {
-    if (collations_.empty()) read_collations();
-    Table table = design_table(
-        model, {.mariadb = connection_.server().mariadb,
-                .has_collation = [this](const std::string& name) { return std::ranges::contains(collations_, name); }});
-    table.name = staged_as.value_or(model.name);
-    try {
-      connection_.query(create_sql(syntax(), table));
-    } catch (Error& error) {
-      // InnoDB refuses hundreds of text columns in case all are full. A row that really is too large still fails.
-      if (to_integer(error.parts().code) != ER_TOO_BIG_ROWSIZE) throw;
-      if (!connection_.try_query("SET SESSION innodb_strict_mode = 0"))
-        throw error.hint("choose fewer `fields`, or create the table with innodb_strict_mode off");
-      connection_.query(create_sql(syntax(), table));
-    }
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
@@ -173,6 +138,25 @@ class MysqlSink : public WithCatalog<SqlSink> {
   SqlSession& session() override { return connection_; }
   [[nodiscard]] const Syntax& syntax() const { return connection_.syntax(); }
   [[nodiscard]] bool plain() const { return connection_.server().plain_sql; }
+
+  const Dialect& dialect() override { return *find_dialect(connection_.server().mariadb ? "mariadb" : "mysql"); }
+
+  ServerFacts server_facts() override {
+    if (collations_.empty()) read_collations();
+    return {.has_collation = [this](const std::string& name) { return std::ranges::contains(collations_, name); }};
+  }
+
+  void define(const TableDefinition& definition) override {
+    try {
+      connection_.query(definition.statements.front());
+    } catch (Error& error) {
+      // InnoDB refuses hundreds of text columns in case all are full. A row that really is too large still fails.
+      if (to_integer(error.parts().code) != ER_TOO_BIG_ROWSIZE) throw;
+      if (!connection_.try_query("SET SESSION innodb_strict_mode = 0"))
+        throw error.hint("choose fewer `fields`, or create the table with innodb_strict_mode off");
+      connection_.query(definition.statements.front());
+    }
+  }
 
   void read_collations() {
     collations_ = connection_.values("SELECT COLLATION_NAME FROM information_schema.COLLATIONS");

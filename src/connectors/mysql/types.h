@@ -2,7 +2,6 @@
 
 #include <mysql.h>
 
-#include <functional>
 #include <string>
 
 #include "core/types.h"
@@ -21,13 +20,5 @@ Field field_from_result(const MYSQL_FIELD& wire, const std::string& charset, int
 
 bool is_binary_string(const MYSQL_FIELD& wire);
 inline bool is_bit(const Field& field) { return field.native.name.starts_with("bit"); }
-
-struct CreateOptions {
-  bool mariadb = false;
-  std::function<bool(const std::string& collation)> has_collation;
-};
-
-// `model` with the MySQL type, character set and collation of each field in `native`.
-Table design_table(Table model, const CreateOptions& options);
 
 }  // namespace penstock::mysql

@@ -2,92 +2,22 @@
 #include <map>
 
 #include "connectors/postgres/catalog.h"
+#include "connectors/postgres/common_sink.h"
 #include "connectors/postgres/connector.h"
-#include "connectors/postgres/types.h"
 #include "connectors/postgres/writers.h"
 #include "core/strings.h"
-#include "sql/select.h"
-#include "sql/sql_sink.h"
 
 namespace penstock::postgres {
 namespace {
 
-constexpr size_t kLongestName = 63;
 constexpr std::string_view kUntranslatable = "22P05";
 
-void check_name(const std::string& name) {
-  if (name.size() <= kLongestName) return;
-  throw Error(ErrorKind::failed, fmt::format("the name '{}' is longer than PostgreSQL's {} bytes", name, kLongestName))
-      .hint("choose a shorter name for the target");
-}
-
-class PostgresSink : public WithCatalog<SqlSink> {
+class PostgresSink : public WithCatalog<CommonSink> {
  public:
   PostgresSink(const Endpoint& endpoint, const SessionContext& context)
       : WithCatalog(endpoint, context, Connection::Role::writer) {}
 
   [[nodiscard]] Traits traits() const override { return {.batch = {.rows = 500'000, .bytes = size_t{32} << 20}}; }
-
-  void check_privileges(const WritePlan& plan, WriteMode mode, bool exists) override {
-    Names missing;
-    if (!exists && !may_keep_work_tables(plan.table.name.space))
-      missing.push_back("CREATE ON SCHEMA " + syntax().name(plan.table.name.space));
-    const auto need = [&](const char* privilege, bool by_column) {
-      const std::string table = regclass(syntax(), plan.table.name);
-      const std::string columns = join_each(plan.fields, " AND ", [&](const Field& field) {
-        return fmt::format("has_column_privilege({}, {}, '{}')", table, syntax().text(field.name), privilege);
-      });
-      if (connection_.value("SELECT " +
-                            (by_column ? columns : fmt::format("has_table_privilege({}, '{}')", table, privilege))) !=
-          "t") {
-        missing.push_back(fmt::format("{} ON {}", privilege, syntax().name(plan.table.name)));
-      }
-    };
-    if (exists) need("INSERT", true);
-    if (exists && mode == WriteMode::upsert) {
-      need("UPDATE", true);
-      need("SELECT", true);
-    }
-    if (exists && mode == WriteMode::replace) need("DELETE", false);
-    if (missing.empty()) return;
-    const std::string account = syntax().name(connection_.value("SELECT current_user"));
-    throw Error(ErrorKind::denied, "permission denied: the account lacks the privilege " + join(missing, " and "))
-        .hint(join_each(missing, " ", [&](const std::string& privilege) {
-          return fmt::format("GRANT {} TO {};", privilege, account);
-        }));
-  }
-
-  void create(const Table& model, const penstock::CreateOptions& /*options*/,
-              const std::optional<TableName>& staged_as) override {
-    check_name(model.name.name);
-    const std::string table = syntax().name(staged_as.value_or(model.name));
-    Names lines, comments;
-    for (const Field& field : model.fields) {
-      check_name(field.name);
-      // The server would name the constraint after the work table.
-      const std::string constraint = fmt::format("{}_{}_not_null", model.name.name, field.name);
-      const std::string not_null =
-          (constraint.size() <= kLongestName ? " CONSTRAINT " + syntax().name(constraint) : "") + " NOT NULL";
-      lines.push_back(
-          fmt::format("{} {}{}", syntax().name(field.name), type_for(field), field.nullable ? "" : not_null));
-      if (!field.comment.empty())
-        comments.push_back(fmt::format("COMMENT ON COLUMN {}.{} IS {};", table, syntax().name(field.name),
-                                       syntax().text(field.comment)));
-    }
-    // Building the key once, after the load, is much faster than keeping it up row by row.
-    if (!model.key.empty() && !staged_as) lines.push_back(fmt::format("PRIMARY KEY ({})", syntax().names(model.key)));
-    if (!model.comment.empty())
-      comments.push_back(fmt::format("COMMENT ON TABLE {} IS {};", table, syntax().text(model.comment)));
-    const std::string create = fmt::format("CREATE TABLE {} (\n  {}\n);\n", table, join(lines, ",\n  "));
-    try {
-      connection_.run_script(create + join(comments, "\n"));
-    } catch (const Error& error) {
-      if (error.parts().code != kUntranslatable) throw;
-      connection_.run_script(create);
-      context_.notice(model.name.display() +
-                      " gets no comments, as the database's encoding lacks some of their characters");
-    }
-  }
 
   void publish(const Table& model, const TableName& staged_as) override {
     std::string script =
@@ -118,15 +48,6 @@ class PostgresSink : public WithCatalog<SqlSink> {
     connection_.query(fmt::format("SELECT pg_advisory_unlock(hashtextextended({}, 0))", syntax().text(name)));
   }
 
-  // Not TRUNCATE, which would block readers for the whole load, and show an empty table to older snapshots.
-  void clear(const Table& table) override {
-    refuse_cascade(connection_.values(
-        "SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' AND confdeltype IN ('c', 'n', 'd') "
-        "AND conrelid <> confrelid AND confrelid = " +
-        regclass(syntax(), table.name)));
-    connection_.run_script(fmt::format("LOCK TABLE {0} IN EXCLUSIVE MODE; DELETE FROM {0}", rows_of(syntax(), table)));
-  }
-
   std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return make_remover(connection_, plan); }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
@@ -154,19 +75,6 @@ class PostgresSink : public WithCatalog<SqlSink> {
     }
   }
 
-  std::vector<Reference> references(const std::string& space) override {
-    return read_references(
-        "SELECT c.relname, p.relname FROM pg_constraint JOIN pg_class c ON c.oid = conrelid JOIN pg_class p ON p.oid = "
-        "confrelid "
-        "JOIN pg_namespace n ON n.oid = c.relnamespace AND n.oid = p.relnamespace WHERE contype = 'f' AND nspname = " +
-        syntax().text(space));
-  }
-
-  bool may_keep_work_tables(const std::string& space) override {
-    return connection_.value("SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " +
-                             syntax().text(space)) == "t";
-  }
-
   std::string prepare_receipt() override { return connection_.value("SELECT txid_current()"); }
 
   std::optional<bool> was_committed(const std::string& receipt) override {
@@ -177,19 +85,32 @@ class PostgresSink : public WithCatalog<SqlSink> {
 
  private:
   SqlSession& session() override { return connection_; }
-  [[nodiscard]] const Syntax& syntax() const { return connection_.syntax(); }
+
+  const Dialect& dialect() override { return *find_dialect(endpoint_.system); }
+
+  ServerFacts server_facts() override {
+    return {.has_type = [this](const std::string& name) { return has_type(name); },
+            .lengths_are_bytes = connection_.is_sql_ascii()};
+  }
 
   // A type that the source defined for itself may not exist here.
-  std::string type_for(const Field& field) {
-    if (field.type.kind == Kind::text && field.type.length != 0 && connection_.is_sql_ascii()) return "text";
-    // MariaDB keeps the spacing and order of its JSON, as json does and jsonb does not.
-    if (field.type.kind == Kind::json && !field.native.charset.empty()) return "json";
-    if (field.native.family != kFamily) return lossless_type(field.type);
-    const auto [known, is_new] = usable_types_.try_emplace(field.native.name);
+  bool has_type(const std::string& name) {
+    const auto [known, is_new] = usable_types_.try_emplace(name);
     if (is_new)
       known->second = connection_.value("SELECT typtype <> 'p' FROM pg_type WHERE oid = to_regtype(" +
-                                        syntax().text(field.native.name) + ")") == "t";
-    return known->second ? field.native.name : lossless_type(field.type);
+                                        syntax().text(name) + ")") == "t";
+    return known->second;
+  }
+
+  void define(const TableDefinition& definition) override {
+    try {
+      SqlSink::define(definition);
+    } catch (const Error& error) {
+      if (error.parts().code != kUntranslatable) throw;
+      execute(definition.statements.front());
+      context_.notice(
+          "a new table or column gets no comments, as the database's encoding lacks some of their characters");
+    }
   }
 
   std::map<std::string, bool> usable_types_;

@@ -86,12 +86,6 @@ std::optional<Type> type_of(const CatalogType& catalog, Limits& limits) {
   }
 }
 
-std::string integer_type(const Type& type) {
-  const int bits = type.bits + (type.is_unsigned ? 1 : 0);
-  if (bits <= 16) return "smallint";
-  return bits <= 32 ? "integer" : "bigint";
-}
-
 }  // namespace
 
 Field field_of(const CatalogType& type) {
@@ -113,49 +107,6 @@ Field field_of(const CatalogType& type) {
     field.limits.bit_string = type.modifier > 0 ? type.modifier : 64;
   }
   return field;
-}
-
-std::string lossless_type(const Type& type) {
-  constexpr int64_t kLongestVarchar = 10'485'760;
-  const auto timed = [&](std::string_view name) {
-    return type.scale >= 6 ? std::string(name) : fmt::format("{}({})", name, type.scale);
-  };
-  switch (type.kind) {
-    case Kind::boolean:
-      return "boolean";
-    case Kind::integer:
-      return integer_type(type);
-    case Kind::float32:
-      return "real";
-    case Kind::float64:
-      return "double precision";
-    case Kind::decimal:
-    case Kind::number:
-      if (type.precision == 0 || type.scale < 0 || type.scale > type.precision) return "numeric";
-      return fmt::format("numeric({},{})", type.precision, type.scale);
-    case Kind::text:  // never CHAR(n), which would pad
-      return type.length == 0 || type.length > kLongestVarchar ? "text" : fmt::format("varchar({})", type.length);
-    case Kind::json:
-      return "jsonb";
-    case Kind::binary:
-      return "bytea";
-    case Kind::uuid:
-      return "uuid";
-    case Kind::date:
-      return "date";
-    case Kind::time:
-      return timed("time");
-    case Kind::duration:
-    case Kind::interval:
-      return "interval";
-    case Kind::timestamp:
-      return timed("timestamp");
-    case Kind::instant:
-      return timed("timestamptz");
-    case Kind::vector:
-      return type.element <= Element::bfloat16 ? "real[]" : "text";
-  }
-  return "text";
 }
 
 }  // namespace penstock::postgres

@@ -52,7 +52,4 @@ struct CatalogType {
 
 Field field_of(const CatalogType& type);
 
-// The built-in type that holds every value of `type`.
-std::string lossless_type(const Type& type);
-
 }  // namespace penstock::postgres
