@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "connectors/binlog/connector.h"
 #include "connectors/duckdb/connector.h"
 #include "connectors/mysql/connector.h"
+#include "connectors/pgoutput/connector.h"
 #include "connectors/postgres/connector.h"
 #include "sql/dialect.h"
 
@@ -18,9 +20,9 @@ struct Connector {
 Connector connector_for(const Endpoint& endpoint) {
   switch (find_dialect(endpoint.system)->protocol) {
     case Protocol::mysql:
-      return {mysql::open_source, mysql::open_sink};
+      return {binlog::open_source, mysql::open_sink};
     case Protocol::postgres:
-      return {postgres::open_source, postgres::open_sink};
+      return {pgoutput::open_source, postgres::open_sink};
     case Protocol::duckdb:
       return {duckdb::open_source, duckdb::open_sink};
     case Protocol::streamload:

@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "connectors/changes/pending.h"
 #include "connectors/changes/schema_change.h"
-#include "core/strings.h"
 
 namespace penstock::binlog {
 namespace {
 
-LogEvent take_last(std::vector<LogEvent>& events) {
-  const LogEvent last = events.back();
-  events.pop_back();
-  return last;
-}
+using changes::take_last;
 
 Error logged_as_statement(const std::string& what) {
   return Error(ErrorKind::failed, "the binlog has the statement, and not the rows, of " + what)

@@ -121,13 +121,13 @@ class Binlog : public ChangeLog {
   }
 
   [[nodiscard]] bool has_reached(const std::string& position) const override {
-    if (position != goal_text_) {
+    auto goal = goals_.find(position);
+    if (goal == goals_.end()) {
       const size_t line_end = position.find('\n');
-      goal_ = Position::parse(std::string_view(position).substr(0, line_end));
-      if (line_end != std::string::npos) goal_.gtids = Position::parse(position.substr(line_end)).gtids;
-      goal_text_ = position;
+      goal = goals_.emplace(position, Position::parse(std::string_view(position).substr(0, line_end))).first;
+      if (line_end != std::string::npos) goal->second.gtids = Position::parse(position.substr(line_end)).gtids;
     }
-    return decoder_->position().has_reached(goal_);
+    return decoder_->position().has_reached(goal->second);
   }
 
   // The server keeps its binlog for a set time, whoever reads it, and waits for a reader for as long as it was told to.
@@ -233,8 +233,7 @@ class Binlog : public ChangeLog {
   std::string server_;
   std::optional<Dump> dump_;
   std::optional<Decoder> decoder_;
-  mutable std::string goal_text_;
-  mutable Position goal_;
+  mutable std::map<std::string, Position> goals_;  // parsed once, as they are asked about at every commit
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "connectors/changes/pending.h"
 #include "connectors/changes/row_lookup.h"
 #include "connectors/changes/schema_change.h"
 #include "connectors/pgoutput/text_values.h"
@@ -50,9 +51,7 @@ std::optional<LogEvent> Decoder::take(std::string_view message, std::span<Batch>
 
 std::optional<LogEvent> Decoder::take_truncation() {
   if (truncated_.empty()) return std::nullopt;
-  const LogEvent event{.kind = LogEvent::Kind::truncate, .table = truncated_.back(), .time = time_};
-  truncated_.pop_back();
-  return event;
+  return changes::take_last(truncated_);
 }
 
 bool Decoder::take_progress(Lsn sent) {
@@ -109,7 +108,7 @@ void Decoder::take_truncate(Cursor in) {
   for (const auto [table, count] : partitions) {
     if (count < inquiries_.count_partitions(table))
       throw cannot_follow(tables_[table].table.name, "a partition was truncated, and the log does not tell its rows");
-    truncated_.push_back(table);
+    truncated_.push_back({.kind = LogEvent::Kind::truncate, .table = table, .time = time_});
   }
 }
 

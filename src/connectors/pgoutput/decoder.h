@@ -96,7 +96,8 @@ class Decoder {
   bool in_transaction_ = false;
   uint32_t transaction_ = 0;
   int64_t time_ = 0;
-  std::vector<size_t> truncated_, missing_;
+  std::vector<LogEvent> truncated_;
+  std::vector<size_t> missing_;
   Tuple old_, new_;
 };
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "connectors/changes/pending.h"
 #include "connectors/changes/schema_change.h"
 #include "connectors/pgoutput/connector.h"
 #include "connectors/pgoutput/feed.h"
@@ -94,21 +95,19 @@ class LogicalLog : public ChangeLog {
   }
 
   LogEvent next(std::span<Batch> batches, std::chrono::milliseconds wait) override {
-    if (!closing_.empty()) return take_closing();
     std::optional<Clock::time_point> deadline;
     while (true) {
+      if (closing_.empty() && !decoder_->in_transaction()) between_transactions();
+      if (!closing_.empty()) return changes::take_last(closing_);
       if (const auto truncation = decoder_->take_truncation()) return *truncation;
-      const auto message = feed_->next();
-      if (message && !message->body.empty()) {
-        const auto event = decoder_->take(message->body, batches);
-        if (event) return event->kind == LogEvent::Kind::commit ? close(*event) : *event;
-        continue;
+      if (const auto message = feed_->next(); !message) {
+        if (!deadline) deadline = Clock::now() + wait;
+        if (!feed_->wait(*deadline)) return {};
+      } else if (!message->body.empty()) {
+        if (const auto event = decoder_->take(message->body, batches)) return *event;
+      } else if (decoder_->take_progress(message->sent)) {
+        return {.kind = LogEvent::Kind::commit};
       }
-      if ((message && decoder_->take_progress(message->sent)) || is_time_to_look())
-        return close({.kind = LogEvent::Kind::commit});
-      if (message) continue;
-      if (!deadline) deadline = Clock::now() + wait;
-      if (!feed_->wait(*deadline)) return {};
     }
   }
 
@@ -150,29 +149,20 @@ class LogicalLog : public ChangeLog {
 
   // The catalog is looked at when the stream has come to where the log ended a moment before. So the changes that came
   // before an ALTER are applied before the stream stops for it.
-  bool is_time_to_look() {
-    if (decoder_->in_transaction()) return false;
-    if (look_at_ == kNever && decoder_->position() != looked_at_ && Clock::now() >= next_look_) look_at_ = flushed();
-    return decoder_->position() >= look_at_ || watch_->has_seen_new_column();
-  }
+  void between_transactions() {
+    const auto now = Clock::now();
+    const Lsn position = decoder_->position();
+    feed_->report_if_due(now);
+    if (look_at_ == kNever && position != looked_at_ && now >= next_look_) look_at_ = flushed();
+    if (position < look_at_ && !watch_->has_seen_new_column()) return;
 
-  LogEvent close(const LogEvent& commit) {
-    const auto began = Clock::now();
-    feed_->report_if_due(began);
-    if (!is_time_to_look()) return commit;
-    closing_.push_back(commit);
-    for (const size_t table : watch_->look()) closing_.push_back({.kind = LogEvent::Kind::widened, .table = table});
-    looked_at_ = decoder_->position();
-    if (looked_at_ >= look_at_) look_at_ = kNever;
+    const std::vector<size_t> widened = watch_->look();
+    closing_.push_back({.kind = LogEvent::Kind::commit});
+    for (const size_t table : widened) closing_.push_back({.kind = LogEvent::Kind::widened, .table = table});
+    looked_at_ = position;
+    if (position >= look_at_) look_at_ = kNever;
     constexpr int kRestPerLook = 50;  // keeps thousands of tables from taking much of the time
-    next_look_ = Clock::now() + std::max<Clock::duration>(kBetweenLooks, kRestPerLook * (Clock::now() - began));
-    return take_closing();
-  }
-
-  LogEvent take_closing() {
-    const LogEvent event = closing_.back();
-    closing_.pop_back();
-    return event;
+    next_look_ = Clock::now() + std::max<Clock::duration>(kBetweenLooks, kRestPerLook * (Clock::now() - now));
   }
 
   Endpoint endpoint_;
@@ -187,7 +177,7 @@ class LogicalLog : public ChangeLog {
 
   Lsn look_at_ = kNever, looked_at_ = 0;
   Clock::time_point next_look_;
-  std::vector<LogEvent> closing_;  // the events that end a transaction, the last first
+  std::vector<LogEvent> closing_;  // what a look has found, the last first
 };
 
 }  // namespace
