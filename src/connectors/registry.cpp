@@ -7,6 +7,7 @@
 #include "connectors/mysql/connector.h"
 #include "connectors/pgoutput/connector.h"
 #include "connectors/postgres/connector.h"
+#include "connectors/streamload/connector.h"
 #include "sql/dialect.h"
 
 namespace penstock {
@@ -26,6 +27,7 @@ Connector connector_for(const Endpoint& endpoint) {
     case Protocol::duckdb:
       return {duckdb::open_source, duckdb::open_sink};
     case Protocol::streamload:
+      return {streamload::open_source, streamload::open_sink};
     case Protocol::gauss:
       throw Error(ErrorKind::invalid, "connecting to " + endpoint.system + " is not supported yet");
   }

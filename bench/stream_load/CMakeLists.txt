@@ -1,0 +1,2 @@
+add_executable(stream_load_probe probe.cpp)
+target_link_libraries(stream_load_probe PRIVATE penstock_pipeline penstock_connectors)

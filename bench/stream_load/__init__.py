@@ -1,0 +1,1 @@
+"""The speed of Stream Load output, without a cluster."""

@@ -1,0 +1,1 @@
+penstock_module(streamload penstock_mysql penstock_http nlohmann_json::nlohmann_json)

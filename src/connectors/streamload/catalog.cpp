@@ -1,0 +1,140 @@
+#include "connectors/streamload/catalog.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "connectors/streamload/types.h"
+#include "core/strings.h"
+#include "core/work_table.h"
+
+namespace penstock::streamload {
+namespace {
+
+std::string text(const TextRow& row, size_t column) { return row[column].value_or(""); }
+
+// From COLUMN_KEY or from a key clause.
+std::optional<Model> read_model(std::string_view word) {
+  constexpr std::array kWords = {"DUP", "PRI", "UNI", "AGG"};
+  const auto* found = std::ranges::find(kWords, word.substr(0, 3));
+  return found == kWords.end() ? std::nullopt : std::optional(static_cast<Model>(found - kWords.begin()));
+}
+
+std::string_view line_after(std::string_view whole, std::string_view start) {
+  const size_t at = whole.find(start);
+  if (at == std::string_view::npos) return {};
+  whole.remove_prefix(at + start.size());
+  return whole.substr(0, whole.find('\n'));
+}
+
+// One table, as its columns arrive.
+struct Description {
+  Table table;
+  std::optional<Model> model;
+  Names key_columns;
+
+  void add_column(const TextRow& row, const Product& product) {
+    Field& field = table.fields.emplace_back(field_from_catalog(text(row, 2), text(row, 3), product));
+    field.nullable = row[4] == "YES";
+    field.has_default = row[5].has_value();
+    field.comment = text(row, 7);
+    read_hex_mark(field);
+    if (const auto keyed = read_model(text(row, 6))) {
+      model = keyed;
+      key_columns.push_back(field.name);
+    }
+  }
+
+  // Depending on the release, information_schema leaves out defaults, generated columns or the key.
+  void complete_from(std::string_view definition) {
+    const std::string_view engine = definition.substr(std::min(definition.find("\n) ENGINE"), definition.size()));
+    const std::string_view key_clause = engine.empty() ? engine : line_after(engine.substr(1), "\n");
+    const bool lacks_key = !model && key_clause.contains(" KEY(");
+    if (lacks_key) model = read_model(key_clause);
+    for (Field& field : table.fields) {
+      const std::string name = enclose(field.name, '`');
+      const std::string_view line = line_after(definition, "\n  " + name);
+      const std::string_view words = line.substr(0, line.find_first_of("\"'"));
+      if (words.contains(" AUTO_INCREMENT")) set_auto_increment(field);
+      field.has_default |= words.contains(" DEFAULT ") || is_auto_increment(field);
+      field.generated = words.contains(" AS ");
+      if (lacks_key && key_clause.contains(name)) key_columns.push_back(field.name);
+    }
+  }
+
+  Table finish() && {
+    set_model(table, model.value_or(Model::duplicate));
+    if (model == Model::primary || model == Model::unique) table.key = key_columns;
+    if (!key_columns.empty()) table.indexed = {key_columns.front()};
+    // The size on disk is compressed.
+    table.bytes = std::max(table.bytes, table.rows * 8 * std::ssize(table.fields));
+    return std::move(table);
+  }
+};
+
+void describe_in(Session& session, const std::string& space, std::span<const std::string> names,
+                 std::vector<Table>& result) {
+  const Syntax& syntax = session.syntax();
+  // The frontend narrows its search only by an equality.
+  const std::string list = join_each(names, ", ", [&](const std::string& name) { return syntax.text(name); });
+  const std::string where = fmt::format(" WHERE TABLE_SCHEMA = {} AND TABLE_NAME {}", syntax.text(space),
+                                        names.size() == 1 ? "= " + list : "IN (" + list + ")");
+  std::map<std::string, Description> found;
+  for (const TextRow& row : session.query(
+           "SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH, TABLE_COMMENT FROM information_schema.TABLES" +
+           where)) {
+    found[text(row, 0)].table = {.name = {space, text(row, 0)},
+                                 .comment = row[4] == "OLAP" ? "" : text(row, 4),
+                                 .rows = std::max<int64_t>(to_integer(text(row, 2)), 0),
+                                 .bytes = to_integer(text(row, 3)),
+                                 .is_view = text(row, 1).ends_with("VIEW")};
+  }
+  if (found.empty()) return;
+  for (const TextRow& row :
+       session.query("SELECT TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, "
+                     "COLUMN_KEY, COLUMN_COMMENT FROM information_schema.COLUMNS" +
+                     where + " ORDER BY ORDINAL_POSITION")) {
+    if (const auto entry = found.find(text(row, 0)); entry != found.end())
+      entry->second.add_column(row, session.product());
+  }
+  for (auto& [name, each] : found) {
+    if (each.table.fields.empty()) continue;
+    if (!each.table.is_view) {
+      const auto shown = session.try_query("SHOW CREATE TABLE " + syntax.name(each.table.name));
+      if (shown && !shown->empty() && shown->front().size() > 1) each.complete_from(text(shown->front(), 1));
+    }
+    result.push_back(std::move(each).finish());
+  }
+}
+
+}  // namespace
+
+Names list_spaces(Session& session) {
+  return session.values(
+      "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME NOT IN "
+      "('information_schema', 'mysql', 'sys', '_statistics_', '__internal_schema') ORDER BY 1");
+}
+
+std::vector<Catalog::Entry> list_tables(Session& session, const std::string& space) {
+  std::vector<Catalog::Entry> entries;
+  for (const TextRow& row :
+       session.query("SELECT TABLE_NAME, TABLE_TYPE FROM information_schema.TABLES WHERE TABLE_SCHEMA = " +
+                     session.syntax().text(space) + " ORDER BY 1")) {
+    entries.push_back({.name = text(row, 0), .derived = text(row, 1).ends_with("VIEW") || is_twin(text(row, 0))});
+  }
+  return entries;
+}
+
+std::vector<Table> describe(Session& session, std::span<const TableName> names) {
+  constexpr size_t kNamesPerQuery = 2000;
+  std::map<std::string, Names> by_space;
+  for (const TableName& name : names) by_space[name.space].push_back(name.name);
+  std::vector<Table> tables;
+  for (const auto& [space, all] : by_space) {
+    for (const auto chunk : all | std::views::chunk(kNamesPerQuery)) describe_in(session, space, chunk, tables);
+  }
+  return tables;
+}
+
+}  // namespace penstock::streamload

@@ -1,0 +1,101 @@
+#include "connectors/streamload/writer.h"
+
+#include <algorithm>
+
+#include "connectors/streamload/key_conflicts.h"
+#include "core/work_table.h"
+
+namespace penstock::streamload {
+namespace {
+
+// Each load adds a version to the table, so only a large batch is worth sharing out.
+constexpr size_t kSmallestShare = size_t{8} << 20;
+constexpr size_t kMostShares = 4;
+constexpr size_t kHeldInMemory = size_t{4} << 20;
+
+}  // namespace
+
+LoadingWriter::LoadingWriter(WriterContext context, RowLayout layout, Purpose purpose, BatchLimits limits,
+                             bool keys_repeat)
+    : context_(std::move(context)),
+      layout_(std::move(layout)),
+      purpose_(purpose),
+      limits_(limits),
+      collapses_(purpose == Purpose::upsert && keys_repeat),
+      open_labels_(context_.session_context, context_.endpoint, layout_.format.table) {
+  if (purpose_ != Purpose::insert) open_labels_.settle(loader(0));
+}
+
+Loader& LoadingWriter::loader(size_t index) {
+  while (loaders_.size() <= index)
+    loaders_.emplace_back(context_.endpoint, context_.session_context.watchdog, context_.zone);
+  return loaders_[index];
+}
+
+void LoadingWriter::write(const Batch& batch, size_t begin, size_t end) {
+  if (context_.held && purpose_ == Purpose::insert) return hold(batch, begin, end);
+  while (begin < end) {
+    if (filling_.count >= limits_.rows || filling_.body.size() >= limits_.bytes) dispatch(std::launch::async);
+    const size_t most = std::min(end - begin, limits_.rows - filling_.count);
+    begin = layout_.encoder.encode(batch, begin, begin + most, filling_, limits_.bytes);
+  }
+}
+
+void LoadingWriter::flush() {
+  if (filling_.count > 0) dispatch(std::launch::deferred);
+  wait();
+}
+
+// Takes all the rows or, if one has a key that the table has, none.
+void LoadingWriter::hold(const Batch& batch, size_t begin, size_t end) {
+  HeldRows& held = *context_.held;
+  const RowFormat& format = layout_.format;
+  if (!held.format) {
+    held.format = format;
+    held.checks_keys = format.key_fields != 0 && may_have_rows(context_.session, format.table);
+  }
+  if (held.format->table != format.table) throw Error(ErrorKind::failed, "one load cannot fill two tables");
+  if (held.checks_keys) {
+    sending_.clear();
+    layout_.encoder.encode(batch, begin, end, sending_);
+    refuse_known_keys(context_.session, format, sending_.body.tail().view());
+  }
+  layout_.encoder.encode(batch, begin, end, held.rows);
+  held.rows.body.spill_past(kHeldInMemory);
+}
+
+void LoadingWriter::dispatch(std::launch when) {
+  wait();
+  std::swap(filling_, sending_);
+  filling_.clear();
+  under_way_ = std::async(when, [this] { send_batch(); });
+}
+
+void LoadingWriter::wait() {
+  if (under_way_.valid()) under_way_.get();
+}
+
+void LoadingWriter::send_batch() {
+  if (!collapses_) return send(sending_, loader(0));
+  const size_t wanted = std::clamp<size_t>(sending_.body.size() / kSmallestShare, 1, kMostShares);
+  const std::vector<Rows> shares = last_of_each_key(sending_, layout_.format.key_fields, wanted);
+  std::vector<std::future<void>> loads;
+  for (size_t i = 0; i < shares.size(); ++i) {
+    loads.push_back(std::async(i == 0 ? std::launch::deferred : std::launch::async, &LoadingWriter::send, this,
+                               std::cref(shares[i]), std::ref(loader(i))));
+  }
+  for (auto& each : loads) each.get();
+}
+
+void LoadingWriter::send(const Rows& rows, Loader& loader) {
+  const TableName& table = layout_.format.table;
+  const std::string label = new_label();
+  const bool order_matters = purpose_ != Purpose::insert;
+  const bool visible = loader.load(table, label, Payload(layout_.format, rows), [&] {
+    if (order_matters) open_labels_.add(label);
+  });
+  if (order_matters) open_labels_.remove(label);
+  if (!visible && is_twin(table.name)) loader.await(table.space, label, true);  // its rows are about to be read
+}
+
+}  // namespace penstock::streamload
