@@ -33,7 +33,7 @@ class Given {
 };
 
 struct Command {
-  std::string name, summary;
+  std::string name, summary;  // without a summary, it is hidden
   std::vector<Argument> arguments;
   std::string examples;
   int (*run)(const Given&, Console&);  // returns the exit status, or throws an Error
@@ -47,6 +47,10 @@ Command ddl_command();
 Command verify_command();
 Command tables_command();
 Command schema_command();
+Command serve_command();
+Command demo_command();
+Command backup_command();
+Command worker_command();
 
 struct Invocation {
   const Command* command;

@@ -17,6 +17,7 @@ Exit status: 0 done, 1 the run failed, 2 wrong usage or an invalid pipeline.)";
 
 void declare(const Command& command, CLI::App& app) {
   CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+  if (command.summary.empty()) subcommand->group("");
   subcommand->footer("Examples:\n" + command.examples);
   for (const Argument& argument : command.arguments) {
     const std::string names = argument.alias.empty() ? argument.name : argument.alias + "," + argument.name;
@@ -33,11 +34,11 @@ void declare(const Command& command, CLI::App& app) {
 
 void check_command_name(const std::string& name, const std::vector<Command>& commands) {
   if (name.starts_with('-') || std::ranges::contains(commands, name, &Command::name)) return;
-  if (std::ranges::contains(Names{"ddl", "import", "serve", "demo"}, name)) {
-    throw not_supported_yet("the command " + shown(name));
-  }
+  if (name == "import") throw not_supported_yet("the command " + shown(name));
   Names known;
-  for (const Command& command : commands) known.push_back(command.name);
+  for (const Command& command : commands) {
+    if (!command.summary.empty()) known.push_back(command.name);
+  }
   throw unknown("command", name, known);
 }
 

@@ -22,16 +22,6 @@ fs::path path_from(const char* variable) {
   return value == nullptr ? "" : value;
 }
 
-fs::path state_folder() {
-  if (const fs::path home = path_from("PENSTOCK_HOME"); !home.empty()) return fs::absolute(home);
-  if (const fs::path state = path_from("XDG_STATE_HOME"); state.is_absolute()) return state / "penstock";
-  fs::path home = path_from("HOME");
-  const passwd* account = home.empty() ? getpwuid(getuid()) : nullptr;
-  if (account != nullptr) home = account->pw_dir;
-  if (home.empty()) throw mistake("there is no folder for checkpoints", "set PENSTOCK_HOME");
-  return home / ".local/state/penstock";
-}
-
 // A thread waits for the signals, because a handler may not run the stop callbacks.
 std::stop_token stop_on_signals() {
   sigset_t signals;
@@ -87,6 +77,16 @@ std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file) 
     findings.push_back({file, position_in(loaded.source, problem.at), mistake(problem.message, problem.hint)});
   }
   return findings;
+}
+
+fs::path state_folder() {
+  if (const fs::path home = path_from("PENSTOCK_HOME"); !home.empty()) return fs::absolute(home);
+  if (const fs::path state = path_from("XDG_STATE_HOME"); state.is_absolute()) return state / "penstock";
+  fs::path home = path_from("HOME");
+  const passwd* account = home.empty() ? getpwuid(getuid()) : nullptr;
+  if (account != nullptr) home = account->pw_dir;
+  if (home.empty()) throw mistake("there is no folder for checkpoints", "set PENSTOCK_HOME");
+  return home / ".local/state/penstock";
 }
 
 RunOptions engine_options(Console& console) {

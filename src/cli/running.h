@@ -23,6 +23,8 @@ Arguments pipeline_arguments(const Given& given);
 // The problems of a pipeline file, with their lines and columns.
 std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file);
 
+std::filesystem::path state_folder();  // $PENSTOCK_HOME, or its default
+
 // From now on SIGINT or SIGTERM asks the engine to stop, and a second one ends the process. Call it once, before any
 // thread starts.
 RunOptions engine_options(Console& console);

@@ -142,6 +142,8 @@ Endpoint parse_url(std::string_view url, const std::filesystem::path& folder) {
   return endpoint;
 }
 
+UrlOptions options_in_url(std::string_view url) { return read_query(cut(trim(url), '?').second); }
+
 std::string bind_url(std::string_view url, const Resolver& resolve) {
   return substitute(trim(url), resolve, [](const std::string& value, std::string_view before) {
     if (before.empty() || before == "jdbc:") return value;

@@ -6,6 +6,7 @@
 
 #include "core/endpoint.h"
 #include "pipeline/parameters.h"
+#include "pipeline/url_options.h"
 #include "sql/dialect.h"
 
 namespace penstock {
@@ -15,6 +16,7 @@ Endpoint parse_url(std::string_view url, const std::filesystem::path& folder);
 
 // Sets the host and, if there is one, the port.
 void read_address(std::string_view address, Endpoint& endpoint);
+UrlOptions options_in_url(std::string_view url);  // as written, decoded
 
 // Fills in parameters. A value that starts the URL gives it its structure; any other stays within its part.
 std::string bind_url(std::string_view url, const Resolver& resolve);

@@ -89,10 +89,7 @@ std::string parse_cluster_option(const std::string& key, const std::string& valu
 }
 
 Error unknown_option(const std::string& name, const Dialect& dialect, bool follows_password) {
-  Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
-  if (syntax_of(dialect).protocol == Protocol::postgres) known.emplace_back("schema");
-  if (dialect.protocol == Protocol::streamload)
-    known.insert(known.end(), kClusterOptions.begin(), kClusterOptions.end());
+  const Names known = url_option_names(dialect);
   if (follows_password && !nearest(name, known)) {
     return mistake("unknown URL option after 'password'", "write & in a password as %26");
   }
@@ -100,6 +97,14 @@ Error unknown_option(const std::string& name, const Dialect& dialect, bool follo
 }
 
 }  // namespace
+
+Names url_option_names(const Dialect& dialect) {
+  Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
+  if (syntax_of(dialect).protocol == Protocol::postgres) known.emplace_back("schema");
+  if (dialect.protocol == Protocol::streamload)
+    known.insert(known.end(), kClusterOptions.begin(), kClusterOptions.end());
+  return known;
+}
 
 bool is_url_option(std::string_view name) {
   const std::string key = lower(name);

@@ -8,12 +8,14 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from harness.api import Server  # noqa: E402
 from harness.goldendb import SETTINGS, GoldenDB  # noqa: E402
 from harness.servers import SERVERS  # noqa: E402
 from harness.warehouse import Warehouse  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
 from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
 from support.program import Program  # noqa: E402
+from support.serving import Project  # noqa: E402
 from support.steps import Steps  # noqa: E402
 from support.warehouses import REAL_CLUSTERS, WarehouseDatabase  # noqa: E402
 
@@ -28,6 +30,25 @@ def penstock(tmp_path):
     for running in program.started:
         running.process.kill()
         running.process.wait()
+
+
+@pytest.fixture
+def serve(penstock):
+    """Starts `penstock serve`, and fails the test if the server itself reports an error."""
+    servers = []
+    with ExitStack() as running:
+
+        def start(home=penstock.folder / "home", **options):
+            servers.append(running.enter_context(Server(penstock.binary, home, penstock.environment, **options)))
+            return servers[-1]
+
+        yield start
+    assert [server.output for server in servers if "error:" in server.output] == []
+
+
+@pytest.fixture
+def project(serve):
+    return Project(serve())
 
 
 @pytest.fixture(scope="session")
