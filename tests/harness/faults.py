@@ -5,6 +5,7 @@ import threading
 import time
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Self
 
 from .relay import Link, Relay, hang_up
 
@@ -43,9 +44,9 @@ Point = BytesSent | BytesReceived | Request
 
 
 class FaultyRelay(Relay):
-    """Applies `effect` once, when the traffic of all connections together reaches `point`."""
+    """Applies `effect` once, when the traffic of all connections together reaches `point`, or one given to arm()."""
 
-    def __init__(self, server_port: int, point: Point, effect: Effect) -> None:
+    def __init__(self, server_port: int, point: Point | None, effect: Effect) -> None:
         super().__init__(server_port)
         self.reached = threading.Event()
         self.counted = 0
@@ -54,6 +55,11 @@ class FaultyRelay(Relay):
         self._released = threading.Event()
         self._awaiting_reply: Link | None = None
         self._lock = threading.Lock()
+
+    def arm(self, point: Point) -> Self:
+        """Counts towards `point` from now on."""
+        self._point = point
+        return self
 
     def release(self) -> None:
         self._released.set()
