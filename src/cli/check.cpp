@@ -1,4 +1,5 @@
 #include "cli/running.h"
+#include "stream/stream.h"
 
 namespace penstock::cli {
 namespace {
@@ -18,7 +19,8 @@ int check(const Given& given, Console& console) {
 
   std::vector<Finding> findings = findings_in(loaded, file);
   if (findings.empty() && !given.has("--offline")) {
-    for (const Error& error : check_pipeline(loaded.pipeline, options)) {
+    for (const Error& error :
+         (loaded.pipeline.mode == RunMode::stream ? check_stream : check_pipeline)(loaded.pipeline, options)) {
       if (error.kind() == ErrorKind::cancelled) return report_failure(console, error);
       findings.push_back({file, position_of_step(loaded, error.parts().step), error});
     }

@@ -43,6 +43,7 @@ Command run_command();
 Command copy_command();
 Command check_command();
 Command preview_command();
+Command drop_command();
 Command ddl_command();
 Command verify_command();
 Command tables_command();

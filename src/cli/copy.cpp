@@ -31,6 +31,7 @@ std::vector<Binding> bindings() {
        "split_key"},
       {{"--filter", "SQL", "Read only the rows that meet this condition"}, input, "filter"},
       {{"--source-table-field", "NAME", "Add a field that holds the source table's name"}, input, "source_table_field"},
+      {{"--start", "POSITION", "With --follow: snapshot (default), now, or a position in the log"}, input, "start"},
       {{"--invalid-dates", "POLICY", "For dates such as 0000-00-00: reject (default) or null"},
        output,
        "invalid_dates"},
@@ -72,17 +73,38 @@ Node build_document(const std::vector<Binding>& all, const Given& given) {
     if (given.has(all[i].argument.name))
       sections.at(static_cast<size_t>(all[i].section)).items.push_back(value_of(all[i], i, given));
   }
-  const auto& [connections, settings, input, output] = sections;
+  auto& [connections, settings, input, output] = sections;
+  const bool follows = given.has("--follow");
+  if (follows) output.items.push_back(scalar("add_columns", "true"));
   return map("", {scalar("name", "copy"),
+                  scalar("mode", follows ? "stream" : "batch"),
                   connections,
                   settings,
                   {.kind = Node::Kind::list, .items = {input, output}, .key = "steps"}});
 }
 
+// The tables have no part in it, so that more can be added.
+std::string stream_name(const Pipeline& pipeline) {
+  const auto& input = std::get<InputStep>(pipeline.steps.front().options);
+  const auto& output = std::get<OutputStep>(pipeline.steps.back().options);
+  const auto place = [](const Endpoint& endpoint) {
+    return endpoint.display() + (endpoint.option("schema").empty() ? "" : "/" + endpoint.option("schema"));
+  };
+  return "from " + place(*input.endpoint) + " to " + place(*output.endpoint) +
+         (output.table ? "/" + output.table->display() : "");
+}
+
 int copy(const Given& given, Console& console) {
   const std::vector<Binding> all = bindings();
-  const Loaded loaded = load_document(build_document(all, given), ".", pipeline_arguments(given));
-  if (loaded.problems.empty()) return execute(loaded, given, console);
+  for (const char* argument : {"--name", "--start", "--drop"}) {
+    if (given.has(argument) && !given.has("--follow")) throw mistake(std::string(argument) + " needs --follow");
+  }
+  Loaded loaded = load_document(build_document(all, given), ".", pipeline_arguments(given));
+  if (loaded.problems.empty()) {
+    if (given.has("--follow"))
+      loaded.pipeline.name = given.has("--name") ? given.one("--name") : stream_name(loaded.pipeline);
+    return given.has("--drop") ? drop_and_report(loaded.pipeline, console) : execute(loaded, given, console);
+  }
   std::vector<Finding> findings;
   findings.reserve(loaded.problems.size());
   for (const Problem& problem : loaded.problems) {
@@ -97,7 +119,14 @@ Command copy_command() {
   std::vector<Argument> arguments;
   for (const Binding& binding : bindings()) arguments.push_back(binding.argument);
   arguments.insert(arguments.end(),
-                   {parameter_argument(), bizdate_argument(), restart_argument(), json_argument(), {"--follow"}});
+                   {parameter_argument(),
+                    bizdate_argument(),
+                    restart_argument(),
+                    json_argument(),
+                    {"--follow", "", "Then keep the tables current from the source's log"},
+                    until_argument(),
+                    {"--name", "NAME", "With --follow: the stream's name (default: from the two URLs)"},
+                    {"--drop", "", "With --follow: remove the stream's state and slot instead"}});
   return {.name = "copy",
           .summary = "Copy tables from one database to another, creating those that are missing",
           .arguments = arguments,

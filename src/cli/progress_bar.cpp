@@ -29,6 +29,11 @@ std::string status_line(int64_t rows, int64_t expected, double rate) {
   return rate > 0 ? line + "  " + format_seconds(static_cast<double>(expected - rows) / rate) + " left" : line;
 }
 
+std::string stream_line(int64_t changes, int64_t lag_ms, double rate) {
+  return format_count(changes, "change") + "  " + format_count(std::llround(rate)) + " changes/s  lag " +
+         format_seconds(static_cast<double>(lag_ms) / 1000);
+}
+
 }  // namespace
 
 std::jthread show_progress(Console& console, const Progress& progress) {
@@ -39,7 +44,9 @@ std::jthread show_progress(Console& console, const Progress& progress) {
       const Sample now = {.time = Clock::now(), .rows = std::max<int64_t>(progress.rows_written, 0)};
       const std::chrono::duration<double> span = now.time - recent.front().time;
       const double rate = std::max(0.0, static_cast<double>(now.rows - recent.front().rows) / span.count());
-      console.set_status(status_line(now.rows, progress.rows_expected, rate).substr(0, Console::width() - 1));
+      const std::string line = progress.lag_ms < 0 ? status_line(now.rows, progress.rows_expected, rate)
+                                                   : stream_line(now.rows, progress.lag_ms, rate);
+      console.set_status(line.substr(0, Console::width() - 1));
       if (now.rows < recent.back().rows) recent.clear();  // a retry has started over
       if (recent.size() == kRateSamples) recent.pop_front();
       recent.push_back(now);

@@ -19,7 +19,7 @@ Command run_command() {
                         bizdate_argument(),
                         restart_argument(),
                         json_argument(),
-                        {"--until", "CONDITION"},
+                        until_argument(),
                         {"--spark", "MASTER"}},
           .examples =
               "  penstock run examples/quickstart.yaml\n"

@@ -11,11 +11,14 @@
 #include "cli/progress_bar.h"
 #include "core/strings.h"
 #include "pipeline/mistakes.h"
+#include "stream/stream.h"
 
 namespace penstock::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t kMostNotices = 10'000;  // in a summary; a stream may run for years
 
 fs::path path_from(const char* variable) {
   const char* value = std::getenv(variable);
@@ -46,8 +49,12 @@ Argument parameter_argument() {
   return {"--param", "NAME=VALUE", "Set ${NAME}. May be repeated", Argument::Count::repeated, "-p"};
 }
 Argument bizdate_argument() { return {"--bizdate", "YYYYMMDD", "The business day (default: yesterday)"}; }
-Argument restart_argument() { return {"--restart", "", "Forget an unfinished run instead of resuming it"}; }
+Argument restart_argument() { return {"--restart", "", "Start over instead of resuming a run or a stream"}; }
 Argument json_argument() { return {"--json", "", "Print the result as one JSON object"}; }
+
+Argument until_argument() {
+  return {"--until", "caught-up", "End a stream once it has applied all that is committed by now"};
+}
 
 size_t count_argument(const Given& given, const std::string& name, size_t otherwise) {
   constexpr int64_t kMost = 1'000'000;
@@ -96,26 +103,36 @@ RunOptions engine_options(Console& console) {
 }
 
 int execute(const Loaded& loaded, const Given& given, Console& console) {
+  const bool is_stream = loaded.pipeline.mode == RunMode::stream;
+  if (given.has("--until") && !is_stream) throw mistake("--until applies only to a stream");
+  if (given.has("--until") && given.one("--until") != "caught-up") throw mistake("--until takes caught-up");
   const auto start = std::chrono::steady_clock::now();
   Progress progress;
   RunResult result = {.progress = progress};
   std::mutex notices_mutex;
   RunOptions options = engine_options(console);
   options.restart = given.has("--restart");
+  options.until_caught_up = given.has("--until");
   options.notice = [&, say = options.notice](const std::string& text) {
     const std::scoped_lock lock(notices_mutex);
-    result.notices.push_back(text);
+    if (result.notices.size() < kMostNotices) result.notices.push_back(text);
     say(text);
   };
   for (const std::string& notice : loaded.notices) options.notice(notice);
   try {
     const std::jthread bar = show_progress(console, progress);
-    run_pipeline(loaded.pipeline, options, progress);
+    (is_stream ? run_stream : run_pipeline)(loaded.pipeline, options, progress);
   } catch (const std::exception& exception) {
     result.error = to_error(exception);
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report_run(console, result);
+}
+
+int drop_and_report(const Pipeline& pipeline, Console& console) {
+  drop_stream(pipeline, engine_options(console));
+  console.say("Dropped the stream " + pipeline.name + ".");
+  return report_findings(console, {});
 }
 
 }  // namespace penstock::cli

@@ -14,6 +14,7 @@ Argument parameter_argument();
 Argument bizdate_argument();
 Argument restart_argument();
 Argument json_argument();
+Argument until_argument();
 
 size_t count_argument(const Given& given, const std::string& name, size_t otherwise);
 
@@ -31,5 +32,7 @@ RunOptions engine_options(Console& console);
 
 // Runs a pipeline that has no problems, with a progress bar and a summary.
 int execute(const Loaded& loaded, const Given& given, Console& console);
+
+int drop_and_report(const Pipeline& pipeline, Console& console);
 
 }  // namespace penstock::cli

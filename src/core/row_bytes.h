@@ -6,7 +6,7 @@
 #include "core/batch.h"
 
 // Some columns of a row as one string of bytes, for spilling, hashing and carrying through a step untouched.
-// The form lasts for one run only.
+// Streams keep rows in this form, so a change needs a new format version in stream/checkpoint.cpp.
 namespace penstock {
 
 void pack_row(const Batch& batch, std::span<const size_t> columns, size_t row, Buffer& out);

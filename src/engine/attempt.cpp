@@ -53,6 +53,12 @@ void Run::notice(const std::string& text) {
   if (noticed_.insert(text).second && options.notice) options.notice(text);
 }
 
+bool Run::is_worth_retrying(const Error& error) const {
+  // A server that has never answered is more likely mistyped than down.
+  if (error.kind() == ErrorKind::unreachable) return has_connected;
+  return error.kind() == ErrorKind::transient || error.kind() == ErrorKind::contention;
+}
+
 Attempt::Attempt(Run& whole_run, std::chrono::milliseconds timeout, const std::stop_token& stop)
     : run(whole_run),
       watchdog(timeout),

@@ -26,6 +26,7 @@ struct Run {
   bool one_writer = false;  // set once writers have got in each other's way
 
   void notice(const std::string& text);  // says each thing once
+  [[nodiscard]] bool is_worth_retrying(const Error& error) const;
 
  private:
   std::mutex mutex_;

@@ -18,16 +18,6 @@ void append_stage(Feed& feed, const std::string& edge, const transforms::RowStep
   feed.shape = transform->shape();
 }
 
-Feed all_tables(Input& source) {
-  return source.feed(std::views::iota(size_t{0}, source.pieces.size()) | std::ranges::to<std::vector>());
-}
-
-// In SQL and in the names of fields, the exit large.true is large_true.
-NamedShape named(std::string from, const Feed& feed) {
-  std::ranges::replace(from, '.', '_');
-  return {std::move(from), feed.shape};
-}
-
 bool can_be_read_again(const Feed& feed) { return feed.branches.size() == 1 && feed.branches.front().origin->is_input; }
 
 }  // namespace
@@ -83,7 +73,7 @@ Feed Graph::shared(const Step& step) {
 }
 
 Feed Graph::build(const Step& step) {
-  if (step.from.empty()) return all_tables(input(step));
+  if (step.from.empty()) return input(step).feed_of_all();
   if (std::holds_alternative<UnionStep>(step.options)) return unite(step);
   return std::visit(
       [&](const auto& options) {
@@ -101,7 +91,8 @@ Feed Graph::build(const Step& step) {
 Feed Graph::unite(const Step& step) {
   std::vector<Feed> feeds;
   std::vector<NamedShape> shapes;
-  for (const std::string& from : step.from) shapes.push_back(named(from, feeds.emplace_back(feed_of(from))));
+  for (const std::string& from : step.from)
+    shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_of(from)).shape));
   const auto conversions = transforms::make_union(shapes);
   Feed all{.shape = conversions.front()->shape(), .key_is_per_table = true};
   for (size_t i = 0; i < feeds.size(); ++i) {
@@ -116,7 +107,7 @@ Feed Graph::gather(const Step& step, const Options& options) {
   std::vector<Feed> feeds;
   std::vector<NamedShape> shapes;
   for (const std::string& from : step.from) {
-    shapes.push_back(named(from, feeds.emplace_back(feed_of(from))));
+    shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_of(from)).shape));
     if (feeds.back().key_is_per_table) shapes.back().shape.key.clear();
   }
   return add_origin<Gathering>(step, std::move(feeds), transforms::make_table_step(options, shapes, workspace_));
@@ -169,7 +160,7 @@ std::vector<Feed> Graph::feeds_by_table(const std::string& from) {
   if (step.from.empty()) {
     Input& source = input(step);
     // That puts every table's fields in one order, which must not change under the feeds made here.
-    if (taken_whole_.contains(step.name)) in_context(step.name, "", [&] { all_tables(source); });
+    if (taken_whole_.contains(step.name)) in_context(step.name, "", [&] { std::ignore = source.feed_of_all(); });
     for (size_t piece = 0; piece < source.pieces.size(); ++piece) feeds.push_back(source.feed({piece}));
     return feeds;
   }

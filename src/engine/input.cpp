@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <ranges>
 
 #include "connectors/files/connector.h"
 #include "connectors/registry.h"
@@ -85,7 +86,7 @@ std::vector<Table> describe_in_order(Catalog& catalog, const std::vector<TableNa
   return tables;
 }
 
-Input::Input(Attempt& attempt, const std::string& name, const InputStep& options, const std::optional<TableName>& only)
+Input::Input(Attempt& attempt, const std::string& name, const InputStep& options)
     : attempt_(attempt),
       options_(options),
       source_(open_input(options, attempt.context)),
@@ -98,7 +99,7 @@ Input::Input(Attempt& attempt, const std::string& name, const InputStep& options
     consistency_ = Consistency::per_split;
 
   const std::string home = options.source_table_field.empty() ? "" : source_->default_space();
-  for (Table& table : only ? describe_in_order(*source_, {*only}) : find_tables()) {
+  for (Table& table : find_tables()) {
     in_context(step, table.name.display(), [&] {
       if (table.hides_rows)
         attempt.run.notice(table.name.display() +
@@ -128,6 +129,7 @@ std::vector<Table> Input::find_tables() {
     }
     return {result};
   }
+  if (!options_.only.empty()) return describe_in_order(*source_, options_.only);
   return describe_in_order(*source_, match_tables(options_.endpoint ? options_.table : "*", *source_));
 }
 
@@ -182,6 +184,8 @@ Feed Input::feed(std::vector<size_t> chosen) {
           .branches = {{.origin = this, .pieces = std::move(chosen), .start = shape}},
           .key_is_per_table = key_is_per_table};
 }
+
+Feed Input::feed_of_all() { return feed(std::views::iota(size_t{0}, pieces.size()) | std::ranges::to<std::vector>()); }
 
 void Input::narrow_to(Increment& increment) {
   increment_ = &increment;

@@ -9,8 +9,7 @@ namespace penstock {
 // An input step, connected, with its tables found and described.
 class Input : public Origin {
  public:
-  // With `only`, it reads that table whatever the options say.
-  Input(Attempt& attempt, const std::string& name, const InputStep& options, const std::optional<TableName>& only = {});
+  Input(Attempt& attempt, const std::string& name, const InputStep& options);
 
   [[nodiscard]] const InputStep& options() const { return options_; }
   // From now on reads only the rows that `increment` has not delivered yet.
@@ -19,6 +18,8 @@ class Input : public Origin {
 
   // The union of these pieces. Throws, naming table and column, if their structures differ.
   [[nodiscard]] Feed feed(std::vector<size_t> chosen);
+  [[nodiscard]] Feed feed_of_all();
+  [[nodiscard]] Source& source() { return *source_; }
   // Throws if the server would refuse to read any of the tables.
   void check();
 

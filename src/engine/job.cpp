@@ -55,7 +55,10 @@ struct Definition {
   void operator()(const EncryptStep& step) { add_all("encrypt", step.fields, step.algorithm); }
   void operator()(const DecryptStep& step) { add_all("decrypt", step.fields, step.algorithm, step.binary); }
   void operator()(const EmbedStep& step) { add_all("embed", step.field, step.into, step.model, step.dimensions); }
-  void operator()(const JoinStep& step) { add_all("join", step.kind, step.match); }
+  void operator()(const JoinStep& step) {
+    add_all("join", step.kind, step.match);
+    if (!step.as_of.empty()) add(step.as_of);
+  }
   void operator()(const AggregateStep& step) { add_all("aggregate", step.by, step.fields); }
   void operator()(const DeduplicateStep& step) { add_all("deduplicate", step.key, step.keep, step.order_by); }
   void operator()(const SqlStep& step) { add_all("sql", step.query); }

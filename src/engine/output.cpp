@@ -36,6 +36,34 @@ std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContex
   return options.endpoint ? open_sink(*options.endpoint, context) : file_output::open_sink(options.file, context);
 }
 
+std::vector<std::optional<Table>> find_targets(Sink& sink, const std::vector<TableName>& names) {
+  std::map<std::string, Table> found;
+  for (Table& table : sink.describe(names)) {
+    // A server that ignores the case of names answers with its own spelling.
+    const bool asked = std::ranges::contains(names, table.name.name, &TableName::name);
+    found.emplace(asked ? table.name.name : "\n" + lower(table.name.name), table);
+  }
+  std::vector<std::optional<Table>> tables;
+  for (const TableName& name : names) {
+    auto table = found.find(name.name);
+    if (table == found.end()) table = found.find("\n" + lower(name.name));
+    tables.push_back(table == found.end() ? std::nullopt : std::optional(table->second));
+  }
+  return tables;
+}
+
+int64_t run_create_sql(Sink& sink, const OutputStep& options, const std::vector<TableName>& names) {
+  if (!options.create || options.create->sql.empty()) return 0;
+  int64_t created = 0;
+  for (const TableScript& script :
+       read_create_script(*find_dialect(options.system), options.create->sql, names, sink.default_space())) {
+    if (!sink.describe({&script.table, 1}).empty()) continue;
+    in_context("", script.table.display(), [&] { sink.execute(script.sql); });
+    ++created;
+  }
+  return created;
+}
+
 template <typename Work>
 void Output::for_each_load(Work work) {
   for (Load& load : loads_) in_context(step_.name, load.name().display(), [&] { work(load); });
@@ -70,23 +98,16 @@ void Output::add_loads(Graph& graph) {
     loads_.emplace_back(context_, std::move(rows.feed), std::move(rows.table));
 }
 
+std::vector<TableName> Output::table_names() const {
+  return {std::from_range, loads_ | std::views::transform(&Load::name)};
+}
+
 void Output::describe_targets(bool may_be_missing) {
-  std::vector<TableName> names;
-  for (const Load& load : loads_) names.push_back(load.name());
-  std::map<std::string, Table> found;
-  for (Table& table : sink().describe(names)) {
-    // A server that ignores the case of names answers with its own spelling.
-    const bool asked = std::ranges::contains(names, table.name.name, &TableName::name);
-    found.emplace(asked ? table.name.name : "\n" + lower(table.name.name), table);
-  }
+  const std::vector<std::optional<Table>> tables = find_targets(sink(), table_names());
+  auto table = tables.begin();
   for_each_load([&](Load& load) {
-    auto table = found.find(load.name().name);
-    if (table == found.end()) table = found.find("\n" + lower(load.name().name));
-    if (table != found.end()) {
-      load.set_target(table->second);
-    } else if (!may_be_missing) {
-      load.set_target(std::nullopt);
-    }
+    if (*table || !may_be_missing) load.set_target(*table);
+    ++table;
   });
 }
 
@@ -142,7 +163,7 @@ void Output::run() {
   if (has_own_sql(options_)) {
     // It may well delete the very rows that a resumed run counts on.
     if (!resumes) run_statements(options_.before, "before", state_.before_ran);
-    run_create_sql();
+    attempt_.run.progress.tables_created += run_create_sql(sink(), options_, table_names());
     describe_targets(false);
   }
   journal_->prepare(sink());
@@ -151,16 +172,11 @@ void Output::run() {
   for (const std::vector<Load*>& wave : in_order) run_loads(wave, in_order.size() > 1);
 }
 
-void Output::run_create_sql() {
-  if (!options_.create || options_.create->sql.empty()) return;
-  std::vector<TableName> names;
-  for (const Load& load : loads_) names.push_back(load.name());
-  for (const TableScript& script :
-       read_create_script(*find_dialect(options_.system), options_.create->sql, names, sink().default_space())) {
-    if (!sink().describe({&script.table, 1}).empty()) continue;
-    in_context(step_.name, script.table.display(), [&] { sink().execute(script.sql); });
-    ++attempt_.run.progress.tables_created;
-  }
+void Output::forget() {
+  if (options_.mode != WriteMode::insert) return;
+  open_journal();
+  discard_journal(sink(), state_);
+  remove_journal_file(state_);
 }
 
 void Output::run_after() { run_statements(options_.after, "after", state_.after_ran); }

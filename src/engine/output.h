@@ -33,6 +33,7 @@ class Output {
   void on_all_read(std::function<void()> work) { context_.on_all_read = std::move(work); }
   void run();
   void run_after();
+  void forget();  // removes the journal of an earlier run
   void finish() { retire_ledger(sink(), state_); }
 
   // Once every output is complete the journal has done its work. Its file goes last of all.
@@ -46,7 +47,7 @@ class Output {
   void describe_targets(bool may_be_missing);
   void open_journal();
   void drop_old_twins();
-  void run_create_sql();
+  [[nodiscard]] std::vector<TableName> table_names() const;
   void run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run);
   std::vector<std::vector<Load*>> waves();
   void run_loads(const std::vector<Load*>& wave, bool has_more);
@@ -66,5 +67,11 @@ class Output {
 };
 
 std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContext& context);
+
+// For each name, the table if it exists.
+std::vector<std::optional<Table>> find_targets(Sink& sink, const std::vector<TableName>& names);
+
+// Runs the part of the output's create.sql that makes missing tables, and returns how many those were.
+int64_t run_create_sql(Sink& sink, const OutputStep& options, const std::vector<TableName>& names);
 
 }  // namespace penstock

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "core/sleep.h"
+#include "core/back_off.h"
 #include "engine/engine.h"
 #include "engine/increments.h"
 #include "engine/output.h"
@@ -27,7 +27,7 @@ class Runner {
         for (const auto& [step, state] : states_) Output::remove_journal_file(state);
         return;
       } catch (const Error& error) {
-        if (failures < run_.settings.retries && is_worth_retrying(error) && back_off(error, failures)) continue;
+        if (failures < run_.settings.retries && run_.is_worth_retrying(error) && back_off(error, failures)) continue;
         clear_up();
         if (run_.options.stop.stop_requested()) throw Error(ErrorKind::cancelled, "interrupted");
         throw;
@@ -59,20 +59,14 @@ class Runner {
     }  // The sources close here, so that they hold no lock that the SQL after a load would wait for.
     each_output(&Output::run_after);
     complete_ = true;
+    if (run_.options.on_complete) run_.options.on_complete();
     each_output(&Output::finish);
-  }
-
-  [[nodiscard]] bool is_worth_retrying(const Error& error) const {
-    // A server that has never answered is more likely mistyped than down.
-    if (error.kind() == ErrorKind::unreachable) return run_.has_connected;
-    return error.kind() == ErrorKind::transient || error.kind() == ErrorKind::contention;
   }
 
   bool back_off(const Error& error, size_t failures) {
     const std::stop_token& stop = run_.options.stop;
     if (stop.stop_requested()) return false;
-    const std::chrono::duration<double> pause =
-        std::min<std::chrono::milliseconds>(500ms * (1 << std::min<size_t>(failures, 8)), 30s);
+    const std::chrono::duration<double> pause = back_off_time(failures);
     run_.one_writer |= error.kind() == ErrorKind::contention;
     ++run_.progress.retries;
     run_.notice(fmt::format("{}; retrying in {} s ({} of {})", error.what(), pause.count(), failures + 1,
@@ -115,6 +109,18 @@ class Runner {
 
 void run_pipeline(const Pipeline& pipeline, const RunOptions& options, Progress& progress) {
   Runner(pipeline, options, progress).run();
+}
+
+void forget_run(const Pipeline& pipeline, const RunOptions& options) {
+  Progress progress;
+  Run run(pipeline, options, progress);
+  Attempt attempt(run);
+  Graph graph(attempt);
+  for (const Step& step : pipeline.steps) {
+    OutputState state;
+    if (std::holds_alternative<OutputStep>(step.options))
+      in_context(step.name, "", [&] { Output(attempt, graph, step, state).forget(); });
+  }
 }
 
 }  // namespace penstock

@@ -119,9 +119,12 @@ void TableWriter::write_or_set_aside(const Batch& batch, size_t begin, size_t en
       if (error.kind() != ErrorKind::data) throw;
       sink_.undo();
       writer_ = open();
-      if (end - begin == 1)
-        return run_.rejects.add(place_, batch,
-                                {.row = begin, .column = error.parts().column, .reason = error.parts().message});
+      if (end - begin == 1) {
+        run_.rejects.add(place_, batch,
+                         {.row = begin, .column = error.parts().column, .reason = error.parts().message});
+        if (on_set_aside) on_set_aside(begin);
+        return;
+      }
       const size_t named = error.parts().row.value_or(SIZE_MAX);
       const size_t middle = begin + (named < end - begin ? std::max<size_t>(named, 1) : (end - begin) / 2);
       write_or_set_aside(batch, begin, middle);

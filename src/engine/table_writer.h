@@ -16,6 +16,8 @@ class TableWriter {
   [[nodiscard]] int64_t rows_written() const { return rows_written_; }
   [[nodiscard]] size_t bytes_written() const { return bytes_written_; }
 
+  std::function<void(size_t row)> on_set_aside;  // optional
+
  private:
   std::unique_ptr<Writer> open();
   [[nodiscard]] size_t end_of_slice(const Batch& batch, size_t begin) const;

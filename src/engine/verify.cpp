@@ -106,9 +106,9 @@ class Comparer {
   }
 
   void read_found(const Visit& visit) {
-    InputStep options{.endpoint = output_.options().endpoint};
+    InputStep options{.endpoint = output_.options().endpoint, .only = {load_.target()->name}};
     for (const Field& field : binding_.plan.fields) options.fields.push_back({.name = field.name});
-    Input target(attempt_, output_.step().name, options, load_.target()->name);
+    Input target(attempt_, output_.step().name, options);
     target.pieces.front().scan.table.only = load_.target()->only;
     const Feed feed = target.feed({0});
     const Pump pump{
@@ -135,14 +135,16 @@ void for_each_target(Run& run, const std::function<void(Attempt&, Output&, Load&
   for (const Step& step : run.pipeline.steps) {
     const auto* options = std::get_if<OutputStep>(&step.options);
     if (options == nullptr) continue;
-    if (options->endpoint) {
+    if (options->changes == Changes::append) {
+      run.notice("step " + step.name + " appends changes, which are not verified");
+    } else if (options->endpoint) {
       in_context(step.name, "", [&] { outputs.emplace_back(attempt, graph, step, states.emplace_back()); });
     } else {
       run.notice("step " + step.name + " writes a file, which is not verified");
     }
   }
   if (outputs.empty())
-    throw Error(ErrorKind::invalid, "the pipeline writes to no database, so there is nothing to verify");
+    throw Error(ErrorKind::invalid, "the pipeline keeps no table of a database, so there is nothing to verify");
   run.progress.rows_expected = run.progress.rows_read + graph.expected_rows();
   for (Output& output : outputs) {
     for (Load& load : output.loads())

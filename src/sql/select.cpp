@@ -57,6 +57,21 @@ std::string key_below(const Syntax& syntax, const Table& table, const Names& key
   return compare_key(syntax, table, key, bound, "<", "<");
 }
 
+std::string has_one_of(const Syntax& syntax, const Schema& fields, std::span<const Names> values) {
+  if (fields.size() == 1) {
+    const auto literal = [&](const Names& row) { return syntax.literal(fields[0].type, row[0]); };
+    return fmt::format("{} IN ({})", syntax.name(fields[0].name), join_each(values, ", ", literal));
+  }
+  return "(" + join_each(values, " OR ", [&](const Names& row) { return all_equal(syntax, fields, row); }) + ")";
+}
+
+std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values, std::string_view separator) {
+  Names conditions;
+  for (size_t i = 0; i < fields.size(); ++i)
+    conditions.push_back(syntax.name(fields[i].name) + " = " + syntax.literal(fields[i].type, values[i]));
+  return conditions.empty() ? "1 = 1" : join(conditions, separator);
+}
+
 std::string rows_of(const Syntax& syntax, const Table& table) {
   return (table.only ? "ONLY " : "") + syntax.name(table.name);
 }

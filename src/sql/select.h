@@ -11,6 +11,13 @@ namespace penstock {
 std::string key_at_least(const Syntax& syntax, const Table& table, const Names& key, const Names& bound);
 std::string key_below(const Syntax& syntax, const Table& table, const Names& key, const Names& bound);
 
+// A condition that the fields have one of these lists of values (as value_string gives them).
+std::string has_one_of(const Syntax& syntax, const Schema& fields, std::span<const Names> values);
+
+// "a = 1 AND b = 2"; with ", " as the separator, a list of assignments.
+std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values,
+                      std::string_view separator = " AND ");
+
 // The table as it stands after FROM.
 std::string rows_of(const Syntax& syntax, const Table& table);
 

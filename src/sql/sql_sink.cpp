@@ -7,12 +7,6 @@
 #include "sql/select.h"
 
 namespace penstock {
-std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values, std::string_view separator) {
-  Names conditions;
-  for (size_t i = 0; i < fields.size(); ++i)
-    conditions.push_back(syntax.name(fields[i].name) + " = " + syntax.literal(fields[i].type, values[i]));
-  return conditions.empty() ? "1 = 1" : join(conditions, separator);
-}
 
 void SqlSink::create(const Table& model, const CreateOptions& options, const std::optional<TableName>& staged_as) {
   define(create_table(dialect(), model, options, server_facts(), staged_as));

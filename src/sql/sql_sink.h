@@ -2,13 +2,10 @@
 
 #include "core/connector.h"
 #include "sql/create_table.h"
+#include "sql/select.h"
 #include "sql/session.h"
 
 namespace penstock {
-
-// "a = 1 AND b = 'x'", from values as value_string gives them.
-std::string all_equal(const Syntax& syntax, const Schema& fields, const Names& values,
-                      std::string_view separator = " AND ");
 
 // The part of a Sink that is the same in every SQL database.
 class SqlSink : public Sink {

@@ -75,34 +75,6 @@ Tree without_places(Tree tree) {
   return tree;
 }
 
-// What can be done without knowing types. Returns whether the query's meaning has changed.
-bool prepare(duckdb::Session& session, Tree& syntax) {
-  bool changed = false;
-  for_each_node(syntax, [&](Tree& node) {
-    // DuckDB would print 1e0 as 1.0, which reads back as a decimal.
-    if (text_at(node, "class") == "CONSTANT" && SqlType(node["value"].at("type")).is_float()) {
-      replace_expression(node, make_expression(session, "CAST(first AS DOUBLE)", node));
-    }
-    if (is_call(node, {"/", "//", "%", "divide", "mod", "fdiv", "fmod"}, 2)) {
-      Tree& divisor = node["children"][1];
-      if (const auto constant = exact_constant(divisor)) {
-        if (constant->unscaled == 0) throw Error(ErrorKind::invalid, "division by zero");
-      } else if (text_at(divisor, "class") != "CONSTANT") {
-        divisor = make_expression(session, "_penstock_divisor(first)", divisor);
-        changed = true;
-      }
-    }
-    if (const auto rounding = as_rounding(node); rounding && is_call(*rounding->value, {"avg", "mean"}, 1)) {
-      Tree sum = *rounding->value, count = sum;
-      sum["function_name"] = "sum";
-      count["function_name"] = "count";
-      *rounding->value = make_expression(session, "first / nullif(second, 0)", sum, count);
-      changed = true;
-    }
-  });
-  return changed;
-}
-
 // Makes the first change that the types call for. It alters the types around it, so each needs a new plan.
 class Rewrite {
  public:
@@ -212,9 +184,36 @@ class Rewrite {
 
 }  // namespace
 
+bool prepare_arithmetic(duckdb::Session& session, Tree& syntax) {
+  bool changed = false;
+  for_each_node(syntax, [&](Tree& node) {
+    // DuckDB would print 1e0 as 1.0, which reads back as a decimal.
+    if (text_at(node, "class") == "CONSTANT" && SqlType(node["value"].at("type")).is_float()) {
+      replace_expression(node, make_expression(session, "CAST(first AS DOUBLE)", node));
+    }
+    if (is_call(node, {"/", "//", "%", "divide", "mod", "fdiv", "fmod"}, 2)) {
+      Tree& divisor = node["children"][1];
+      if (const auto constant = exact_constant(divisor)) {
+        if (constant->unscaled == 0) throw Error(ErrorKind::invalid, "division by zero");
+      } else if (text_at(divisor, "class") != "CONSTANT") {
+        divisor = make_expression(session, "_penstock_divisor(first)", divisor);
+        changed = true;
+      }
+    }
+    if (const auto rounding = as_rounding(node); rounding && is_call(*rounding->value, {"avg", "mean"}, 1)) {
+      Tree sum = *rounding->value, count = sum;
+      sum["function_name"] = "sum";
+      count["function_name"] = "count";
+      *rounding->value = make_expression(session, "first / nullif(second, 0)", sum, count);
+      changed = true;
+    }
+  });
+  return changed;
+}
+
 std::string make_exact(duckdb::Session& session, const std::string& sql) {
   Tree syntax = parse_query(session, sql);
-  const bool changed = prepare(session, syntax);
+  const bool changed = prepare_arithmetic(session, syntax);
   std::string exact = print_query(session, syntax);
   bool rewritten = false;
   for (; auto next = Rewrite(session, exact).next(); rewritten = true) exact = std::move(*next);

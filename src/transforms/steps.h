@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -28,6 +29,12 @@ struct NamedShape {
   std::string name;  // of the step
   Table shape;
 };
+
+// In SQL and in the names of fields, the exit large.true is large_true.
+inline NamedShape named_shape(std::string from, Table shape) {
+  std::ranges::replace(from, '.', '_');
+  return {std::move(from), std::move(shape)};
+}
 
 // For each input, the step that gives its rows the shape of the union.
 std::vector<RowStep> make_union(std::span<const NamedShape> inputs);

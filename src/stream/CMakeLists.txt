@@ -1,0 +1,2 @@
+penstock_find_library(rocksdb rocksdb/db.h)
+penstock_module(stream penstock_engine deps::rocksdb)

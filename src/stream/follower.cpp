@@ -1,0 +1,183 @@
+// A window is a run of whole source transactions from one log, in one or more chunks. Its steps come in this order:
+//
+//   1. Before each chunk, its size is noted durably: the intent.
+//   2. The chunk goes through the steps, whose state changes within the window, and to the targets.
+//   3. The targets commit.
+//   4. The state commits, together with the new position. That also ends the intent.
+//   5. The server is told that it may discard the log up to there.
+//
+// After a crash before 4 the state is as it was, and the intent says how to cut the same window again. The same
+// changes on the same state give the same rows, and writing those by key a second time changes nothing. A window with
+// other bounds would not do: a row that the first try wrote might appear in no later result, and so never be removed.
+#include "stream/follower.h"
+
+#include <fmt/format.h>
+
+#include "core/calendar.h"
+#include "stream/log_reader.h"
+
+namespace penstock::stream {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLeastGap = 20ms;
+constexpr auto kLeastFileGap = 5s;
+
+int64_t now() {
+  const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::floor<std::chrono::microseconds>(since_1970).count() + kUnixEpochDays * kMicrosPerDay;
+}
+
+class Follower {
+ public:
+  Follower(Context& context, Checkpoint& checkpoint, Network& network, size_t& in_order_windows)
+      : context_(context),
+        run_(context.attempt.run),
+        state_(*context.state),
+        checkpoint_(checkpoint),
+        network_(network),
+        in_order_windows_(in_order_windows),
+        intent_(recall_intent(state_)) {}
+
+  bool follow() {
+    for (Server& server : network_.sources.servers) in_context(server.name, "", [&] { start_reader(server); });
+    context_.replaying = open_ != nullptr;
+    for (size_t behind = readers_.size(), quiet = 0;;) {
+      if (open_ == nullptr) emit_mirrors();
+      if (behind == 0) break;
+      context_.attempt.watchdog.throw_if_interrupted();
+      Chunk* chunk = inbox_.take(open_, 50ms);
+      quiet = chunk == nullptr ? quiet + 1 : 0;
+      if (quiet > 20 && open_ == nullptr) run_.progress.lag_ms = 0;
+      if (chunk == nullptr) continue;
+      apply(*chunk);
+      if (!chunk->closes) continue;
+      close_window(*chunk);
+      if (chunk->widened && network_.sources.widens) return false;
+      behind -= chunk->passed_goal ? 1 : 0;
+    }
+    for (auto& [server, reader] : readers_) reader.finish();
+    return true;
+  }
+
+ private:
+  void start_reader(Server& server) {
+    const bool repeats = intent_.log == server.name;
+    if (repeats) open_ = &server;
+    LogReader::Plan plan{.from = load_mark(state_, server.name).value(),
+                         .repeat = repeats ? intent_.chunks : std::vector<Intent::Chunk>(),
+                         .hold = checkpoint_.holds.at(server.name),
+                         .goal = run_.options.until_caught_up ? server.log->end_position() : "",
+                         .holds_window = !checkpoint_.is_mirrored,
+                         .needs_times = network_.needs_times,
+                         .chunk_bytes = context_.slice_bytes,
+                         .least_gap = network_.files.empty() ? kLeastGap : kLeastFileGap};
+    run_.notice(fmt::format("step {} follows its server's log from {}", server.name, plan.from.position));
+    readers_.try_emplace(&server, server, std::move(plan), inbox_);
+  }
+
+  void apply(const Chunk& chunk) {
+    if (chunks_done_ == 0) context_.in_order = in_order_windows_ > 0;
+    open_ = chunk.server;
+    if (chunk.changes == 0 && intent_.chunks.empty()) return;
+    if (chunks_done_++ == intent_.chunks.size()) {
+      intent_.log = chunk.server->name;
+      intent_.chunks.push_back({.changes = chunk.changes, .closes = chunk.closes});
+      note_intent(state_, intent_);
+    }
+    // Up to a truncate, each table's rows go at once, unless their order among the tables matters.
+    std::vector<size_t> begins(chunk.tables.size()), ends(chunk.tables.size()), waiting;
+    const auto push_waiting = [&] {
+      for (const size_t table : std::exchange(waiting, {})) {
+        for (Tap* tap : chunk.server->taps[table])
+          tap->apply(chunk.server->tables[table], chunk.tables[table], begins[table], ends[table]);
+        begins[table] = ends[table];
+      }
+    };
+    for (const Chunk::Run& run : chunk.order) {
+      context_.time = run.time != 0 ? run.time : now();
+      if (run.rows > 0 && begins[run.table] == ends[run.table]) waiting.push_back(run.table);
+      ends[run.table] += run.rows;
+      if (run.rows == 0 || context_.in_order || network_.needs_times) push_waiting();
+      if (run.rows > 0) continue;
+      for (Tap* tap : chunk.server->taps[run.table]) tap->truncate();
+    }
+    push_waiting();
+  }
+
+  void close_window(const Chunk& chunk) {
+    const Server& server = *chunk.server;
+    if (chunk.passed_hold) {
+      checkpoint_.holds[server.name].clear();
+      for (Tap* tap : server.taps | std::views::join) {
+        if (tap->record.phase == Phase::catching_up) tap->record.phase = Phase::emitting;
+      }
+      checkpoint_.save(state_);
+    }
+    save_mark(state_, server.name, chunk.mark);
+    commit();
+    readers_.at(&server).acknowledge(chunk.mark.position);
+    if (chunks_done_ > 0 && in_order_windows_ > 0) --in_order_windows_;
+    run_.progress.lag_ms = chunk.changes == 0 || chunk.time == 0 ? 0 : std::max<int64_t>(now() - chunk.time, 0) / 1000;
+    open_ = nullptr;
+    intent_ = {};
+    chunks_done_ = 0;
+  }
+
+  void commit() {
+    network_.commit();
+    state_.commit();
+    context_.replaying = false;
+    ++context_.window;
+  }
+
+  // The slices of a mirror are the same each time, so they need no intent.
+  void emit_mirrors() {
+    const auto is_emitting = [](const Tap& tap) { return tap.record.phase == Phase::emitting; };
+    const auto is_waited_for = [](const Tap& tap) { return tap.record.phase == Phase::catching_up; };
+    const bool replaces = !checkpoint_.to_clear.empty();
+    if (std::ranges::none_of(network_.sources.taps, is_emitting) ||
+        (replaces && std::ranges::any_of(network_.sources.taps, is_waited_for)))
+      return;
+    context_.replaying = true;
+    context_.in_order = false;
+    context_.time = now();
+    for (const TableDestination& destination : network_.tables) {
+      for (Target* target : destination.targets()) {
+        if (checkpoint_.to_clear.erase(destination.step + "/" + target->name.display()) > 0) target->truncate({});
+      }
+    }
+    for (Grouping* grouping : network_.flows.groupings) grouping->begin();
+    for (Tap* tap : network_.taps_in_order()) {
+      while (is_emitting(*tap) && tap->emit_slice()) {
+        context_.attempt.watchdog.throw_if_interrupted();
+        if (!replaces) commit();
+      }
+      if (!is_emitting(*tap)) continue;
+      tap->record.phase = Phase::live;
+      checkpoint_.save(state_);
+    }
+    commit();
+  }
+
+  Context& context_;
+  Run& run_;
+  State& state_;
+  Checkpoint& checkpoint_;
+  Network& network_;
+  size_t& in_order_windows_;
+  Intent intent_;
+  size_t chunks_done_ = 0;
+  const Server* open_ = nullptr;  // whose window is open
+  Inbox inbox_;
+  std::map<const Server*, LogReader> readers_;
+};
+
+}  // namespace
+
+bool follow(Context& context, Checkpoint& checkpoint, Network& network, size_t& in_order_windows) {
+  return Follower(context, checkpoint, network, in_order_windows).follow();
+}
+
+}  // namespace penstock::stream

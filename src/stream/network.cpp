@@ -1,0 +1,104 @@
+#include "stream/network.h"
+
+#include <fmt/format.h>
+
+namespace penstock::stream {
+
+Network::Network(const Context& context, Checkpoint& checkpoint)
+    : sources(context, checkpoint), flows(context, sources), context_(context) {
+  std::set<std::pair<std::string, TableName>> written;
+  for (const penstock::Step& step : context.attempt.run.pipeline.steps) {
+    if (std::holds_alternative<OutputStep>(step.options)) in_context(step.name, "", [&] { add_output(step); });
+  }
+  for (const TableDestination& destination : tables) {
+    for (const Target* target : destination.targets()) {
+      const Endpoint& endpoint = *destination.options().endpoint;
+      if (written.emplace(endpoint.display() + endpoint.option("partition"), target->name).second) continue;
+      throw Error(ErrorKind::invalid, "two outputs write this table, and would wait for each other")
+          .step(destination.step)
+          .table(target->name.display())
+          .hint("bring their rows together in a union step");
+    }
+  }
+  choose_mirrors(checkpoint);
+}
+
+void Network::add_history(Flow& flow, const std::string& step) {
+  needs_times = needs_mirrors_ = true;
+  flows.append(flow, make_history(context_, flow.shape, step));
+  flow.shape = history_shape(flow.shape);
+  flow.identity = Identity::of_table(flow.shape);
+}
+
+void Network::add_output(const penstock::Step& step) {
+  const auto& options = std::get<OutputStep>(step.options);
+  const bool is_whole = options.table || !options.endpoint;
+  std::vector<Flow> inputs = is_whole ? std::vector{flows.whole(step.from.front())} : flows.by_table(step.from.front());
+  for (Flow& flow : inputs) {
+    if (options.changes == Changes::append)
+      add_history(flow, step.name + (is_whole ? "" : "/" + flow.shape.name.display()));
+  }
+  if (!options.endpoint) {
+    inputs.front().exit->connect(files.emplace_back(context_, step, inputs.front().shape));
+    file_taps_.append_range(inputs.front().taps);
+    return;
+  }
+  TableDestination& destination = tables.emplace_back(context_, step);
+  std::vector<Target*> targets;
+  for (const Flow& flow : inputs) targets.push_back(&destination.add_target({step.name, flow.shape, flow.identity}));
+  destination.describe();
+  for (auto [flow, target] : std::views::zip(inputs, targets)) {
+    if (flow.identity.may_clash) {
+      guards_.push_back(&flows.append(flow, make_clash_guard(context_, target->input, target->key_columns())));
+      needs_mirrors_ = true;
+    }
+    flow.exit->connect(*target);
+    taps_[target] = flow.taps;
+    for (const Tap* tap : flow.taps) {
+      if (tap->record.has_old_rows || !target->needs_old_rows()) continue;
+      needs_mirrors_ = true;
+      if (tap->starts_with_snapshot()) continue;
+      throw Error(ErrorKind::invalid, "the target's key needs old values that the source's log leaves out")
+          .table(tap->shape.name.display())
+          .hint("give the table REPLICA IDENTITY FULL, or remove `start`");
+    }
+  }
+}
+
+void Network::choose_mirrors(Checkpoint& checkpoint) {
+  const bool is_first_start = std::ranges::all_of(sources.taps, &Tap::is_new);
+  if ((needs_mirrors_ || flows.keeps_rows) && !checkpoint.is_mirrored) {
+    if (!is_first_start) {
+      throw Error(ErrorKind::failed,
+                  "the stream now needs old rows that it has not kept, as a key or a replica identity has changed")
+          .hint("run it with --restart");
+    }
+    checkpoint.is_mirrored = true;
+  }
+  for (Tap& tap : sources.taps) tap.is_mirrored = checkpoint.is_mirrored && tap.starts_with_snapshot();
+}
+
+std::vector<Tap*> Network::taps_in_order() const {
+  std::vector<Tap*> all;
+  for (const TableDestination& destination : tables) {
+    for (const Target* target : destination.targets()) all.append_range(taps_of(*target));
+  }
+  all.append_range(file_taps_);
+  // One that reaches no output still has to leave its phase.
+  for (const Server& server : sources.servers) all.append_range(server.taps | std::views::join);
+  return all;
+}
+
+bool Network::has_constraints() const { return std::ranges::any_of(tables, &TableDestination::has_constraints); }
+
+void Network::commit() {
+  for (ClashGuard* guard : guards_) guard->check();
+  for (TableDestination& destination : tables) destination.flush();
+  Run& run = context_.attempt.run;
+  run.rejects.settle();
+  for (TableDestination& destination : tables) destination.commit();
+  for (FileDestination& destination : files) destination.commit();
+  run.progress.rows_committed = run.progress.rows_written.load();
+}
+
+}  // namespace penstock::stream

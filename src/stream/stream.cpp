@@ -1,0 +1,231 @@
+#include "stream/stream.h"
+
+#include <fmt/format.h>
+
+#include "connectors/registry.h"
+#include "core/back_off.h"
+#include "stream/definition.h"
+#include "stream/first_copy.h"
+#include "stream/follower.h"
+
+namespace penstock {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace stream;
+
+constexpr size_t kSlicesInMemory = 40;
+constexpr size_t kWindowsInOrder = 50;  // after a conflict, as more are likely
+constexpr std::chrono::milliseconds kLongestPause = 10s;
+
+void drop_logs(Run& run, const Checkpoint& checkpoint) {
+  const Pipeline& pipeline = run.pipeline;
+  Attempt attempt(run);
+  for (const penstock::Step& step : pipeline.steps) {
+    if (!is_followed(pipeline, step)) continue;
+    // The steps may have had other names when the stream began.
+    std::set<std::string> names = {log_name(new_stream_id(pipeline), step.name)};
+    for (const auto& [server, hold] : checkpoint.holds) names.insert(log_name(checkpoint.id, server));
+    in_context(step.name, "", [&] {
+      const auto source = open_source(*std::get<InputStep>(step.options).endpoint, attempt.context);
+      for (const std::string& name : names) source->open_log(name)->drop();
+    });
+  }
+}
+
+class StreamRunner {
+ public:
+  StreamRunner(const Pipeline& pipeline, const RunOptions& options, Progress& progress)
+      : run_(pipeline, options, progress), folder_(state_folder(pipeline, options.home)) {
+    state_.emplace(folder_, run_.settings.memory);
+  }
+
+  void drop() {
+    drop_logs(run_, Checkpoint::load(*state_));
+    // A folder that is half removed must not be taken for a state.
+    const std::filesystem::path dropped = folder_.string() + ".dropped";
+    remove_all(dropped);
+    rename(folder_, dropped);
+    state_.reset();
+    remove_all(dropped);
+  }
+
+  void run() {
+    if (run_.options.restart || !is_unchanged()) {
+      drop();
+      state_.emplace(folder_, run_.settings.memory);
+    }
+    for (size_t failures = 0;;) {
+      const auto began = std::chrono::steady_clock::now();
+      try {
+        if (attempt()) return;
+      } catch (const Error& error) {
+        state_->roll_back();
+        if (std::chrono::steady_clock::now() - began > 3 * run_.settings.timeout) failures = 0;
+        if (!run_.options.stop.stop_requested() && may_go_on(error, failures)) continue;
+        if (run_.options.stop.stop_requested()) return stop();
+        if (holds_logs_)
+          run_.notice("until this stream runs again or is dropped, PostgreSQL sources keep their logs for it");
+        throw;
+      }
+    }
+  }
+
+ private:
+  // A stream that has not got past its first copy simply starts over.
+  bool is_unchanged() {
+    const Checkpoint checkpoint = Checkpoint::load(*state_);
+    const std::string now = definition_of(run_.pipeline);
+    if (checkpoint.id.empty() || checkpoint.definition == now) return true;
+    if (std::ranges::all_of(checkpoint.tables | std::views::values,
+                            [](const TableRecord& table) { return table.phase < Phase::copied; }))
+      return false;
+    if (checkpoint.definition.starts_with(now.substr(0, now.find('/')))) return true;
+    throw Error(
+        ErrorKind::failed,
+        fmt::format("the stream {} was started with other steps, so its targets hold other rows", run_.pipeline.name))
+        .hint("run it with --restart to copy the rows again, or give this pipeline another name");
+  }
+
+  void stop() const {
+    if (run_.options.until_caught_up) throw Error(ErrorKind::cancelled, "interrupted");
+  }
+
+  bool may_go_on(const Error& error, size_t& failures) {
+    if (error.kind() == ErrorKind::data && std::exchange(may_be_order_, false)) {
+      in_order_windows_ = kWindowsInOrder;
+      return true;
+    }
+    const bool is_endless = !run_.options.until_caught_up && run_.settings.retries > 0;
+    if (!run_.is_worth_retrying(error) || (!is_endless && failures >= run_.settings.retries)) return false;
+    const std::chrono::duration<double> pause = std::min(back_off_time(failures++), kLongestPause);
+    ++run_.progress.retries;
+    if (run_.options.notice)
+      run_.options.notice(fmt::format("{}; connecting again in {} s", error.what(), pause.count()));
+    return sleep_unless_stopped(pause, run_.options.stop);
+  }
+
+  bool attempt() {
+    may_be_order_ = false;
+    run_.progress.rows_written = run_.progress.rows_committed.load();
+    Attempt attempt(run_);
+    Checkpoint checkpoint = Checkpoint::load(*state_);
+    if (checkpoint.id.empty()) {
+      const auto now = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+      // Counting from the clock keeps the numbers rising after a restart.
+      checkpoint = {.id = new_stream_id(run_.pipeline),
+                    .definition = definition_of(run_.pipeline),
+                    .first_change_id = now.time_since_epoch().count()};
+    } else {
+      run_.has_connected |= !run_.options.until_caught_up;  // its servers have answered before
+    }
+    Context context{.attempt = attempt,
+                    .state = &*state_,
+                    .slice_bytes = run_.settings.memory / kSlicesInMemory,
+                    .first_change_id = checkpoint.first_change_id};
+    Network network(context, checkpoint);
+    run_.has_connected = true;
+    prepare(checkpoint, network);
+    run_copies(context, checkpoint, network);
+    run_.progress.tables_done = std::ranges::fold_left(
+        network.tables, std::ssize(network.files),
+        [](int64_t count, const TableDestination& destination) { return count + std::ssize(destination.targets()); });
+    try {
+      return follow(context, checkpoint, network, in_order_windows_);
+    } catch (const Error&) {
+      may_be_order_ = !context.in_order && in_order_windows_ == 0 && network.has_constraints();
+      throw;
+    }
+  }
+
+  // Nothing is left on a source until all else is known to work, and the checkpoint knows of it.
+  void prepare(Checkpoint& checkpoint, Network& network) {
+    Sources& sources = network.sources;
+    if (const std::vector<Error> problems = sources.check(); !problems.empty()) throw Error(problems.front());
+    plan_copies(checkpoint, network);
+    for (TableDestination& destination : network.tables) {
+      destination.create([&](const Target& target) { return network.taps_of(target).front()->added_fields; });
+    }
+    if (sources.has_changed) {
+      // The open window cannot be cut again from other tables, so the first one goes at least as far.
+      const bool was_open = !recall_intent(*state_).chunks.empty();
+      for (Server& server : sources.servers) {
+        std::string& hold = checkpoint.holds[server.name];
+        if (was_open) hold = server.log->end_position();
+      }
+      checkpoint.save(*state_);
+      state_->commit();
+    }
+    for (Server& server : sources.servers) {
+      in_context(server.name, "", [&] {
+        LogMark mark = server.log->prepare(server.tables);
+        holds_logs_ = true;
+        if (load_mark(*state_, server.name)) return;
+        if (!server.start.empty())
+          server.log->start(server.tables, mark = {.position = server.start});  // throws if it is wrong
+        save_mark(*state_, server.name, mark);
+        state_->commit();
+      });
+    }
+  }
+
+  Run run_;
+  std::filesystem::path folder_;
+  std::optional<State> state_;
+  size_t in_order_windows_ = 0;
+  bool may_be_order_ = false;  // the last failure may have come from collapsing changes
+  bool holds_logs_ = false;
+};
+
+// The batch pipeline that gives the same rows.
+Pipeline as_batch(const Pipeline& pipeline, const Network& network) {
+  Pipeline batch = pipeline;
+  std::erase_if(batch.steps, [](const penstock::Step& step) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    return output != nullptr && output->changes == Changes::append;
+  });
+  for (penstock::Step& step : batch.steps) {
+    const auto destination = std::ranges::find(network.tables, step.name, &TableDestination::step);
+    auto* output = std::get_if<OutputStep>(&step.options);
+    if (output != nullptr && output->table) output->key = destination->targets().front()->plan().key;
+  }
+  return batch;
+}
+
+}  // namespace
+
+void run_stream(const Pipeline& pipeline, const RunOptions& options, Progress& progress) {
+  StreamRunner(pipeline, options, progress).run();
+}
+
+void drop_stream(const Pipeline& pipeline, const RunOptions& options) {
+  Progress progress;
+  StreamRunner(pipeline, options, progress).drop();
+}
+
+std::vector<Error> check_stream(const Pipeline& pipeline, const RunOptions& options) {
+  std::vector<Error> problems;
+  std::optional<Pipeline> batch;
+  const auto noting = [&](const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      problems.push_back(error);
+    }
+  };
+  Progress progress;
+  Run run(pipeline, options, progress);
+  Attempt attempt(run);
+  const Context context{.attempt = attempt};
+  noting([&] {
+    Checkpoint checkpoint{.id = new_stream_id(pipeline)};
+    problems = Sources(context, checkpoint).check();
+    checkpoint.tables.clear();
+    Network network(context, checkpoint);
+    for (TableDestination& destination : network.tables) noting([&] { destination.check_privileges(); });
+    batch = as_batch(pipeline, network);
+  });
+  return problems.empty() ? check_pipeline(*batch, options) : problems;
+}
+
+}  // namespace penstock

@@ -1,0 +1,156 @@
+#include <fmt/format.h>
+
+#include "core/strings.h"
+#include "engine/output.h"
+#include "engine/table_feeds.h"
+#include "stream/destination.h"
+
+namespace penstock::stream {
+
+template <typename Targets, typename Work>
+void TableDestination::for_each(Targets&& targets, Work work) {
+  for (Target* target : std::forward<Targets>(targets))
+    in_context(step, target->name.display(), [&] { work(*target); });
+}
+
+TableDestination::TableDestination(const Context& context, const penstock::Step& output)
+    : step(output.name),
+      context_(context),
+      sink_(open_output(std::get<OutputStep>(output.options), context.attempt.context)),
+      owner_{.options = std::get<OutputStep>(output.options),
+             .sink = *sink_,
+             .on_gathered =
+                 [this](size_t bytes) {
+                   gathered_bytes_ += bytes;
+                   if (context_.in_order || gathered_bytes_ > 2 * context_.slice_bytes) flush();
+                 },
+             .before_emptying =
+                 [this] {
+                   if (gathered_bytes_ > 0) flush();
+                 }},
+      space_(target_space(*sink_, options())) {
+  context.attempt.evict_earlier_attempts(*sink_);
+}
+
+Target& TableDestination::add_target(Rows rows) {
+  const TableName name{space_, options().table ? options().table->name : rows.shape.name.name};
+  if (std::ranges::contains(targets_, name, &Target::name)) {
+    throw Error(ErrorKind::invalid, "two source tables would go to this one")
+        .table(name.display())
+        .hint("name the target table to union them, or follow one database at a time");
+  }
+  return *in_order_.emplace_back(&targets_.emplace_back(context_, owner_, std::move(rows), name));
+}
+
+std::vector<TableName> TableDestination::table_names() const {
+  return {std::from_range, targets_ | std::views::transform(&Target::name)};
+}
+
+void TableDestination::describe() {
+  const std::vector<TableName> names = table_names();
+  const std::vector<std::optional<Table>> tables = find_targets(*sink_, names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    in_context(step, names[i].display(), [&] {
+      Target& target = targets_[i];
+      target.exists = tables[i].has_value();
+      if (!target.exists && !options().create)
+        throw Error(ErrorKind::failed, "the target table does not exist").hint("set `create: true` to have it made");
+      target.bind_to(target.exists ? *tables[i] : target.model());
+      has_constraints_ |= target.plan().table.key_count() > 1;
+    });
+  }
+  order_by_references();
+}
+
+void TableDestination::order_by_references() {
+  std::map<std::string, size_t> depths;
+  for (const Target& target : targets_) depths[target.name.name] = 0;
+  std::vector<Sink::Reference> references = sink_->references(space_);
+  std::set<std::string> parents;
+  for (const auto& [child, parent] : references) {
+    has_constraints_ |= depths.contains(child) || depths.contains(parent);
+    parents.insert(parent);
+  }
+  std::erase_if(references, [&](const Sink::Reference& each) {
+    return each.child == each.parent || !depths.contains(each.child) || !depths.contains(each.parent);
+  });
+  // A cycle has no right order, and would deepen for ever.
+  for (size_t round = 0, moved = 1; moved > 0 && round < targets_.size(); ++round) {
+    moved = 0;
+    for (const auto& [child, parent] : references) {
+      if (depths[child] > depths[parent]) continue;
+      depths[child] = depths[parent] + 1;
+      ++moved;
+    }
+  }
+  for (Target& target : targets_) target.is_referenced = parents.contains(target.name.name);
+  std::ranges::stable_sort(in_order_, {}, [&](const Target* target) { return depths.at(target->name.name); });
+}
+
+void TableDestination::check_privileges() {
+  for_each(in_order_, [this](const Target& target) {
+    sink_->check_privileges(target.plan(), WriteMode::upsert, target.exists);
+    // Whoever may replace rows may delete them.
+    if (target.exists && options().changes == Changes::apply && sink_->traits().transactions)
+      sink_->check_privileges(target.plan(), WriteMode::replace, true);
+  });
+}
+
+void TableDestination::create(const std::function<Names(const Target&)>& new_fields) {
+  Run& run = context_.attempt.run;
+  if (const int64_t created =
+          in_context(step, "", [this] { return run_create_sql(*sink_, options(), table_names()); })) {
+    run.progress.tables_created += created;
+    describe();
+  }
+  bool has_changed = false;
+  for_each(in_order_, [&](const Target& target) {
+    if (!target.exists) {
+      sink_->create(target.model(), *options().create, std::nullopt);
+      ++run.progress.tables_created;
+      has_changed = true;
+      return;
+    }
+    for (const std::string& name : options().add_columns ? new_fields(target) : Names()) {
+      const auto field = find_field(target.input.shape.fields, name);
+      if (!field || find_field(target.plan().table.fields, name)) continue;
+      sink_->add_column(target.plan().table.name, target.input.shape.fields[*field]);
+      run.notice(fmt::format("added the column {} to {}", name, target.name.display()));
+      has_changed = true;
+    }
+  });
+  if (has_changed) describe();
+}
+
+// Rows go in before the rows that they refer to are removed, so no foreign key fails or cascades on the way.
+void TableDestination::flush() {
+  std::vector<Target*> busy(std::from_range, in_order_ | std::views::filter(&Target::has_work));
+  if (busy.empty()) return;
+  if (written_.empty()) in_context(step, "", [this] { sink_->begin(); });
+  written_.insert_range(busy);
+  const auto children_first = busy | std::views::reverse;
+  for_each(children_first, [](Target& target) { target.empty_if_asked(); });
+  // A conflict that only the collapsing brought about must not make a reject.
+  const bool may_set_aside =
+      has_constraints_ && !context_.replaying && context_.attempt.run.settings.max_rejects.allows_any();
+  if (context_.in_order || may_set_aside) {
+    for_each(busy, [](Target& target) { target.write_in_order(); });
+  } else {
+    for_each(children_first, [](Target& target) {
+      target.collapse();
+      if (!target.is_referenced) target.write_removals();
+    });
+    for_each(busy, [](Target& target) { target.write_rows(); });
+    for_each(children_first, [](Target& target) { target.write_removals(); });
+  }
+  for (Target* target : busy) target->clear();
+  gathered_bytes_ = 0;
+}
+
+void TableDestination::commit() {
+  if (written_.empty()) return;
+  for_each(std::exchange(written_, {}), [this](const Target& target) { sink_->advance_counters(target.plan()); });
+  in_context(step, "", [this] { sink_->commit(); });
+}
+
+}  // namespace penstock::stream

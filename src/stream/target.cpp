@@ -1,0 +1,287 @@
+#include "stream/target.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <unordered_set>
+
+#include "core/strings.h"
+#include "core/value_text.h"
+
+namespace penstock::stream {
+namespace {
+
+// Those rows of those columns.
+Batch pick(const Batch& from, const Schema& fields, std::span<const size_t> columns, std::span<const uint32_t> rows) {
+  Batch picked;
+  picked.reset(fields, {.rows = rows.size()});
+  picked.rows = rows.size();
+  for (size_t at = 0, run = 1; at < rows.size(); at += run) {
+    for (run = 1; at + run < rows.size() && rows[at + run] == rows[at] + run;) ++run;
+    for (size_t i = 0; i < columns.size(); ++i)
+      picked.columns[i].copy_rows(at, from.columns[columns[i]], rows[at], rows[at] + run);
+  }
+  return picked;
+}
+
+// Takes the rows that have a fault out of the batch, and out of `origins`, to which `visit` gets them first.
+template <typename Visit>
+void drop_faulty(Batch& batch, std::vector<uint32_t>& origins, Visit visit) {
+  std::vector<bool> is_bad(batch.rows);
+  for (const Fault& fault : batch.faults) {
+    if (!is_bad[fault.row]) visit(fault, origins[fault.row]);
+    is_bad[fault.row] = true;
+  }
+  std::vector<uint32_t> good;
+  for (uint32_t row = 0; row < batch.rows; ++row) {
+    if (is_bad[row]) continue;
+    origins[good.size()] = origins[row];
+    good.push_back(row);
+  }
+  batch.keep(good);
+}
+
+Error unidentified(const Rows& input, const std::string& problem) {
+  const auto key = input.identity.find_key(true);
+  const auto name = [&](size_t column) { return input.shape.fields[column].name; };
+  Error error(ErrorKind::invalid, problem + ", so a change could overwrite or delete the wrong one");
+  if (!key) return error.hint("keep the primary keys of the tables that the rows come from, or set changes: append");
+  if (key->empty()) return error.hint("there is only one row: add a constant field, and make it the `key`");
+  for (const size_t column : *key) {
+    if (!input.identity.fields[column].padded || input.identity.find_key(false)) continue;
+    return error.hint(fmt::format(
+        "a row is told by ({0}), but {1} is NULL without a match: compute coalesce({1}, 0) and put that in the key",
+        join_each(*key, ", ", name), name(column)));
+  }
+  return error.hint(fmt::format("key the table on ({})", join_each(*input.identity.find_key(false), ", ", name)));
+}
+
+}  // namespace
+
+Target::Target(const Context& context, const Owner& owner, Rows rows, TableName table_name)
+    : input(std::move(rows)), name(std::move(table_name)), context_(context), owner_(owner) {}
+
+Table Target::model() const {
+  Table shape = input.shape;
+  shape.key.clear();
+  for (const size_t column : input.identity.find_key(false).value_or(std::vector<size_t>()))
+    shape.key.push_back(shape.fields[column].name);
+  Table table = model_for(shape, name, owner_.options);
+  if (owner_.options.create->table_type == TableType::detail)
+    throw Error(ErrorKind::invalid, "a stream writes by key, which a detail table lacks")
+        .hint("use table_type: primary_key, with changes: append for a log of changes");
+  if (table.key.empty()) throw unidentified(input, "no key tells the rows apart");
+  return table;
+}
+
+void Target::bind_to(const Table& table) {
+  OutputStep by_key = owner_.options;
+  by_key.mode = WriteMode::upsert;
+  const Binding first = bind(input.shape, table, by_key);
+  key_columns_.clear();
+  key_shape_ = {};
+  key_binding_ = {.plan = {.table = table, .key = first.plan.key}};
+  for (const std::string& column : first.plan.key) {
+    const size_t place = require_field(first.plan.fields, column, "the target");
+    key_binding_.plan.fields.push_back(first.plan.fields[place]);
+    key_binding_.sources.push_back(key_columns_.size());
+    key_columns_.push_back(first.sources[place]);
+    key_shape_.fields.push_back(input.shape.fields[key_columns_.back()]);
+  }
+  const bool has_padding =
+      std::ranges::any_of(key_columns_, [this](size_t column) { return input.identity.fields[column].padded; });
+  if (has_padding || !input.identity.is_identified_by(key_columns_)) {
+    throw unidentified(input, fmt::format("the key ({}) does not tell the rows apart", join(first.plan.key)));
+  }
+  Table keyed = input.shape;
+  keyed.key = names_of(key_shape_.fields);
+  binding_ = bind(keyed, table, by_key);
+  conformer_.emplace(input.shape, binding_, owner_.options);
+  key_conformer_.emplace(key_shape_, key_binding_, owner_.options);
+  if (!binding_.unused.empty())
+    context_.attempt.run.notice(
+        fmt::format("{} has no column for {}, so that is not written", name.display(), join(binding_.unused)));
+}
+
+bool Target::needs_old_rows() const {
+  return !std::ranges::all_of(key_columns_, [this](size_t column) {
+    const Identity::Atoms& atoms = input.identity.fields[column].atoms;
+    return !atoms.empty() && std::ranges::includes(input.identity.keys.front(), atoms);
+  });
+}
+
+void Target::push(size_t /*input*/, Batch& batch) {
+  const size_t bytes = batch.bytes(0, batch.rows);
+  if (gathered_.rows == 0) gathered_.reset(input.shape.fields, {});
+  gathered_.append(batch, 0, batch.rows);
+  gathered_.changes.append_range(batch.changes);
+  owner_.on_gathered(bytes);
+}
+
+void Target::truncate(const Label& label) {
+  owner_.before_emptying();
+  to_empty_.push_back(label);
+}
+
+void Target::empty_if_asked() {
+  for (const Label& label : std::exchange(to_empty_, {})) {
+    std::optional<size_t> place;  // of the label in the key
+    for (size_t i = 0; i < key_columns_.size() && label; ++i) {
+      if (input.identity.fields[key_columns_[i]].atoms.contains(*input.identity.label)) place = i;
+    }
+    if (!owner_.sink.traits().transactions) {
+      remove_by_reading(place, label);
+    } else if (place) {
+      owner_.sink.remove(plan().table, {key_binding_.plan.fields[*place]}, {{*label}});
+    } else {
+      owner_.sink.remove(plan().table, {}, {{}});
+    }
+  }
+}
+
+void Target::remove_by_reading(const std::optional<size_t>& label_column, const Label& label) {
+  InputStep options{.endpoint = owner_.options.endpoint, .only = {plan().table.name}};
+  for (const std::string& column : plan().key) options.fields.push_back({.name = column});
+  Input table(context_.attempt, input.step, options);
+  const Feed feed = table.feed_of_all();
+  const Pump pump{.counts_rows = false, .consume = [&](size_t /*lane*/, const Part& /*part*/, Batch& keys) {
+                    std::vector<uint32_t> wanted;
+                    for (uint32_t row = 0; row < keys.rows; ++row) {
+                      if (!label_column || keys.columns[*label_column].bytes(row) == label) wanted.push_back(row);
+                    }
+                    keys.keep(wanted);
+                    send_removals(keys);
+                  }};
+  pump.run(context_.attempt, whole_parts(feed));
+}
+
+void Target::read_keys() {
+  const RowKey key(input.shape.fields, key_columns_);
+  keys_.clear();
+  key_ends_.assign(1, 0);
+  for (size_t row = 0; row < gathered_.rows; ++row) {
+    key.append(gathered_, row, keys_);
+    key_ends_.push_back(keys_.size());
+  }
+}
+
+void Target::collapse() {
+  read_keys();
+  const size_t mask = std::bit_ceil(2 * gathered_.rows + 1) - 1;
+  std::vector<uint32_t> seen(mask + 1, UINT32_MAX), rows;
+  removals_.clear();
+  for (auto row = static_cast<uint32_t>(gathered_.rows); row-- > 0;) {
+    size_t slot = hash_bytes(key_of(row)) & mask;
+    while (seen[slot] != UINT32_MAX && key_of(seen[slot]) != key_of(row)) slot = (slot + 1) & mask;
+    if (seen[slot] != UINT32_MAX) continue;
+    seen[slot] = row;
+    (is_removal(gathered_.changes[row]) ? removals_ : rows).push_back(row);
+  }
+  std::ranges::reverse(rows);
+  std::ranges::reverse(removals_);
+  for (size_t row = 0; row < gathered_.rows; ++row) {
+    if (changes_key(row)) change_key(row);
+  }
+  conform_rows(rows);
+}
+
+// Deleting and inserting would lose what the table holds beyond our columns, or what refers to the row.
+void Target::change_key(size_t row) {
+  const bool has_more = is_referenced || plan().fields.size() < plan().table.fields.size();
+  if (!has_more || !owner_.sink.traits().transactions) return;
+  const Batch& keys = conform_keys(std::array{static_cast<uint32_t>(row), static_cast<uint32_t>(row + 1)});
+  if (keys.rows != 2) return;
+  const Schema& fields = key_binding_.plan.fields;
+  std::array<Names, 2> values;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    for (const size_t which : {0, 1}) values.at(which).push_back(value_string(fields[i].type, keys.columns[i], which));
+  }
+  owner_.sink.change_key(plan().table, fields, values[0], values[1]);
+}
+
+void Target::write_in_order() {
+  read_keys();
+  std::vector<uint32_t> rows;
+  std::unordered_set<std::string_view> seen;
+  removals_.clear();
+  const auto write_run = [&] {
+    conform_rows(rows);
+    write_removals();
+    write_rows();
+    rows.clear();
+    seen = {};
+  };
+  for (uint32_t row = 0; row < gathered_.rows; ++row) {
+    const bool moves = changes_key(row);
+    if (gathered_.changes[row] == Change::before_update && !moves) continue;
+    const bool removes = is_removal(gathered_.changes[row]);
+    if (moves || seen.contains(key_of(row)) || (removes && !rows.empty())) write_run();
+    if (moves) change_key(row);
+    seen.insert(key_of(row));
+    (removes ? removals_ : rows).push_back(row);
+  }
+  write_run();
+}
+
+// A row that is rejected must not leave its older version behind.
+void Target::conform_rows(std::span<const uint32_t> rows) {
+  Batch batch = pick(gathered_, input.shape.fields, all_columns(input.shape.fields), rows);
+  std::vector origins(std::from_range, rows);
+  Table shape{.fields = input.shape.fields, .key = names_of(key_shape_.fields)};
+  has_rows_ = apply_to_good_rows(
+      batch, [&] { conformer_->apply(batch); },
+      [&] {
+        drop_faulty(batch, origins, [&](const Fault& fault, uint32_t origin) {
+          context_.attempt.run.rejects.add({.step = input.step, .table = name.display(), .shape = shape}, batch, fault);
+          removals_.push_back(origin);
+        });
+      });
+}
+
+// A key that the table cannot hold is in none of its rows.
+Batch& Target::conform_keys(std::span<const uint32_t> rows) {
+  Batch keys = pick(gathered_, key_shape_.fields, key_columns_, rows);
+  std::vector origins(std::from_range, rows);
+  key_conformer_->written().rows = 0;
+  apply_to_good_rows(
+      keys, [&] { key_conformer_->apply(keys); }, [&] { drop_faulty(keys, origins, [](const Fault&, uint32_t) {}); });
+  return key_conformer_->written();
+}
+
+void Target::write_removals() {
+  if (!removals_.empty()) send_removals(conform_keys(std::exchange(removals_, {})));
+}
+
+void Target::send_removals(const Batch& keys) {
+  if (keys.rows == 0) return;
+  if (!remover_) {
+    WritePlan plan = key_binding_.plan;
+    plan.batch = owner_.sink.traits().batch;
+    // Its removals come after its rows, and must spare one whose key differs only in case.
+    for (const Field& field : plan.fields) {
+      if (is_referenced && field.type.kind == Kind::text) plan.exact_keys.push_back(field.name);
+    }
+    remover_ = owner_.sink.open_remover(plan);
+  }
+  remover_->write(keys, 0, keys.rows);
+  remover_->flush();
+  context_.attempt.run.progress.rows_written += static_cast<int64_t>(keys.rows);
+}
+
+void Target::write_rows() {
+  if (!std::exchange(has_rows_, false)) return;
+  if (!writer_) {
+    writer_.emplace(context_.attempt.run, owner_.sink, binding_, owner_.options.batch,
+                    Place{.step = input.step, .table = name.display(), .shape = binding_.written});
+  }
+  const Batch& rows = conformer_->written();
+  std::vector<uint32_t> refused;
+  writer_->on_set_aside = [&](size_t row) { refused.push_back(static_cast<uint32_t>(row)); };
+  writer_->write(rows);
+  writer_->flush();
+  std::vector<size_t> key;
+  for (const std::string& column : plan().key) key.push_back(require_field(plan().fields, column, "the target"));
+  if (!refused.empty()) send_removals(pick(rows, key_binding_.plan.fields, key, refused));
+}
+
+}  // namespace penstock::stream
