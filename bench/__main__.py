@@ -1,4 +1,3 @@
-import fcntl
 import os
 import re
 import signal
@@ -12,7 +11,7 @@ from .movers.penstock import Penstock, PlainCopy
 from .options import parse, selected_cases, selected_movers, takes_part
 from .results import Result
 from .runner import Runner
-from .servers import DATA_FOLDER
+from .servers import lock_data
 
 
 def main() -> int:
@@ -23,7 +22,7 @@ def main() -> int:
     setup = {"machine": _machine(), "repeats": str(options.repeats), "local_infile": options.local_infile, **versions}
     results: list[Result] = []
     with ExitStack() as stack:
-        _lock_data(stack)
+        lock_data(stack)
         runner = Runner(stack, options.output, local_infile=options.local_infile == "on", limit=options.limit)
         for case in cases:
             runner.prepare(case)
@@ -56,14 +55,6 @@ def _install(movers: list[Mover]) -> tuple[dict[str, str], dict[str, str]]:
             missing[mover.name] = f"not measured: {reason}"
             print(f"{mover.name}: {reason}", file=sys.stderr)
     return versions, missing
-
-
-def _lock_data(stack: ExitStack) -> None:
-    DATA_FOLDER.mkdir(parents=True, exist_ok=True)
-    try:
-        fcntl.flock(stack.enter_context((DATA_FOLDER / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        sys.exit(f"Another benchmark is using {DATA_FOLDER}.")
 
 
 def _machine() -> str:

@@ -1,9 +1,12 @@
 """The test harness's servers, tuned for bulk loads and with their data kept between runs."""
 
+import fcntl
 import shutil
 import signal
 import subprocess
+import sys
 from abc import abstractmethod
+from contextlib import ExitStack
 from typing import ClassVar, Self
 
 from harness.install import CACHE_HOME
@@ -12,6 +15,14 @@ from harness.servers import HOST, PASSWORD, USER, MySQL, PostgreSQL, Server
 from .cases import Engine
 
 DATA_FOLDER = CACHE_HOME / "penstock" / "bench-data"
+
+
+def lock_data(stack: ExitStack) -> None:
+    DATA_FOLDER.mkdir(parents=True, exist_ok=True)
+    try:
+        fcntl.flock(stack.enter_context((DATA_FOLDER / "lock").open("w")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        sys.exit(f"Another benchmark is using {DATA_FOLDER}.")
 
 
 class SqlError(Exception):

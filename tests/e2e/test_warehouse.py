@@ -219,6 +219,15 @@ def test_unfit_value_fails_the_run(penstock, source, target, kind, value, words)
 
 
 @every_warehouse
+def test_elements_of_an_array_are_checked(penstock, source, target):
+    source.create("t", "id INT PRIMARY KEY, v TEXT", [(1, "{1,-2}"), (2, "[]"), (3, None), (7042, "[3000000000]")])
+    target.create("t", "id INT, v ARRAY<INT>")
+    penstock.copy(source, target).failed("id=7042", "out of range")
+    penstock.copy(source, target, "--filter", "id < 9").succeeded(rows=3)
+    assert [(key, text and json.loads(text)) for key, text in target.rows()] == [(1, [1, -2]), (2, []), (3, None)]
+
+
+@every_warehouse
 def test_row_that_the_server_refuses_is_explained(penstock, source, target):
     source.create("t", PAIR, [(1, "a"), (7042, "b")])
     target.create("t", PAIR, [(2, "old")], below=100)

@@ -76,10 +76,13 @@ struct Description {
 void describe_in(Session& session, const std::string& space, std::span<const std::string> names,
                  std::vector<Table>& result) {
   const Syntax& syntax = session.syntax();
-  // The frontend narrows its search only by an equality.
   const std::string list = join_each(names, ", ", [&](const std::string& name) { return syntax.text(name); });
-  const std::string where = fmt::format(" WHERE TABLE_SCHEMA = {} AND TABLE_NAME {}", syntax.text(space),
-                                        names.size() == 1 ? "= " + list : "IN (" + list + ")");
+  std::string where = " WHERE TABLE_SCHEMA = " + syntax.text(space);
+  if (session.names_ignore_case()) {
+    where += fmt::format(" AND LOWER(TABLE_NAME) IN ({})", lower(list));
+  } else {  // the frontend narrows its search only by an equality
+    where += names.size() == 1 ? " AND TABLE_NAME = " + list : " AND TABLE_NAME IN (" + list + ")";
+  }
   std::map<std::string, Description> found;
   for (const TextRow& row : session.query(
            "SELECT TABLE_NAME, TABLE_TYPE, TABLE_ROWS, DATA_LENGTH, TABLE_COMMENT FROM information_schema.TABLES" +

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <random>
 
+#include "connectors/streamload/polling.h"
 #include "connectors/streamload/session.h"
 #include "core/back_off.h"
 
@@ -59,7 +60,8 @@ bool Loader::load(const TableName& table, const std::string& label, const Payloa
   std::optional<Error> doubt;  // why an earlier try may have committed
   for (size_t tries = 1;; ++tries) {
     try {
-      if (const auto visible = try_load(request, table.space, label, payload)) return *visible;
+      if (const auto visible = try_load(request, table.space, label, payload))
+        return *visible || becomes_visible(table.space, label);
       throw Error(ErrorKind::transient, "the server gave the load up");
     } catch (const Error& error) {
       // A refusal that comes before the label is looked at says nothing about the earlier try.
@@ -106,6 +108,16 @@ Error Loader::explained(const Verdict& verdict, http::Url backend, const Payload
   return Error(parts.kind, parts.message + ": " + reason).hint(parts.hint);
 }
 
+// The rows are safe by now. This is only so that whatever comes next finds them.
+bool Loader::becomes_visible(const std::string& space, const std::string& label) {
+  try {
+    return poll_until(watchdog_, watchdog_.timeout(), [&] { return state(space, label) != LabelState::committed; });
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    return false;
+  }
+}
+
 LabelState Loader::state(const std::string& space, const std::string& label) {
   const std::string path = fmt::format("/api/{}/get_load_state?label={}", http::percent_encode(space), label);
   for (size_t tries = 1;; ++tries) {
@@ -120,14 +132,24 @@ LabelState Loader::state(const std::string& space, const std::string& label) {
 }
 
 LabelState Loader::await(const std::string& space, const std::string& label, bool until_visible) {
-  const auto deadline = Watchdog::Clock::now() + kTimeoutsToWait * watchdog_.timeout();
-  for (size_t polls = 0;; ++polls) {
-    const LabelState now = state(space, label);
-    if (now != LabelState::running && (now != LabelState::committed || !until_visible)) return now;
-    if (Watchdog::Clock::now() > deadline)
-      throw Error(ErrorKind::transient, fmt::format("the load with the label {} has still not ended", label));
-    pause_for(watchdog_, back_off_time(std::min<size_t>(polls, 5), 50ms));
-  }
+  LabelState now = LabelState::running;
+  const bool ended = poll_until(watchdog_, kTimeoutsToWait * watchdog_.timeout(), [&] {
+    now = state(space, label);
+    return now != LabelState::running && (now != LabelState::committed || !until_visible);
+  });
+  if (!ended) throw Error(ErrorKind::transient, fmt::format("the load with the label {} has still not ended", label));
+  return now;
+}
+
+LoaderPool::Loan LoaderPool::borrow() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) idle_.push_back(&loaders_.emplace_back(endpoint_, watchdog_, zone_));
+  Loader* loader = idle_.back();
+  idle_.pop_back();
+  return {loader, [this](Loader* returned) {
+            const std::scoped_lock again(mutex_);
+            idle_.push_back(returned);
+          }};
 }
 
 }  // namespace penstock::streamload

@@ -160,7 +160,11 @@ bool has_odd_text(const Column& column, size_t begin, size_t end, Oddities& odd)
 RowEncoder::RowEncoder(const Schema& fields, std::span<const size_t> order, const Names& constants) {
   for (const size_t index : order) {
     const Type& type = fields[index].type;
-    cells_.push_back({.write = writer_for(type), .scale = type.scale, .kind = type.kind, .index = index});
+    cells_.push_back({.write = writer_for(type),
+                      .scale = type.scale,
+                      .kind = type.kind,
+                      .is_array = fields[index].native.name.starts_with("array"),
+                      .index = index});
   }
   for (const std::string& constant : constants) constants_ += constant + kFieldEnd;
 }
@@ -173,6 +177,7 @@ size_t RowEncoder::prepare(const Batch& batch, size_t begin, size_t end, Odditie
     cell.column = &column;
     if (column.layout() != Layout::bytes) continue;
     room += column.bytes(begin, end).size() * (cell.kind == Kind::binary ? 2 : 1);
+    odd.beyond_csv |= cell.is_array && column.bytes(begin, end).contains('\\');
     if (cell.kind == Kind::json) look_at_json(column, begin, end, odd);
     if (cell.kind == Kind::text || cell.kind == Kind::json)
       cell.write = has_odd_text(column, begin, end, odd) ? odd_text : plain_text;

@@ -23,6 +23,7 @@ class RowEncoder {
     const Column* column = nullptr;
     int scale = 0;
     Kind kind;
+    bool is_array;
     size_t index;
   };
 

@@ -70,6 +70,11 @@ std::optional<TextRows> Session::try_query(const std::string& sql) {
   }
 }
 
+bool Session::names_ignore_case() {
+  if (!names_ignore_case_) names_ignore_case_ = value("SELECT @@lower_case_table_names") != "0";
+  return *names_ignore_case_;
+}
+
 void Session::set(std::string_view assignment) { try_query(fmt::format("SET {}", assignment)); }
 
 }  // namespace penstock::streamload

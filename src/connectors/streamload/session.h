@@ -22,6 +22,7 @@ class Session : public SqlSession {
   std::optional<TextRows> try_query(const std::string& sql);
   // A variable that this release lacks is passed over.
   void set(std::string_view assignment);
+  bool names_ignore_case();  // those of tables
   mysql::Connection& connection() { return *connection_; }
   // While rows arrive, the server calls its session busy even if the link is dead, so it is not asked.
   void expect_steady_rows(bool steady) { *steady_ = steady; }
@@ -32,6 +33,7 @@ class Session : public SqlSession {
   const Product& product_;
   std::shared_ptr<std::atomic<bool>> steady_ = std::make_shared<std::atomic<bool>>(false);
   std::unique_ptr<mysql::Connection> connection_;
+  std::optional<bool> names_ignore_case_;
 };
 
 }  // namespace penstock::streamload

@@ -8,9 +8,9 @@
 #include "connectors/streamload/connector.h"
 #include "connectors/streamload/key_conflicts.h"
 #include "connectors/streamload/machine_lock.h"
+#include "connectors/streamload/polling.h"
 #include "connectors/streamload/types.h"
 #include "connectors/streamload/writer.h"
-#include "core/back_off.h"
 #include "core/strings.h"
 #include "core/value_text.h"
 #include "core/work_table.h"
@@ -19,7 +19,6 @@
 namespace penstock::streamload {
 namespace {
 
-using namespace std::chrono_literals;
 using Purpose = LoadingWriter::Purpose;
 
 constexpr BatchLimits kUsualBatch = {.rows = 2'000'000, .bytes = size_t{64} << 20};
@@ -55,7 +54,7 @@ Batch parse_rows(const Schema& fields, const std::vector<Names>& rows) {
 class WarehouseSink : public WithCatalog<SqlSink> {
  public:
   WarehouseSink(const Endpoint& endpoint, const SessionContext& context)
-      : WithCatalog(endpoint, context), zone_(session_.value("SELECT @@time_zone")) {}
+      : WithCatalog(endpoint, context), loaders_(endpoint_, context.watchdog, session_.value("SELECT @@time_zone")) {}
   WarehouseSink(const WarehouseSink&) = delete;
   WarehouseSink& operator=(const WarehouseSink&) = delete;
   // By now the journal has noted their outcomes.
@@ -74,7 +73,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   // Asking after a label shows whether the HTTP side can be reached and takes the account.
   void check_privileges(const WritePlan& plan, WriteMode /*mode*/, bool exists) override {
     if (exists) layout_for_rows(plan, session_.product(), false);
-    loader().state(plan.table.name.space, new_label());
+    loaders_.borrow()->state(plan.table.name.space, new_label());
   }
 
   void add_column(const TableName& table, const Field& field) override {
@@ -198,10 +197,10 @@ class WarehouseSink : public WithCatalog<SqlSink> {
     const OpenLabels open = labels(step->table);
     try {
       if (step->twin.empty()) {
-        loader().load(step->table, step->label, Payload(*held->format, held->rows),
-                      [&] { open.add_receipt(step->label); });
+        loaders_.borrow()->load(step->table, step->label, Payload(*held->format, held->rows),
+                                [&] { open.add_receipt(step->label); });
       } else {
-        open.settle(loader());
+        open.settle(*loaders_.borrow());
         held ? open.add_receipt(step->label) : open.add(step->label);
         session_.query(insert_);
         open.remove(step->label);
@@ -218,9 +217,9 @@ class WarehouseSink : public WithCatalog<SqlSink> {
     if (stored.empty()) return true;
     const Receipt receipt = Receipt::decode(stored);
     // An INSERT that is still on its way must not be able to start once we have been told that it has not.
-    if (!receipt.twin.empty() && loader().state(receipt.table.space, receipt.label) == LabelState::unknown)
+    if (!receipt.twin.empty() && loaders_.borrow()->state(receipt.table.space, receipt.label) == LabelState::unknown)
       drop({receipt.table.space, receipt.twin});
-    const std::optional<bool> outcome = labels(receipt.table).was_committed(loader(), receipt.label);
+    const std::optional<bool> outcome = labels(receipt.table).was_committed(*loaders_.borrow(), receipt.label);
     if (outcome) answered_.push_back(receipt);
     return outcome;
   }
@@ -231,12 +230,11 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   ServerFacts server_facts() override { return {.backends = live_backends()}; }
   [[nodiscard]] std::string name(const TableName& table) const { return session_.syntax().name(table); }
   [[nodiscard]] OpenLabels labels(const TableName& table) const { return {context_, endpoint_, table}; }
-  Loader& loader() { return loader_ ? *loader_ : loader_.emplace(endpoint_, context_.watchdog, zone_); }
 
   std::unique_ptr<Writer> writer(RowLayout layout, Purpose purpose, const WritePlan& plan) {
     const BatchLimits limits = {.rows = plan.batch.rows != 0 ? plan.batch.rows : kUsualBatch.rows,
                                 .bytes = plan.batch.bytes != 0 ? plan.batch.bytes : kUsualBatch.bytes};
-    return std::make_unique<LoadingWriter>(WriterContext{endpoint_, context_, session_, zone_, held_},
+    return std::make_unique<LoadingWriter>(WriterContext{endpoint_, context_, session_, loaders_, held_},
                                            std::move(layout), purpose, limits, plan.keys_repeat);
   }
 
@@ -265,16 +263,10 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   }
 
   bool eventually(const std::function<bool()>& is_so) {
-    const auto deadline = Watchdog::Clock::now() + context_.watchdog.timeout();
-    for (size_t polls = 0; !is_so(); ++polls) {
-      if (Watchdog::Clock::now() > deadline) return false;
-      pause_for(context_.watchdog, back_off_time(std::min<size_t>(polls, 5), 50ms));
-    }
-    return true;
+    return poll_until(context_.watchdog, context_.watchdog.timeout(), is_so);
   }
 
-  std::string zone_;
-  std::optional<Loader> loader_;
+  LoaderPool loaders_;
   std::map<std::string, MachineLock> locks_;
   std::optional<HeldRows> held_;
   std::optional<Receipt> step_;

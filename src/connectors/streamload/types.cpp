@@ -22,6 +22,13 @@ void set_temporal(Field& field, Kind kind, int digits) {
   field.limits.max = days_from_civil({.year = 10'000, .month = 1, .day = 1}) * unit - 1;
 }
 
+// The engine then checks each element, which the server would round or make NULL.
+void set_element(Field& field, const Field& element) {
+  if (!is_numeric(element.type.kind) && (element.type.kind != Kind::text || element.native.name.contains('<'))) return;
+  field.nesting = Nesting::json_array;
+  field.members = {element};
+}
+
 std::string result_type(const MYSQL_FIELD& wire) {
   switch (wire.type) {
     case MYSQL_TYPE_TINY:
@@ -87,6 +94,7 @@ Field field_from_catalog(std::string name, std::string_view column_type, const P
     field.limits.json_as_doubles = base != "array";
     field.limits.json_repeated_keys = false;
     field.limits.json_unchecked = true;
+    if (rest.starts_with('<')) set_element(field, field_from_catalog("", rest.substr(1, rest.size() - 2), product));
   } else {  // the other types travel as the server spells them
     field.type = Type::text(base.ends_with("char") ? std::max(size, 0) : 0);
     field.limits.max_bytes = field.type.length;

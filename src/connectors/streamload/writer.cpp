@@ -23,13 +23,7 @@ LoadingWriter::LoadingWriter(WriterContext context, RowLayout layout, Purpose pu
       limits_(limits),
       collapses_(purpose == Purpose::upsert && keys_repeat),
       open_labels_(context_.session_context, context_.endpoint, layout_.format.table) {
-  if (purpose_ != Purpose::insert) open_labels_.settle(loader(0));
-}
-
-Loader& LoadingWriter::loader(size_t index) {
-  while (loaders_.size() <= index)
-    loaders_.emplace_back(context_.endpoint, context_.session_context.watchdog, context_.zone);
-  return loaders_[index];
+  if (purpose_ != Purpose::insert) open_labels_.settle(*context_.loaders.borrow());
 }
 
 void LoadingWriter::write(const Batch& batch, size_t begin, size_t end) {
@@ -44,6 +38,9 @@ void LoadingWriter::write(const Batch& batch, size_t begin, size_t end) {
 void LoadingWriter::flush() {
   if (filling_.count > 0) dispatch(std::launch::deferred);
   wait();
+  // A stream keeps a writer open for each of its tables.
+  filling_ = {};
+  sending_ = {};
 }
 
 // Takes all the rows or, if one has a key that the table has, none.
@@ -76,26 +73,27 @@ void LoadingWriter::wait() {
 }
 
 void LoadingWriter::send_batch() {
-  if (!collapses_) return send(sending_, loader(0));
+  if (!collapses_) return send(sending_);
   const size_t wanted = std::clamp<size_t>(sending_.body.size() / kSmallestShare, 1, kMostShares);
   const std::vector<Rows> shares = last_of_each_key(sending_, layout_.format.key_fields, wanted);
   std::vector<std::future<void>> loads;
   for (size_t i = 0; i < shares.size(); ++i) {
     loads.push_back(std::async(i == 0 ? std::launch::deferred : std::launch::async, &LoadingWriter::send, this,
-                               std::cref(shares[i]), std::ref(loader(i))));
+                               std::cref(shares[i])));
   }
   for (auto& each : loads) each.get();
 }
 
-void LoadingWriter::send(const Rows& rows, Loader& loader) {
+void LoadingWriter::send(const Rows& rows) {
+  const LoaderPool::Loan loader = context_.loaders.borrow();
   const TableName& table = layout_.format.table;
   const std::string label = new_label();
   const bool order_matters = purpose_ != Purpose::insert;
-  const bool visible = loader.load(table, label, Payload(layout_.format, rows), [&] {
+  const bool visible = loader->load(table, label, Payload(layout_.format, rows), [&] {
     if (order_matters) open_labels_.add(label);
   });
   if (order_matters) open_labels_.remove(label);
-  if (!visible && is_twin(table.name)) loader.await(table.space, label, true);  // its rows are about to be read
+  if (!visible && is_twin(table.name)) loader->await(table.space, label, true);  // its rows are about to be read
 }
 
 }  // namespace penstock::streamload

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <future>
 
 #include "connectors/streamload/layout.h"
@@ -21,7 +20,7 @@ struct WriterContext {
   const Endpoint& endpoint;
   const SessionContext& session_context;
   Session& session;
-  std::string zone;
+  LoaderPool& loaders;
   std::optional<HeldRows>& held;  // while it is set, inserts go there
 };
 
@@ -40,8 +39,7 @@ class LoadingWriter : public Writer {
   void dispatch(std::launch when);
   void wait();
   void send_batch();
-  void send(const Rows& rows, Loader& loader);
-  Loader& loader(size_t index);
+  void send(const Rows& rows);
 
   WriterContext context_;
   RowLayout layout_;
@@ -49,7 +47,6 @@ class LoadingWriter : public Writer {
   BatchLimits limits_;
   bool collapses_;
   OpenLabels open_labels_;
-  std::deque<Loader> loaders_;
   Rows filling_, sending_;
   std::future<void> under_way_;  // last, so that it ends before what it uses
 };

@@ -45,6 +45,7 @@ class Cluster:
     def __init__(self, product: str, mysql_url: str) -> None:
         self.starrocks = product == "starrocks"
         self.version = "3.3.9-abc1234"
+        self.names_ignore_case = False  # it only says so: tables are still found by their exact names
         self.account = urlsplit(mysql_url)
         self.tables: dict[TableName, Table] = {}
         self.labels: dict[str, str] = {}

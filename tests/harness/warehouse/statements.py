@@ -42,6 +42,7 @@ class Statements(MySQLProxy):
             r"((?:INSERT INTO \S+ VALUES|DELETE FROM|TRUNCATE TABLE) .*)": str,
             r"SET (\w+) = \w+": self._set,
             r"SHOW BACKENDS": lambda: _select("Id Alive Leaving", [(1, "true", "false"), (2, "false", "false")]),
+            r"SELECT @@lower_case_table_names": lambda: f"SELECT {int(cluster.names_ignore_case)}",
             r"SELECT @@time_zone": lambda: "SELECT 'Asia/Shanghai'",
             rf"SHOW CREATE TABLE {_QUALIFIED}": self._show,
             rf"CREATE TABLE {_QUALIFIED} LIKE {_QUALIFIED}": self._create_like,
