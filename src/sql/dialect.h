@@ -14,9 +14,13 @@ enum class Protocol : uint8_t {
   postgres,
   duckdb,
   streamload,  // MySQL's for statements, and HTTP for rows
-  gauss,       // PostgreSQL 9.2's, with a login of its own
+  gauss,       // PostgreSQL 9.2's, with rows as text
   milvus,      // gRPC, and no SQL
+  odbc,        // whatever the vendor's driver speaks
+  tablestore,  // HTTP, and no SQL
 };
+
+struct Spelling;
 
 // A product, as data. Products that share a protocol share a connector.
 struct Dialect {
@@ -28,6 +32,11 @@ struct Dialect {
   // A sharding proxy: no prepared statements, locks, snapshots, LOAD DATA, upsert clause or renames, and any SET
   // may be refused.
   bool plain_sql = false;
+  bool transactions = true;
+  bool drops_duplicate_keys = false;   // INSERT passes over a row whose key is there already, without an error
+  bool ddl_is_local = false;           // DDL works only in the session's own database, and does not name it
+  bool own_login = false;              // openGauss's, which needs its own version of the protocol
+  const Spelling* spelling = nullptr;  // for Protocol::odbc
 };
 
 std::span<const Dialect> dialects();
@@ -35,8 +44,9 @@ const Dialect* find_dialect(std::string_view system);
 
 // How names and text are spelled in one session.
 struct Syntax {
-  Protocol protocol;               // mysql, postgres or duckdb: whose SQL it is
-  bool backslash_escapes = false;  // in ordinary string literals
+  Protocol protocol;                   // mysql, postgres, duckdb or odbc: whose SQL it is
+  bool backslash_escapes = false;      // in ordinary string literals
+  const Spelling* spelling = nullptr;  // for odbc
 
   [[nodiscard]] std::string name(std::string_view identifier) const;
   [[nodiscard]] std::string name(const TableName& table) const;

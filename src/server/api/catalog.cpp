@@ -34,8 +34,7 @@ Names systems_named(std::string_view list) {
   for (const std::string_view word : split(list, ' ')) {
     if (word != "database" && word != "sql") systems.emplace_back(word);
     for (const Dialect& dialect : dialects()) {
-      if (word == "database" || (word == "sql" && dialect.protocol != Protocol::milvus))
-        systems.emplace_back(dialect.system);
+      if (word == "database" || (word == "sql" && !dialect.tables.empty())) systems.emplace_back(dialect.system);
     }
   }
   return systems;
@@ -64,7 +63,8 @@ Json options_json(const std::vector<Option>& options) {
 }
 
 Json system_json(const std::string& system, std::string_view title, const Dialect* dialect) {
-  constexpr const char* kProtocols[] = {"mysql", "postgres", "duckdb", "streamload", "gauss", "milvus"};
+  constexpr const char* kProtocols[] = {"mysql", "postgres", "duckdb", "streamload",
+                                        "gauss", "milvus",   "odbc",   "tablestore"};
   const bool is_database = dialect != nullptr, has_address = kind_of(system) == "database";
   Names options = has_address ? url_option_names(*dialect) : Names();
   std::erase_if(options, [](const std::string& name) { return name.starts_with("ssl") && name != "sslmode"; });
