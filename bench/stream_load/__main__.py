@@ -1,8 +1,8 @@
 """Times the encoding of `narrow` for Stream Load, and a load into a backend that discards beside only reading."""
 
 import argparse
-import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -48,8 +48,7 @@ def timed(command: list[str], pids: list[int], case: Case) -> Usage:
     with tempfile.TemporaryDirectory(prefix="penstock-bench-") as scratch:
         log = Path(scratch, "log")
         usage = measure(command, {"HOME": scratch}, Path(scratch), log, pids, LIMIT_SECONDS)
-        summary = json.loads(log.read_text())
-    rows = summary["rows_written"] if isinstance(summary, dict) else summary
+        [rows] = map(int, re.findall(r'"rows_written": ?(\d+)', log.read_text()))
     if rows != case.rows:
         raise SystemExit(f"{command[0]} handled {rows:,} rows of {case.rows:,}")
     return usage

@@ -1,5 +1,5 @@
 // The native parts of the Stream Load benchmark:
-//   read URL TABLE LANES   reads the table as a copy would, drops the rows, and prints their number
+//   read URL TABLE LANES   reads the table and counts its rows as a copy would, but drops them
 //   encode URL TABLE       prints the microseconds of CPU that encoding a row takes
 //   discard                prints a loopback port, and there plays a backend that only counts rows
 #include <netinet/in.h>
@@ -131,6 +131,6 @@ int main(int count, char** values) {
   std::atomic<size_t> rows = 0;
   read_table(arguments.at(1), arguments.at(2), to_integer(arguments.at(3)),
              [&](const Scan& /*scan*/, const Batch& batch) { rows += batch.rows; });
-  fmt::println("{}", rows.load());
+  fmt::println(R"({{"rows_written": {}}})", rows.load());
   return 0;
 }

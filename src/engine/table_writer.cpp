@@ -72,15 +72,21 @@ void TableWriter::write(const Batch& batch) {
       pending_bytes_ += bytes;
       // The keys kept for error messages must not outgrow the budget, whatever the pipeline's batch size.
       const bool is_full = pending_rows_ >= limits_.rows || pending_bytes_ >= limits_.bytes;
-      if ((is_full && closes_batches_) || keys_.bytes(0, keys_.rows) > run_.settings.memory / 64) flush();
+      if ((is_full && closes_batches_) || keys_.bytes(0, keys_.rows) > run_.settings.memory / 64) close_batch();
     }
     begin = end;
   }
 }
 
 void TableWriter::flush() {
+  close_batch();
+  gathered_earlier_ = 0;
+}
+
+void TableWriter::close_batch() {
   if (gathered_.rows > 0) {
     write_or_set_aside(gathered_, 0, gathered_.rows);
+    gathered_earlier_ += gathered_.rows;
     gathered_.reset(binding_.plan.fields, {});
   }
   naming_key([&] { writer_->flush(); });
@@ -122,7 +128,7 @@ void TableWriter::write_or_set_aside(const Batch& batch, size_t begin, size_t en
       if (end - begin == 1) {
         run_.rejects.add(place_, batch,
                          {.row = begin, .column = error.parts().column, .reason = error.parts().message});
-        if (on_set_aside) on_set_aside(begin);
+        if (on_set_aside) on_set_aside(gathered_earlier_ + begin);
         return;
       }
       const size_t named = error.parts().row.value_or(SIZE_MAX);

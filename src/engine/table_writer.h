@@ -16,13 +16,15 @@ class TableWriter {
   [[nodiscard]] int64_t rows_written() const { return rows_written_; }
   [[nodiscard]] size_t bytes_written() const { return bytes_written_; }
 
-  std::function<void(size_t row)> on_set_aside;  // optional
+  // Optional, for a caller that flushes after each batch.
+  std::function<void(size_t row)> on_set_aside;
 
  private:
   std::unique_ptr<Writer> open();
   [[nodiscard]] size_t end_of_slice(const Batch& batch, size_t begin) const;
   void remember_keys(const Batch& batch, size_t begin, size_t end);
   void write_or_set_aside(const Batch& batch, size_t begin, size_t end);
+  void close_batch();
   void count(size_t rows);
   template <typename Work>
   void naming_key(Work work);
@@ -37,8 +39,9 @@ class TableWriter {
   std::unique_ptr<Writer> writer_;
   Table key_shape_;
   std::vector<size_t> key_columns_;
-  Batch keys_;      // of the rows since the last flush
-  Batch gathered_;  // rows that may have to be sent again, where each flush is a costly load of its own
+  Batch keys_;                   // of the rows since the last flush
+  Batch gathered_;               // rows that may have to be sent again, where each flush is a costly load of its own
+  size_t gathered_earlier_ = 0;  // rows that have passed through gathered_ since the last flush()
   size_t pending_rows_ = 0, pending_bytes_ = 0, bytes_written_ = 0;
   int64_t rows_written_ = 0;
 };

@@ -11,19 +11,19 @@ namespace {
 constexpr size_t kValuesPerList = 5000;
 constexpr size_t kTermsPerCondition = 200;
 
-void refuse_if_found(Session& session, const Names& key, const std::string& sql) {
+std::optional<std::string> first_key(Session& session, const Names& key, const std::string& sql) {
   TextRows found;
   try {
     found = session.query(sql + " LIMIT 1");
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::denied) throw;
     throw Error(error.kind(), error.parts().message)
-        .hint("an insert reads the table to keep its rows from being overwritten: grant SELECT, or use mode upsert");
+        .hint("grant SELECT: the table is searched for keys, as an insert must overwrite no row");
   }
-  if (found.empty()) return;
+  if (found.empty()) return std::nullopt;
   Names parts;
   for (size_t i = 0; i < key.size(); ++i) parts.push_back(key[i] + "=" + printable(found[0][i].value_or("NULL")));
-  throw Error(ErrorKind::data, "the table already has a row with this key").key(join(parts)).hint(kDuplicateKeyHint);
+  return join(parts);
 }
 
 std::string literal(const Syntax& syntax, const Field& field, std::string_view encoded) {
@@ -41,7 +41,7 @@ bool may_have_rows(Session& session, const TableName& table) {
   return !found || !found->empty();
 }
 
-void refuse_known_keys(Session& session, const RowFormat& format, std::string_view rows) {
+std::optional<std::string> find_known_key(Session& session, const RowFormat& format, std::string_view rows) {
   const Syntax& syntax = session.syntax();
   const Schema fields(format.fields.begin(), format.fields.begin() + format.key_fields);
   const Names key = names_of(fields);
@@ -57,12 +57,15 @@ void refuse_known_keys(Session& session, const RowFormat& format, std::string_vi
     }
     const std::string condition =
         is_list ? fmt::format("{} IN ({})", syntax.names(key), join(terms)) : join(terms, " OR ");
-    refuse_if_found(session, key,
-                    fmt::format("SELECT {} FROM {} WHERE {}", syntax.names(key), syntax.name(format.table), condition));
+    auto found =
+        first_key(session, key,
+                  fmt::format("SELECT {} FROM {} WHERE {}", syntax.names(key), syntax.name(format.table), condition));
+    if (found) return found;
   }
+  return std::nullopt;
 }
 
-void refuse_known_keys(Session& session, const Table& table, const TableName& twin) {
+std::optional<std::string> find_known_key(Session& session, const Table& table, const TableName& twin) {
   const Syntax& syntax = session.syntax();
   const std::string columns =
       join_each(table.key, ", ", [&](const std::string& name) { return "t." + syntax.name(name); });
@@ -70,9 +73,13 @@ void refuse_known_keys(Session& session, const Table& table, const TableName& tw
     return fmt::format("t.{0} {1} w.{0}", syntax.name(name),
                        equality(table.fields[require_field(table.fields, name, "the table")]));
   });
-  refuse_if_found(
+  return first_key(
       session, table.key,
       fmt::format("SELECT {} FROM {} t JOIN {} w ON {}", columns, syntax.name(table.name), syntax.name(twin), match));
+}
+
+void refuse_known_key(const std::optional<std::string>& key) {
+  if (key) throw Error(ErrorKind::data, "the table already has a row with this key").key(*key).hint(kDuplicateKeyHint);
 }
 
 }  // namespace penstock::streamload

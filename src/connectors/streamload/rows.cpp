@@ -14,12 +14,26 @@ std::string_view key_of(std::string_view row, size_t key_fields) {
   return row.substr(0, row.size() - rest.size());
 }
 
+void add_line(Rows& rows, std::string_view line) {
+  rows.body.tail().append(line);
+  rows.body.tail().push(kRowEnd);
+  ++rows.count;
+}
+
 }  // namespace
 
 std::string literal_text(std::string_view field) {
   std::string text(field);
   std::ranges::transform(text, text.begin(), literal_byte);
   return text;
+}
+
+std::array<Rows, 2> halves(const Rows& rows) {
+  std::array<Rows, 2> both = {Rows{.odd = rows.odd}, Rows{.odd = rows.odd}};
+  std::string_view rest = rows.body.tail().view();
+  for (size_t row = 0; row < rows.count; ++row)
+    add_line(both.at(row < rows.count / 2 ? 0 : 1), take_until(rest, kRowEnd));
+  return both;
 }
 
 std::vector<Rows> last_of_each_key(const Rows& rows, size_t key_fields, size_t parts) {
@@ -42,9 +56,7 @@ std::vector<Rows> last_of_each_key(const Rows& rows, size_t key_fields, size_t p
   for (const auto& line : lines) {
     if (!line) continue;
     if (dealt.empty() || dealt.back().body.size() >= share) dealt.push_back({.odd = rows.odd});
-    dealt.back().body.tail().append(*line);
-    dealt.back().body.tail().push(kRowEnd);
-    ++dealt.back().count;
+    add_line(dealt.back(), *line);
   }
   return dealt;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -57,6 +58,8 @@ inline std::string_view take_until(std::string_view& text, char end) {
 }
 
 std::string literal_text(std::string_view field);
+
+std::array<Rows, 2> halves(const Rows& rows);
 
 // The last row of each key, which is the first `key_fields` fields, dealt out into `parts` loads or fewer.
 std::vector<Rows> last_of_each_key(const Rows& rows, size_t key_fields, size_t parts);

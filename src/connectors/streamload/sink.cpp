@@ -139,7 +139,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
     const Product& product = session_.product();
     const bool replaces = mode == WriteMode::replace;
     if (!replaces && layout_for_rows(plan, product, false).format.key_fields != 0)
-      refuse_known_keys(session_, plan.table, work);
+      refuse_known_key(find_known_key(session_, plan.table, work));
     session_.set(fmt::format("insert_timeout = {}", kLongestTimeoutSeconds));
     for (const char* setting :
          {"enable_insert_strict = true", "group_commit = off_mode", "enable_unique_key_partial_update = false"})

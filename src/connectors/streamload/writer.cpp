@@ -55,7 +55,7 @@ void LoadingWriter::hold(const Batch& batch, size_t begin, size_t end) {
   if (held.checks_keys) {
     sending_.clear();
     layout_.encoder.encode(batch, begin, end, sending_);
-    refuse_known_keys(context_.session, format, sending_.body.tail().view());
+    refuse_known_key(find_known_key(context_.session, format, sending_.body.tail().view()));
   }
   layout_.encoder.encode(batch, begin, end, held.rows);
   held.rows.body.spill_past(kHeldInMemory);
@@ -65,7 +65,8 @@ void LoadingWriter::dispatch(std::launch when) {
   wait();
   std::swap(filling_, sending_);
   filling_.clear();
-  under_way_ = std::async(when, [this] { send_batch(); });
+  // Deletes may need the session, which is not for another thread.
+  under_way_ = std::async(purpose_ == Purpose::remove ? std::launch::deferred : when, [this] { send_batch(); });
 }
 
 void LoadingWriter::wait() {
@@ -73,6 +74,7 @@ void LoadingWriter::wait() {
 }
 
 void LoadingWriter::send_batch() {
+  if (purpose_ == Purpose::remove) return send_deletes(sending_);
   if (!collapses_) return send(sending_);
   const size_t wanted = std::clamp<size_t>(sending_.body.size() / kSmallestShare, 1, kMostShares);
   const std::vector<Rows> shares = last_of_each_key(sending_, layout_.format.key_fields, wanted);
@@ -82,6 +84,19 @@ void LoadingWriter::send_batch() {
                                std::cref(shares[i])));
   }
   for (auto& each : loads) each.get();
+}
+
+// The server also refuses to delete a key that the table could never hold, such as one without a partition.
+void LoadingWriter::send_deletes(const Rows& rows) {
+  try {
+    send(rows);
+  } catch (Error& error) {
+    if (error.kind() != ErrorKind::data) throw;
+    const auto key = find_known_key(context_.session, layout_.format, rows.body.tail().view());
+    if (!key) return;
+    if (rows.count == 1) throw error.key(*key);
+    for (const Rows& half : halves(rows)) send_deletes(half);
+  }
 }
 
 void LoadingWriter::send(const Rows& rows) {

@@ -39,6 +39,7 @@ class LoadingWriter : public Writer {
   void dispatch(std::launch when);
   void wait();
   void send_batch();
+  void send_deletes(const Rows& rows);
   void send(const Rows& rows);
 
   WriterContext context_;
