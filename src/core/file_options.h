@@ -42,6 +42,7 @@ struct FileOptions {
   std::optional<bool> header;
   size_t skip_rows = 0;
   std::string null_text;
+  bool empty_is_null = true;  // in a text column, and without quotes
   bool decimal_comma = false;
 
   // Parquet
@@ -60,6 +61,9 @@ struct FileOutputOptions {
   std::string delimiter;  // empty: a comma, or a tab in a .tsv file
   bool header = true;
   bool for_spreadsheet = false;
+  bool quotes = true;  // if not, a value that would need them is a bad row
+  std::string null_text, date_format;
+  std::string encoding;  // empty: UTF-8
 };
 
 }  // namespace penstock

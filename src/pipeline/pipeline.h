@@ -78,6 +78,7 @@ enum class InvalidDates : uint8_t { reject, null };
 enum class EmptyStrings : uint8_t { reject, null };
 enum class NulBytes : uint8_t { reject, strip, replace };
 
+enum class IfNoKey : uint8_t { fail, insert };
 enum class Changes : uint8_t { apply, append };
 
 struct OutputStep {
@@ -87,6 +88,8 @@ struct OutputStep {
   std::optional<TableName> table;  // none: each source table goes to one of its own name. `space` may be empty
   WriteMode mode = WriteMode::insert;
   Names key;
+  IfNoKey if_no_key = IfNoKey::fail;
+  std::string time_zone;  // of times that have none; empty for UTC
   Mapping mapping;
   std::vector<FieldSpec> fields;  // the target fields to write, in this order; empty for all
   BatchLimits batch;              // 0: the target's default

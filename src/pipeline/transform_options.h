@@ -30,6 +30,7 @@ struct SelectStep {
   Names keep, drop;
   NamedTexts rename;  // old name, new name
   std::vector<std::pair<std::string, Type>> cast;
+  bool numbered = false;  // the input's fields are first named column_1, column_2 and so on
 };
 
 struct UnionStep {};
