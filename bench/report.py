@@ -33,10 +33,10 @@ def markdown(setup: dict[str, str], results: list[Result]) -> str:
     sections = ["\n".join(f"- {name}: {value}" for name, value in setup.items())]
     for title, group in _grouped(results, lambda result: str(result.case)).items():
         columns = tuple(heading.format(_baseline(group[0].case).capitalize()) for heading in _HEADINGS)
-        sections.append(f"## {title}\n\n{_table(columns, [_row(result, group) for result in group])}")
+        sections.append(f"## {title}\n\n{table(columns, [_row(result, group) for result in group])}")
     if growth := _memory_growth(results):
         headings = ("Case", "Mover", "Rows", "Peak MB", "Rows", "Peak MB", "Growth")
-        sections.append(f"## Memory by size\n\n{_table(headings, growth)}")
+        sections.append(f"## Memory by size\n\n{table(headings, growth)}")
     return "\n\n".join(sections) + "\n"
 
 
@@ -108,6 +108,6 @@ def _grouped(results: list[Result], key: Callable[[Result], str]) -> dict[str, l
     return groups
 
 
-def _table(headings: tuple[str, ...], rows: list[list[str]]) -> str:
+def table(headings: tuple[str, ...], rows: list[list[str]]) -> str:
     lines: list[Iterable[str]] = [headings, ["---"] * len(headings), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)

@@ -17,6 +17,27 @@ from .results import Result
 from .servers import SERVER_TYPES, KeptServer, SqlError
 
 
+def closed_proxy(stack: ExitStack) -> str:
+    """Movers get a proxy that refuses every connection, so that update checks stay on this machine."""
+    unlistening = stack.enter_context(socket.socket())
+    unlistening.bind((HOST, 0))
+    return f"http://{HOST}:{unlistening.getsockname()[1]}"
+
+
+def mover_environment(scratch: Path, proxy: str) -> dict[str, str]:
+    return {
+        "PATH": os.defpath,
+        "HOME": str(scratch),
+        "TMPDIR": str(scratch),
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "HTTP_PROXY": proxy,
+        "HTTPS_PROXY": proxy,
+        "MYSQL_PWD": PASSWORD,
+        "PGPASSWORD": PASSWORD,
+    }
+
+
 class Runner:
     """Starts each server when a case first needs it. Closing `stack` stops them."""
 
@@ -24,9 +45,7 @@ class Runner:
         self._stack, self._logs, self._local_infile, self._limit = stack, logs, local_infile, limit
         self._source = cache(self._start_source)
         self._target = cache(self._start_target)
-        # Movers get a proxy that refuses every connection, so that update checks stay on this machine.
-        self._closed_proxy = stack.enter_context(socket.socket())
-        self._closed_proxy.bind((HOST, 0))
+        self._proxy = closed_proxy(stack)
 
     def prepare(self, case: Case) -> tables.Checksum:
         """Generates whatever the case reads, and returns the checksum of the rows that must arrive."""
@@ -46,7 +65,7 @@ class Runner:
                 launch = mover.launch(job)
                 sources = self._warm_sources(job)
                 tables.prepare_target(target, case)
-                environment = self._environment(job) | launch.environment
+                environment = mover_environment(job.scratch, self._proxy) | launch.environment
                 servers = [server.pid for server in (*sources, target)]
                 if launch.before:
                     measure(launch.before, environment, job.scratch, log, servers, self._limit)
@@ -85,20 +104,6 @@ class Runner:
         for server, case in sources:
             tables.warm_source(server, case)
         return [server for server, _ in sources]
-
-    def _environment(self, job: Job) -> dict[str, str]:
-        proxy = f"http://{HOST}:{self._closed_proxy.getsockname()[1]}"
-        return {
-            "PATH": os.defpath,
-            "HOME": str(job.scratch),
-            "TMPDIR": str(job.scratch),
-            "LANG": "C.UTF-8",
-            "TZ": "UTC",
-            "HTTP_PROXY": proxy,
-            "HTTPS_PROXY": proxy,
-            "MYSQL_PWD": PASSWORD,
-            "PGPASSWORD": PASSWORD,
-        }
 
     def _start_source(self, engine: Engine) -> KeptServer:
         return self._stack.enter_context(SERVER_TYPES[engine]("source"))

@@ -13,6 +13,7 @@ from harness.goldendb import SETTINGS, GoldenDB  # noqa: E402
 from harness.servers import SERVERS  # noqa: E402
 from harness.warehouse import Warehouse  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
+from support.following import Replica  # noqa: E402
 from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.serving import Project  # noqa: E402
@@ -132,3 +133,8 @@ def target(request, new_database):
 def steps(request, penstock, new_database):
     """Between two DuckDB files, unless the test names a pair of systems."""
     return Steps(penstock, *map(new_database, getattr(request, "param", ("duckdb", "duckdb"))))
+
+
+@pytest.fixture
+def replica(penstock, source, target):
+    return Replica(penstock, source, target)
