@@ -4,6 +4,7 @@
 
 #include "connectors/binlog/connector.h"
 #include "connectors/duckdb/connector.h"
+#include "connectors/gauss/connector.h"
 #include "connectors/mysql/connector.h"
 #include "connectors/pgoutput/connector.h"
 #include "connectors/postgres/connector.h"
@@ -29,7 +30,7 @@ Connector connector_for(const Endpoint& endpoint) {
     case Protocol::streamload:
       return {streamload::open_source, streamload::open_sink};
     case Protocol::gauss:
-      throw Error(ErrorKind::invalid, "connecting to " + endpoint.system + " is not supported yet");
+      return {gauss::open_source, gauss::open_sink};
   }
   std::unreachable();
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/calendar.h"
+#include "core/escape.h"
 #include "core/number_text.h"
 #include "core/value_text.h"
 #include "core/vectors.h"
@@ -95,6 +96,14 @@ struct Cast {
     });
   }
 
+  void binary_to_hex() const {
+    each([this](size_t row) -> const char* {
+      append_hex(in.bytes(row), out.heap());
+      out.end_bytes(row);
+      return nullptr;
+    });
+  }
+
   void uuid_to_binary() const {
     each([this](size_t row) -> const char* {
       const auto uuid = in.get<Uuid>(row);
@@ -163,6 +172,8 @@ void cast_column(const Type& from, const Column& in, size_t rows, const Field& t
     cast.binary_to_uuid();
   } else if (is(Kind::binary, Kind::vector)) {
     cast.binary_to_vector();
+  } else if (is(Kind::binary, Kind::text) && to.limits.binary_as_hex) {
+    cast.binary_to_hex();
   } else if (is(Kind::uuid, Kind::binary)) {
     cast.uuid_to_binary();
   } else if (to.limits.bit_string != 0 && from.bits != 0) {

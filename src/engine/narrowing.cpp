@@ -40,6 +40,8 @@ const char* to_float(const Field& from, const Field& to) {
 
 const char* to_string_type(const Field& from, const Field& to) {
   if (!to.type.labels.empty()) return from.type.labels == to.type.labels ? nullptr : "not be one of the labels";
+  if (from.type.kind == Kind::binary && to.limits.binary_as_hex)
+    return to.type.length != 0 && (from.type.length == 0 || to.type.length < 2 * from.type.length) ? kCut : nullptr;
   if (from.type.kind != to.type.kind && (to.type.kind == Kind::json || from.type.kind == Kind::binary))
     return kUnreadable;
   constexpr int64_t kLongestPrinted = 70;

@@ -240,6 +240,7 @@ constexpr std::array kRules = {
                .grammar = Grammar::postgres,
                .types = &kDuckdbTypes,
                .names_ignore_case = true,
+               .never_keys = "interval",
                .builds_key_later = true,
                .creates_space = true,
                .has_properties = false},

@@ -14,6 +14,7 @@ from harness.servers import SERVERS  # noqa: E402
 from harness.warehouse import Warehouse  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
 from support.following import Replica  # noqa: E402
+from support.gauss import REAL_GAUSS, GaussStandIn, RealGauss  # noqa: E402
 from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.serving import Project  # noqa: E402
@@ -107,6 +108,10 @@ def new_database(server_url, tmp_path):
             if system in ("starrocks", "doris", "selectdb"):
                 warehouse = opened.enter_context(Warehouse(system, server_url("mysql")))
                 return opened.enter_context(WarehouseDatabase(warehouse.url, warehouse))
+            if system in REAL_GAUSS:
+                return opened.enter_context(RealGauss(REAL_GAUSS[system], **options))
+            if system in ("gaussdb", "opengauss"):
+                return opened.enter_context(GaussStandIn(server_url("postgresql"), system, **options))
             if system.startswith("postgresql"):
                 return opened.enter_context(PostgresDatabase(server_url(system), **options))
             database = opened.enter_context(MySqlDatabase(server_url(BEHIND_STAND_IN.get(system, system))))

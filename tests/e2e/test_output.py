@@ -5,11 +5,11 @@ import pytest
 from harness.relay import Recorder
 from support.numbered import KEYED, assert_each_row_once, create_numbered
 from support.program import pipeline
-from support.routes import CONNECTORS, cases, every_output, into
+from support.routes import CONNECTORS, OUTPUTS, cases, every_output, into
 
 PAIR = "id INT PRIMARY KEY, name VARCHAR(9)"
 # The odd MySQL and MariaDB servers have LOAD DATA set the other way.
-every_write_path = into(*CONNECTORS, "mysql_odd", "mariadb_odd")
+every_write_path = into(*OUTPUTS, "mysql_odd", "mariadb_odd")
 
 
 @every_write_path
@@ -149,7 +149,7 @@ def test_required_column_left_unmapped_stops_the_run_before_anything_is_written(
     assert (target.rows(), target.tables()) == ([(1, "old", 0)], ["t"])
 
 
-@every_output
+@into(*CONNECTORS)  # GaussDB has no identity columns
 def test_columns_that_the_target_fills_need_no_mapping(penstock, source, target):
     source.create("t", "amount INT", [(21,)])
     own = {

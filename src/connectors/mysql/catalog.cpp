@@ -67,7 +67,7 @@ class Describer {
     TextRows rows = connection_.query(
         "SELECT TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, COLLATION_NAME, "
         "IS_NULLABLE, "
-        "COLUMN_DEFAULT IS NOT NULL, EXTRA, COLUMN_COMMENT FROM information_schema.COLUMNS" +
+        "COLUMN_DEFAULT, EXTRA, COLUMN_COMMENT FROM information_schema.COLUMNS" +
         where_);
     std::ranges::stable_sort(rows, {}, [](const TextRow& row) { return to_integer(*row[1]); });
     for (const TextRow& row : rows) {
@@ -78,7 +78,8 @@ class Describer {
       field.native.collation = text(row, 5);
       field.nullable = row[6] == "YES";
       field.generated = extra.contains("VIRTUAL") || extra.contains("STORED");
-      field.has_default = row[7] == "1" || extra.contains("auto_increment");
+      const bool spells_null = connection_.server().mariadb && row[7] == "NULL";
+      field.has_default = (row[7] && !spells_null) || extra.contains("auto_increment");
       field.comment = text(row, 9);
       if (field.type.kind == Kind::instant && connection_.server().mariadb) field.limits.max += kTimestampSpan;
       if (extra.contains("auto_increment") && !keeps_zero) field.limits.min = 1;  // the server would renumber a 0

@@ -1,3 +1,5 @@
+#include "connectors/postgres/errors.h"
+
 #include <fmt/format.h>
 #include <algorithm>
 
@@ -37,20 +39,25 @@ void add_copy_position(Error& error, std::string_view context) {
 
 }  // namespace
 
-Error result_error(const PGresult* result, const PGconn* connection) {
-  const auto field = [&](int code) {
-    const char* value = PQresultErrorField(result, code);
-    return std::string(value == nullptr ? "" : value);
-  };
+Error server_error(const std::function<std::string(char)>& field) {
   const std::string state = field(PG_DIAG_SQLSTATE);
   const std::string detail = field(PG_DIAG_MESSAGE_DETAIL);
-  const std::string message = state.empty() ? one_line(PQerrorMessage(connection)) : field(PG_DIAG_MESSAGE_PRIMARY);
+  const std::string message = field(PG_DIAG_MESSAGE_PRIMARY);
   Error error(kind_of(state), detail.empty() ? message : message + ". " + one_line(detail));
   error.code(state).column(field(PG_DIAG_COLUMN_NAME)).hint(field(PG_DIAG_MESSAGE_HINT));
   if (error.kind() == ErrorKind::data) add_copy_position(error, field(PG_DIAG_CONTEXT));
   if (error.kind() == ErrorKind::denied) error.hint("grant the account that privilege");
   if (state == "23505") error.hint(kDuplicateKeyHint);
   return error;
+}
+
+Error result_error(const PGresult* result, const PGconn* connection) {
+  const bool is_servers = PQresultErrorField(result, PG_DIAG_SQLSTATE) != nullptr;
+  return server_error([&](char letter) -> std::string {
+    if (!is_servers && letter == PG_DIAG_MESSAGE_PRIMARY) return one_line(PQerrorMessage(connection));
+    const char* value = PQresultErrorField(result, letter);
+    return value == nullptr ? "" : value;
+  });
 }
 
 Error connect_error(const Endpoint& endpoint, const std::string& message) {

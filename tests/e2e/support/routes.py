@@ -2,13 +2,17 @@
 
 import pytest
 
+from .gauss import REAL_GAUSS
+
 CONNECTORS = ["mysql", "mariadb", "goldendb", "postgresql", "duckdb"]
+# The two GaussDB products take rows in the same way, and the stand-in for DWS is the stricter.
+OUTPUTS = [*CONNECTORS, "gaussdb", *REAL_GAUSS]
 SERVERS = ["mysql", "mariadb", "goldendb", "postgresql"]
 
 
 def partner(system):
     """A system of another family."""
-    return "mariadb" if system.startswith("postgresql") else "postgresql"
+    return "mariadb" if system.startswith("postgresql") or "gauss" in system else "postgresql"
 
 
 def between(*pairs):
@@ -29,4 +33,4 @@ def cases(names, table):
 
 
 every_input = out_of(*CONNECTORS)
-every_output = into(*CONNECTORS)
+every_output = into(*OUTPUTS)

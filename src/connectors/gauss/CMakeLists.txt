@@ -1,0 +1,2 @@
+find_package(OpenSSL REQUIRED)
+penstock_module(gauss penstock_postgres OpenSSL::SSL)
