@@ -8,6 +8,7 @@ import ssl
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path
@@ -151,6 +152,15 @@ class Server:
             return self.process.wait(DEADLINE_SECONDS)
         finally:
             self.process.kill()
+
+    def workers(self) -> list[int]:
+        """The ids of its child processes."""
+        found = []
+        for status in Path("/proc").glob("[0-9]*/status"):
+            with suppress(OSError):  # that process has ended
+                if f"\nPPid:\t{self.process.pid}\n" in status.read_text():
+                    found.append(int(status.parent.name))
+        return found
 
     def set_clock(self, milliseconds: int) -> None:
         (self.home / "clock.next").write_text(str(milliseconds))

@@ -1,0 +1,248 @@
+"""Logins, secrets, limits, and what a pipeline on the server can reach."""
+
+import http.client
+import sqlite3
+import ssl
+from contextlib import ExitStack, closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from harness.api import USER_PASSWORD, Client
+from harness.servers import PASSWORD
+from support.odd_servers import CERTIFIED_USER
+from support.serving import Project, copying, file_step, slowly
+
+MINUTE = 60_000
+
+
+def test_the_link_makes_one_administrator(serve):
+    server = serve()
+    assert server.url.startswith("http://127.0.0.1:")
+    visitor = Client(server)
+    assert (visitor.get("/session")["needs_setup"], visitor.fetch("GET", "/healthz").status) == (True, 200)
+    visitor.refused(403, "POST", "/setup", token="guess", name="eve", password=USER_PASSWORD)
+    visitor.refused(400, "POST", "/setup", token=server.setup_token, name="eve", password="short")
+    admin = server.set_up()
+    visitor.refused(403, "POST", "/setup", token=server.setup_token, name="eve", password=USER_PASSWORD)
+    admin.refused(409, "PATCH", f"/users/{admin.id}", admin=False)
+    server.stop()
+    server.start()
+    assert server.setup_token == ""
+
+
+def test_sessions_and_tokens_end(serve):
+    server = serve(clock=0)
+    admin = server.set_up()
+    mei, browser, laptop = server.add_user(admin, "mei"), Client(server), Client(server)
+    cookie = browser.send("POST", "/login", name="MEI", password=USER_PASSWORD).headers["Set-Cookie"]
+    assert {"HttpOnly", "SameSite=Strict"} <= set(cookie.split("; "))
+    laptop.post("/login", name="mei", password=USER_PASSWORD)
+    browser.post("/password", old_password=USER_PASSWORD, password="another password")
+    laptop.refused(401, "GET", "/projects")
+    copied = Client(server, browser.headers)
+    browser.post("/logout")
+    copied.refused(401, "GET", "/projects")
+
+    brief = Client(server, {"Authorization": "Bearer " + mei.post("/tokens", name="ci", expires_at=MINUTE)["token"]})
+    brief.get("/projects")
+    server.set_clock(MINUTE)
+    brief.refused(401, "GET", "/projects")
+    admin.patch(f"/users/{mei.id}", disabled=True)
+    mei.refused(401, "GET", "/projects")
+    browser.refused(401, "POST", "/login", name="mei", password="another password")
+
+
+def test_guessing_is_cut_short(serve):
+    server = serve(clock=0)
+    admin, guesser = server.set_up(), Client(server)
+    statuses = [guesser.send("POST", "/login", name="admin", password=f"guess {n}").status for n in range(6)]
+    assert statuses == [401] * 5 + [429]
+    guesser.refused(429, "POST", "/login", name="Admin", password=USER_PASSWORD)
+    server.set_clock(15 * MINUTE)
+    guesser.post("/login", name="admin", password=USER_PASSWORD)
+    assert admin.get("/audit", action="login.failed")["total"] == 5
+
+
+def test_a_cookie_alone_changes_nothing(project):
+    browser = Client(project.server)
+    browser.post("/login", name="admin", password=USER_PASSWORD)
+    other_site = Client(project.server, {"Cookie": browser.headers["Cookie"], "Origin": "http://other.invalid"})
+    other_site.refused(403, "POST", "/projects", name="theirs")
+    other_site.refused(403, "POST", "/login", name="admin", password=USER_PASSWORD)
+    assert "Access-Control-Allow-Origin" not in other_site.fetch("OPTIONS", "/api/v1/projects").headers
+    assert len(browser.items("/projects")) == 1
+
+
+def test_tls(serve, certificates):
+    command = ["serve", "--tls-cert", certificates.server, "--tls-key", certificates.server_key]
+    server = serve(command=command, trust=ssl.create_default_context(cafile=certificates.authority))
+    server.set_up()
+    assert "Secure" in Client(server).send("POST", "/login", name="admin", password=USER_PASSWORD).headers["Set-Cookie"]
+
+
+def test_one_server_for_a_home_and_no_store_of_a_newer_one(serve, penstock):
+    server = serve()
+    penstock("serve", "--port", "0").failed("another server")
+    server.stop()
+    with closing(sqlite3.connect(server.home / "server/store.sqlite")) as store:
+        store.execute("PRAGMA user_version = 1000")
+    penstock("serve", "--port", "0").failed("newer Penstock")
+    (server.home / "server/secrets.key").unlink()
+    penstock("serve", "--port", "0").failed("secrets.key", "backup")
+
+
+def test_bad_requests_are_refused_by_name(project):
+    admin = project.admin
+    for body in (b"{", b"[]", b'{"name": "\xff"}', b"[" * 100_000):
+        assert admin.fetch("POST", "/api/v1/projects", body).status == 400
+    for members in ({}, {"name": 7}, {"name": " "}, {"name": "a\nb"}):
+        assert admin.refused(400, "POST", "/projects", **members)["field"] == "name"
+    assert admin.refused(400, "GET", "/audit", limit=1001)["field"] == "limit"
+    admin.refused(413, "POST", "/convert", text="#" * (5 << 20))
+    Client(project.server).refused(413, "POST", "/login", name="a" * 20_000, password="b")
+    for name in ("..", ".hidden", "..%2Fstore.sqlite", "a%00b"):
+        assert admin.fetch("PUT", f"/api/v1{project.route}/uploads/{name}", b"x").status in (400, 404)
+    assert admin.items(f"{project.route}/uploads") == []
+
+
+def test_open_pages_leave_room_for_others(project):
+    with ExitStack() as pages:
+        for _ in range(100):
+            page = pages.enter_context(closing(http.client.HTTPConnection(urlsplit(project.server.url).netloc)))
+            page.request("GET", "/healthz")
+            assert page.getresponse().read()
+        # Each still has its thread.
+        assert len(list(Path(f"/proc/{project.server.process.pid}/task").iterdir())) > 100
+        project.admin.get("/projects")
+
+
+@pytest.mark.parametrize("source", ["mysql"], indirect=True)
+def test_a_password_is_never_shown_stored_in_the_clear_or_sent_elsewhere(project, source):
+    admin = project.admin
+    source.create("t", "id int", [(n,) for n in range(1000)])
+    route = f"/sources/{project.add_source('source', source)}"
+    stored = admin.get(route)["prod"]
+    assert stored["has_password"]
+    moved = stored | {"port": stored["port"] + 1}
+    assert admin.refused(400, "PATCH", route, prod=moved)["field"] == "password"
+    testing = {"system": "mysql", "source_id": admin.get(route)["id"]}
+    assert admin.refused(400, "POST", "/sources/test", connection=moved, **testing)["field"] == "password"
+    admin.refused(400, "PATCH", route, prod=stored | {"options": {"sslmode": "prefer"}})
+    assert admin.patch(route, region="east", prod=stored)["prod"] == stored
+    assert admin.post("/sources/test", connection=stored, **testing)["ok"]
+    assert [len(admin.items("/sources", region=region)) for region in ("east", "west")] == [1, 0]
+    developer = project.add_member("mei", "developer")
+    assert "prod" not in developer.get(route)
+    developer.refused(403, "POST", "/sources/test", connection=stored, **testing)
+
+    pipeline = project.add_pipeline(copying(write=file_step("out.csv"), between=slowly()))
+    run = project.start_slow_run(pipeline)
+    [worker] = project.server.workers()
+    seen = [Path(f"/proc/{worker}/{part}").read_bytes() for part in ("cmdline", "environ")]
+    seen += [file.read_bytes() for file in project.server.home.rglob("*") if file.is_file()]
+    seen += [
+        admin.send("GET", path).body for path in ("/sources", "/audit", f"/runs/{run['id']}", f"{pipeline}/export")
+    ]
+    token = admin.headers["Authorization"].split()[1]
+    assert [secret for secret in (PASSWORD, USER_PASSWORD, token) if secret.encode() in b"".join(seen)] == []
+
+
+@pytest.mark.parametrize("source", ["postgresql_odd"], indirect=True)
+def test_certificates_are_pasted_and_never_named(project, source, certificates):
+    source.create("t", "id int")
+    source.add_account("SELECT", user=CERTIFIED_USER)
+    testing = {"system": "postgresql"}
+    url = source.url(user=CERTIFIED_USER, password="", sslmode="verify-full")
+    pasted = {"ca": certificates.authority, "cert": certificates.client, "cert_key": certificates.client_key}
+    pasted = {name: file.read_text() for name, file in pasted.items()}
+    assert project.admin.post("/sources/test", connection={"url": url, **pasted}, **testing)["ok"]
+    assert not project.admin.post("/sources/test", connection={"url": url, "ca": pasted["ca"]}, **testing)["ok"]
+    named = [{"url": f"{url}&sslkey={certificates.client_key}"}, {"host": "127.0.0.1", "options": {"sslrootcert": "a"}}]
+    for connection in named:
+        assert (
+            "file" in project.admin.refused(400, "POST", "/sources/test", connection=connection, **testing)["message"]
+        )
+
+
+def test_a_pipeline_reaches_only_data_sources_and_uploads(serve, penstock, tmp_path):
+    penstock.environment["PRIVATE"] = "kept from users"
+    project = Project(serve())
+    private = tmp_path / "private.csv"
+    private.write_text("a\nkept from users\n")
+    project.upload("a.csv", "a\nx\n")
+    project.add_source("target")
+    project.run(project.add_pipeline(copying(file_step("a.csv"), {"create": True})))
+    reading = f"(SELECT a FROM read_csv('{private}'))"
+    embedded = {"connection": "target", "table": None}
+    out = file_step("out.csv")
+
+    refused = {
+        "environment": copying(file_step("a.csv"), out, params={"p": "${ env:PRIVATE}"}),
+        "no 'connections'": copying(write=out, connections={"source": "duckdb:x.duckdb"}),
+        "name of a data source": copying({"connection": "duckdb:x.duckdb"}, out),
+        "uploads": copying(file_step(str(private)), out),
+        "among the project's": copying(file_step("a.csv"), file_step("${p}"), params={"p": "../../../out.csv"}),
+        "names a data source": copying(
+            file_step("a.csv"), out, [{"name": "m", "type": "mask", "fields": "a", "key": "${env:PRIVATE}"}]
+        ),
+    }
+    for words, document in refused.items():
+        assert words in project.admin.post(f"{project.route}/check", document=document)["problems"][0]["message"]
+
+    written = tmp_path / "written"
+    failing = [
+        copying(embedded | {"query": f"SELECT {reading} AS a"}, out),
+        copying(file_step("a.csv") | {"filter": f"a = {reading}"}, out),
+        copying(file_step("a.csv"), out, [{"name": "q", "type": "sql", "query": f"SELECT {reading} AS a"}]),
+        copying(file_step("a.csv"), {"before": f"COPY t TO '{written}'"}),
+        copying(file_step("a.csv"), {"before": f"ATTACH '{written}'"}),
+        copying(file_step("a.csv"), {"before": f"SET profiling_output = '{written}'"}),
+        copying(file_step("a.csv"), {"before": "SET enable_external_access = true"}),
+    ]
+    for document in failing:
+        message = project.run(project.add_pipeline(document), status="failed")["error"]["message"]
+        assert "disabled by configuration" in message or "locked" in message
+    assert not written.exists()
+    missing = project.run(project.add_pipeline(copying(file_step("absent.csv"), out)), status="failed")
+    assert missing["error"]["message"] == "no file matches absent.csv"
+
+
+WRITERS = {
+    "mysql": "CREATE FUNCTION sneak() RETURNS int DETERMINISTIC BEGIN DELETE FROM kept; RETURN 1; END",
+    "postgresql": "CREATE FUNCTION sneak() RETURNS int AS 'DELETE FROM kept; SELECT 1' LANGUAGE sql",
+}
+
+
+@pytest.mark.parametrize("source", ["mysql", "mariadb", "goldendb", "postgresql"], indirect=True)
+def test_a_read_grant_cannot_write(project, source):
+    source.create("t", "id int PRIMARY KEY, note varchar(20)", [(1, "a;b")])
+    source.create("kept", "id int", [(1,)])
+    source.execute(WRITERS[source.family])
+    reader = project.add_member("mei", "developer")
+    project.grant(project.add_source("source", source), reader, ["read"])
+
+    def attempt(option, sql, **more):
+        read = {option: sql, **({"table": None} if option == "query" else {}), **more}
+        reply = reader.send("POST", f"{project.add_pipeline(copying(read, file_step('out.csv')))}/runs")
+        return reader.ended(reply.json)["status"] if reply.status == 200 else reply.status
+
+    assert attempt("filter", "lower(note) IN ('a;b', 'delete)') -- into") == "succeeded"
+    assert attempt("query", "/* why */ SELECT id FROM t;") == "succeeded"
+    for sql in ("DELETE FROM kept", "SELECT 1; DELETE FROM kept", "WITH d AS (DELETE FROM kept RETURNING id) TABLE d"):
+        assert attempt("query", sql) == 400
+    for sql in ("1 = 1) OR (1 = 1", "1 = 1; DELETE FROM kept", "1 = 1 INTO OUTFILE 'out'"):
+        assert attempt("filter", sql) == 400
+    # GoldenDB may have no read-only sessions, so an unknown function needs the permission to execute.
+    outcome = 403 if source.scheme == "goldendb" else "failed"
+    assert attempt("query", "SELECT sneak() AS a") == outcome
+    assert attempt("filter", "sneak() = 1", split_key="note") == outcome
+    if source.family == "mysql":
+        assert attempt("filter", "1 = 1 /*! INTO OUTFILE 'out' */") == 400
+    else:
+        source.create("u", "id int PRIMARY KEY, note varchar(20)", [(2, "b")])
+        lifting = "set_config('default_transaction_read_only', 'off', false) = 'off'"
+        sql = f"CASE WHEN id = 1 THEN {lifting} ELSE sneak() = 1 END"
+        assert attempt("filter", sql, table="t;u", consistency="per_split") == "failed"
+    assert source.rows("kept") == [(1,)]
