@@ -39,7 +39,7 @@ Plan::Plan(Platform& platform, Job job) : platform_(platform), job_(std::move(jo
     const auto* output = std::get_if<OutputStep>(&step.options);
     if (input != nullptr && input->endpoint) weigh_input(step.name, *input);
     if (output == nullptr || !output->endpoint) continue;
-    const bool runs_sql = output->create || !output->before.empty() || !output->after.empty();
+    const bool runs_sql = output->create || output->add_columns || !output->before.empty() || !output->after.empty();
     need(output->endpoint->user,
          job_.output_permissions.value_or(runs_sql ? Names{"write", "execute"} : Names{"write"}));
   }
@@ -77,10 +77,10 @@ void Plan::weigh_input(const std::string& step, const InputStep& input) {
   const Dialect& dialect = *find_dialect(input.endpoint->system);
   need(input.endpoint->user, Names{"read"});
   for (const std::string* sql : {&input.query, &input.filter}) {
-    if (sql->empty()) continue;
+    if (sql->empty() || !takes_sql(dialect)) continue;
     try {
       require_reading_sql(*sql, sql == &input.query, dialect);
-      if (could_write_through_call(*sql, dialect)) need(input.endpoint->user, Names{"execute"});
+      if (could_still_write(*sql, dialect)) need(input.endpoint->user, Names{"execute"});
     } catch (const Error& error) {
       problems_.push(error_json(error).set("step", step).set("option", sql == &input.query ? "query" : "filter"));
     }

@@ -14,7 +14,7 @@ bool is_among(const std::string& word, std::string_view words) {
   return std::ranges::contains(split(words, ' '), word);
 }
 
-// Reserved words and built-in functions: before a parenthesis, none of them can be a stored function.
+// Reserved words and built-in functions, which a stored function does not override.
 constexpr std::string_view kHarmlessBeforeParenthesis =
     "all and as between by case char convert decimal distinct else exists from having if in interval join left like "
     "mod not on or over right select then union using when where xor "
@@ -22,7 +22,34 @@ constexpr std::string_view kHarmlessBeforeParenthesis =
     "from_unixtime greatest hour ifnull least length lower lpad max min month now nullif replace round row_number "
     "str_to_date substr substring sum timestampdiff trim unix_timestamp upper year";
 
+// SQL Server needs no semicolon before a second statement.
+constexpr std::string_view kStatementWords =
+    "add alter backup begin bulk call checkpoint commit conversation create dbcc declare deny disable drop enable exec "
+    "execute grant kill merge receive reconfigure restore revoke rollback send set setuser shutdown truncate "
+    "updatetext use waitfor while writetext";
+
+// A warehouse has no such sessions, but neither has it functions that write.
+bool reads_are_read_only(const Dialect& dialect) {
+  constexpr Protocol kSafe[] = {Protocol::mysql, Protocol::postgres, Protocol::duckdb};
+  return dialect.protocol == Protocol::streamload ||
+         (std::ranges::contains(kSafe, dialect.protocol) && !dialect.plain_sql);
+}
+
+// Where products disagree on what is quoted, a word could hide from sql_tokens.
+bool has_foreign_quoting(const std::string& sql) {
+  if (sql.find_first_of("\\$\r") != std::string::npos || sql.contains("/*") || lower(sql).contains("q'")) return true;
+  const auto after_brackets = split(sql, '[');
+  return std::ranges::any_of(after_brackets.begin() + 1, after_brackets.end(), [](std::string_view rest) {
+    const size_t end = rest.find_first_of("]'\"-()");
+    return end == std::string_view::npos || rest[end] != ']' || rest.substr(end).starts_with("]]");
+  });
+}
+
 }  // namespace
+
+bool takes_sql(const Dialect& dialect) {
+  return dialect.protocol != Protocol::milvus && dialect.protocol != Protocol::tablestore;
+}
 
 void require_reading_sql(const std::string& sql, bool is_query, const Dialect& dialect) {
   const auto refuse = [](const std::string& reason) {
@@ -46,14 +73,16 @@ void require_reading_sql(const std::string& sql, bool is_query, const Dialect& d
   if (depth != 0) throw refuse("its parentheses do not pair up");
 }
 
-bool could_write_through_call(const std::string& sql, const Dialect& dialect) {
-  if (!dialect.plain_sql) return false;
+bool could_still_write(const std::string& sql, const Dialect& dialect) {
+  if (reads_are_read_only(dialect)) return false;
+  if (dialect.protocol == Protocol::odbc && has_foreign_quoting(sql)) return true;
   const Names tokens = sql_tokens(sql, syntax_of(dialect));
-  for (size_t i = 0; i + 1 < tokens.size(); ++i) {
-    if (tokens[i] == "nextval" || (tokens[i] == "next" && tokens[i + 1] == "value")) return true;
-    const char first = tokens[i].front();
-    if (tokens[i + 1] != "(" || !(is_word(first) || std::string_view("$`\"").contains(first))) continue;
-    if ((i > 0 && tokens[i - 1] == ".") || !is_among(tokens[i], kHarmlessBeforeParenthesis)) return true;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const std::string &token = tokens[i], &next = i + 1 < tokens.size() ? tokens[i + 1] : "";
+    if (token == "nextval" || (token == "next" && next == "value")) return true;
+    if (dialect.protocol == Protocol::odbc && is_among(token, kStatementWords)) return true;
+    if (next != "(" || !(is_word(token[0]) || std::string_view("$`\"]").contains(token[0]))) continue;
+    if ((i > 0 && tokens[i - 1] == ".") || !is_among(token, kHarmlessBeforeParenthesis)) return true;
   }
   return false;
 }

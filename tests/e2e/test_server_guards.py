@@ -147,6 +147,7 @@ def test_a_password_is_never_shown_stored_in_the_clear_or_sent_elsewhere(project
     ]
     token = admin.headers["Authorization"].split()[1]
     assert [secret for secret in (PASSWORD, USER_PASSWORD, token) if secret.encode() in b"".join(seen)] == []
+    admin.ended(admin.post(f"/runs/{run['id']}/stop"))
 
 
 @pytest.mark.parametrize("source", ["postgresql_odd"], indirect=True)
@@ -154,7 +155,7 @@ def test_certificates_are_pasted_and_never_named(project, source, certificates):
     source.create("t", "id int")
     source.add_account("SELECT", user=CERTIFIED_USER)
     testing = {"system": "postgresql"}
-    url = source.url(user=CERTIFIED_USER, password="", sslmode="verify-full")
+    url = source.url(user=CERTIFIED_USER, sslmode="verify-full")
     pasted = {"ca": certificates.authority, "cert": certificates.client, "cert_key": certificates.client_key}
     pasted = {name: file.read_text() for name, file in pasted.items()}
     assert project.admin.post("/sources/test", connection={"url": url, **pasted}, **testing)["ok"]

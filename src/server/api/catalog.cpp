@@ -7,6 +7,7 @@
 #include "pipeline/url_options.h"
 #include "server/api/descriptions.h"
 #include "server/mapping_types.h"
+#include "server/reading_sql.h"
 #include "server/sources.h"
 
 namespace penstock::server {
@@ -34,7 +35,7 @@ Names systems_named(std::string_view list) {
   for (const std::string_view word : split(list, ' ')) {
     if (word != "database" && word != "sql") systems.emplace_back(word);
     for (const Dialect& dialect : dialects()) {
-      if (word == "database" || (word == "sql" && !dialect.tables.empty())) systems.emplace_back(dialect.system);
+      if (word == "database" || (word == "sql" && takes_sql(dialect))) systems.emplace_back(dialect.system);
     }
   }
   return systems;

@@ -55,10 +55,8 @@ Json validate(Call& call) {
   for (const std::string& name : declared.names()) parameters.push({{"name", name}, {"default", declared[name]}});
   job.params = with_stand_in_values(job.text, job.params);
   const Plan plan(call.platform, job);
-  const bool is_production = call.is_dev_prod() && call.environment == "prod";
-  const Account account = is_production ? Account{.project_id = call.project["id"]} : call.account();
   return {{"problems", plan.problems()},
-          {"needs", unmet_needs(call.platform, account, plan.needs())},
+          {"needs", unmet_needs(call.platform, call.running_account(call.environment), plan.needs())},
           {"parameters", parameters}};
 }
 

@@ -116,7 +116,7 @@ Json delete_pipeline(Call& call) {
   Json notices = Json::array(), runs;
   for (const char* environment : {"dev", "prod"}) {
     try {
-      forget_stream_state(call, environment, std::nullopt);
+      forget_stream_state(call, environment);
     } catch (const Refusal& refused) {
       notices.push(fmt::format("its sources in {} may still keep their log for it: {}", environment, refused.what()));
     }

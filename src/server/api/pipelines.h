@@ -14,7 +14,7 @@ std::string without_connections(const std::string& text, Json& notices);
 Json pipeline_json(const Call& call);  // call.pipeline as it is now stored, with its text in call.environment
 void require_revision(const Call& call);
 
-// Drops what a stream keeps on its sources and here, as it last ran. `account` stands in for that run's own.
-Json forget_stream_state(Call& call, const std::string& environment, const std::optional<Account>& account);
+// Drops what a stream keeps on its sources and here, as it last ran.
+Json forget_stream_state(Call& call, const std::string& environment);
 
 }  // namespace penstock::server

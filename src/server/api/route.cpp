@@ -6,6 +6,11 @@
 
 namespace penstock::server {
 
+Account Call::running_account(const std::string& in_environment) const {
+  if (is_dev_prod() && in_environment == "prod") return {.project_id = project["id"]};
+  return account();
+}
+
 std::string Call::name() const {
   constexpr size_t kLongestName = 128;
   const std::string_view text = trim(given["name"].text());

@@ -45,6 +45,8 @@ struct Call {
 
   const Json& operator[](std::string_view name) const { return given[name]; }
   [[nodiscard]] Account account() const { return {.user_id = user["id"]}; }
+  // Whose grants count for a run that the user starts there.
+  [[nodiscard]] Account running_account(const std::string& in_environment) const;
   [[nodiscard]] bool is_dev_prod() const { return project["mode"] == "dev_prod"; }
   [[nodiscard]] std::string name() const;                                   // the member `name`, checked
   [[nodiscard]] Json only(std::initializer_list<const char*> names) const;  // those that are given, and not null

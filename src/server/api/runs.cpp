@@ -17,10 +17,6 @@ const std::string kRuns =
     "kind, version, \"trigger\", started_by, params, bizdate, attempt, status, created_at, started_at, ended_at, "
     "rows_read, rows_written, rows_rejected, bytes_read, rows_expected, rate, lag_ms, error";
 
-Account account_for_run(const Call& call) {
-  return call.is_dev_prod() && call.environment == "prod" ? Account{.project_id = call.project["id"]} : call.account();
-}
-
 void require_idle(const Call& call) {
   if (is_busy(call.store, call.pipeline["id"], call.environment)) throw refusal(409, "the pipeline is already running");
 }
@@ -28,7 +24,7 @@ void require_idle(const Call& call) {
 // Refuses now what the supervisor would refuse when the run's turn came.
 Json start(Call& call, Json columns) {
   require_idle(call);
-  const Account account = account_for_run(call);
+  const Account account = call.running_account(call.environment);
   const Json runnable = runnable_text(call.store, call.pipeline["id"], call.environment);
   columns.merge({{"project_id", call.project["id"]},
                  {"trigger", "manual"},
@@ -136,7 +132,7 @@ Json resume(Call& call) {
 Json reset(Call& call) {
   require_idle(call);
   if (call.pipeline["mode"] != "stream") throw refusal(409, "only a stream has a position to reset");
-  Json result = forget_stream_state(call, call.environment, account_for_run(call));
+  Json result = forget_stream_state(call, call.environment);
   call.audit("pipeline.reset", call.pipeline["name"], call.environment);
   return result;
 }
@@ -145,7 +141,7 @@ Json reset(Call& call) {
 
 Json run_json(Store& store, const Json& id) { return store.row("SELECT " + kRuns + " FROM runs WHERE id = ?", {id}); }
 
-Json forget_stream_state(Call& call, const std::string& environment, const std::optional<Account>& account) {
+Json forget_stream_state(Call& call, const std::string& environment) {
   const Json state = state_of(call.platform.folders, call.pipeline["id"], environment);
   if (call.pipeline["mode"] != "stream" || !std::filesystem::exists(state["home"].text())) return {};
   const Json run = call.store.row(
@@ -155,7 +151,7 @@ Json forget_stream_state(Call& call, const std::string& environment, const std::
   if (run.is_null()) return {};
   const Plan plan(call.platform, job_of(run, run["text"].text()));
   return ask_worker(call.platform.folders,
-                    plan.admit(account.value_or(account_of(run))).merge(state).set("operation", "drop"));
+                    plan.admit(call.running_account(environment)).merge(state).set("operation", "drop"));
 }
 
 Routes run_routes() {

@@ -1,3 +1,3 @@
-penstock_module(server_worker penstock_server penstock_engine)
+penstock_module(server_worker penstock_server penstock_stream)
 target_compile_options(penstock_server_worker PRIVATE -O0)
 set_target_properties(penstock_server_worker PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)

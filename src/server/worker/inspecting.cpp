@@ -8,6 +8,7 @@
 #include "pipeline/mistakes.h"
 #include "server/refusal.h"
 #include "server/worker/task.h"
+#include "stream/stream.h"
 
 namespace penstock::server {
 namespace {
@@ -112,7 +113,8 @@ Json weigh_mapping(Task& task) {
 Json check_draft(Task& task) {
   const Pipeline pipeline = task.pipeline();
   Json problems = Json::array();
-  for (const Error& error : check_pipeline(pipeline, task.options)) {
+  const auto check = pipeline.mode == RunMode::stream ? check_stream : check_pipeline;
+  for (const Error& error : check(pipeline, task.options)) {
     Json problem = {{"step", {}}, {"option", {}}, {"hint", ""}};
     problem.merge(error_json(error));
     const Error::Parts& parts = error.parts();

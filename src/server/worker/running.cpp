@@ -5,6 +5,7 @@
 #include "core/sleep.h"
 #include "server/file_lock.h"
 #include "server/worker/task.h"
+#include "stream/stream.h"
 
 namespace penstock::server {
 namespace {
@@ -86,6 +87,10 @@ Json run_to_end(Task& task) {
   const StateLock lock(task);
   const Pipeline pipeline = task.pipeline();
   Reporter reporter(task, pipeline);
+  if (pipeline.mode == RunMode::stream) {
+    run_stream(pipeline, task.options, reporter.progress);
+    throw Error(ErrorKind::cancelled, "the stream's process was told to stop");
+  }
   run_pipeline(pipeline, task.options, reporter.progress);
   return Json::object();
 }
@@ -103,6 +108,7 @@ Json verify_targets(Task& task) {
 
 Json forget_stream(Task& task) {
   const StateLock lock(task);
+  drop_stream(task.pipeline(), task.options);
   return Json::object();
 }
 
