@@ -1,7 +1,6 @@
 #include "server/runs.h"
 
 #include "core/strings.h"
-#include "server/drafts.h"
 
 namespace penstock::server {
 
@@ -43,6 +42,12 @@ Job job_of(const Json& run, const std::string& text) {
              .pins_day = !run["bizdate"].is_null()};
   if (run["kind"] == "verify") job.output_permissions = run["repair"].flag() ? Names{"read", "write"} : Names{"read"};
   return job;
+}
+
+std::string last_started_run(const std::string& pipeline_id, const std::string& environment) {
+  return "(SELECT max(id) FROM runs JOIN run_details ON run_id = id WHERE kind = 'run' AND needs <> '[]' AND "
+         "pipeline_id = " +
+         pipeline_id + " AND environment = " + environment + ")";
 }
 
 bool is_busy(Store& store, const Json& pipeline_id, const Json& environment) {

@@ -18,6 +18,9 @@ Json same_work(const Json& run);
 Job job_of(const Json& run, const std::string& text);
 inline Account account_of(const Json& run) { return {run["user_id"], run["project_id"]}; }
 
+// An SQL expression for the id of the last run, of the kind `run`, that got as far as a worker.
+std::string last_started_run(const std::string& pipeline_id, const std::string& environment);
+
 bool is_busy(Store& store, const Json& pipeline_id, const Json& environment);  // a null environment is any
 void add_to_log(Platform& platform, int64_t run, const char* level, const std::string& text);
 

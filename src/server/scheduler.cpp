@@ -12,18 +12,23 @@ namespace {
 constexpr int64_t kStillOnTime = 60 * kSecond, kSteadyStream = 600 * kSecond;
 constexpr size_t kMostAtOnce = 1000;
 
-void fire(Platform& platform, const Json& schedule) {
-  const bool is_taken = is_busy(platform.store, schedule["pipeline_id"], "prod");
+}  // namespace
+
+void fire_schedule(Platform& platform, const Json& pipeline_id) {
+  const Json schedule = platform.store.row("SELECT * FROM schedules WHERE pipeline_id = ? AND next_at <= ?",
+                                           {pipeline_id, platform.now()});
+  if (schedule.is_null()) return;
+  const bool is_taken = is_busy(platform.store, pipeline_id, "prod");
   const std::string &missed = schedule["missed"].text(), &zone = schedule["time_zone"].text();
   if (is_taken && missed != "none") return;  // its time stays due
 
   const Cron cron(schedule["cron"].text(), zone);
-  const int64_t now = platform.now();
+  const int64_t now = std::max(platform.now(), schedule["next_at"].integer());
   std::vector<int64_t> due;
   int64_t next = schedule["next_at"].integer();
   for (; next <= now && (missed != "all" || due.size() < kMostAtOnce); next = cron.next_after(next))
     due.push_back(next);
-  platform.store.update("schedules", schedule["pipeline_id"].integer(), {{"next_at", next}});
+  platform.store.update("schedules", pipeline_id.integer(), {{"next_at", next}});
 
   const auto queue = [&](int64_t time) {
     return queue_scheduled(platform, schedule, "schedule", time + utc_offset(zone, time));
@@ -37,13 +42,6 @@ void fire(Platform& platform, const Json& schedule) {
     stop_run(platform, queue(due.front()), "skipped", {{"kind", "cancelled"}, {"message", message}});
   }
   for (size_t i = skipped; i < due.size(); ++i) queue(due[i]);
-}
-
-}  // namespace
-
-void fire_due_schedules(Platform& platform) {
-  const Json due = platform.store.rows("SELECT * FROM schedules WHERE next_at <= ? ORDER BY next_at", {platform.now()});
-  for (const Json& schedule : due.items()) fire(platform, schedule);
 }
 
 int64_t queue_scheduled(Platform& platform, const Json& schedule, const char* trigger, int64_t wall_clock) {

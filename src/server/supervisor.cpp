@@ -49,7 +49,7 @@ Supervisor::~Supervisor() {
 
 void Supervisor::tick() {
   survive([this] { collect_ended(); });
-  survive([this] { platform_.store.atomically([this] { fire_due_schedules(platform_); }); });
+  survive([this] { fire_due_schedules(); });
   survive([this] { enforce_limits(); });
   survive([this] { start_queued(); });
   survive([this] { prune(); });
@@ -62,6 +62,14 @@ void Supervisor::collect_ended() {
     finish(entry->first, entry->second->ending);
     workers_.erase(entry);
   }
+}
+
+void Supervisor::fire_due_schedules() {
+  Store& store = platform_.store;
+  const Json due =
+      store.rows("SELECT pipeline_id FROM schedules WHERE next_at <= ? ORDER BY next_at", {platform_.now()});
+  for (const Json& each : due.items())
+    survive([&] { store.atomically([&] { fire_schedule(platform_, each["pipeline_id"]); }); });
 }
 
 void Supervisor::enforce_limits() {
@@ -184,14 +192,16 @@ void Supervisor::finish(int64_t id, const Json& ending) {
   });
 }
 
-// A few at a time, so that requests get their turn at the store.
+// A few at a time, so that requests get their turn at the store. A stream's last run stays: it says where the stream
+// has slots to drop.
 void Supervisor::prune() {
   Store& store = platform_.store;
   const int64_t before = platform_.now() - store.value("SELECT keep_run_days FROM settings").integer() * kDay;
   if (std::abs(before - pruned_before_) < kPruneInterval) return;
-  const Json pruned =
-      store.rows("DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE ended_at < ? LIMIT ?) RETURNING id",
-                 {before, kPrunedAtOnce});
+  const Json pruned = store.rows(
+      "DELETE FROM runs WHERE id IN (SELECT id FROM runs AS old WHERE ended_at < ? AND (mode = 'batch' OR id IS NOT " +
+          last_started_run("old.pipeline_id", "old.environment") + ") LIMIT ?) RETURNING id",
+      {before, kPrunedAtOnce});
   for (const Json& run : pruned.items()) remove_all(platform_.folders.rejects / run["id"].dump());
   if (std::ssize(pruned.items()) == kPrunedAtOnce) return;
   store.execute("DELETE FROM tokens WHERE expires_at < ?", {platform_.now()});

@@ -30,6 +30,11 @@ int post_to_webhook(const std::string& url, const Json& event, const std::stop_t
 Webhooks::Webhooks(Platform& platform)
     : platform_(platform), thread_([this](const std::stop_token& stop) { deliver_all(stop); }) {}
 
+Webhooks::~Webhooks() {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, kPatience, [this] { return letters_.empty(); });
+}
+
 void Webhooks::report(const Json& run, const std::string& event, const std::string& what_happened) {
   const Json place = platform_.store.row(
       "SELECT webhook, projects.name AS project, pipelines.name AS pipeline FROM pipelines "
@@ -44,14 +49,13 @@ void Webhooks::report(const Json& run, const std::string& event, const std::stri
   for (const char* name : {"pipeline_id", "bizdate", "attempt", "error", "lag_ms"}) body.set(name, run[name]);
   const std::scoped_lock lock(mutex_);
   letters_.push_back({{"webhook", place["webhook"]}, {"body", body}});
-  posted_.notify_one();
+  changed_.notify_all();
 }
 
 void Webhooks::deliver_all(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (posted_.wait(lock, stop, [this] { return !letters_.empty(); })) {
-    const Json letter = std::move(letters_.front());
-    letters_.pop_front();
+  while (changed_.wait(lock, stop, [this] { return !letters_.empty(); })) {
+    const Json letter = letters_.front();
     lock.unlock();
     try {
       deliver(letter, stop);
@@ -59,6 +63,8 @@ void Webhooks::deliver_all(const std::stop_token& stop) {
       fmt::println(stderr, "error: {}", exception.what());
     }
     lock.lock();
+    letters_.pop_front();
+    changed_.notify_all();
   }
 }
 

@@ -16,6 +16,7 @@ int post_to_webhook(const std::string& url, const Json& event, const std::stop_t
 class Webhooks {
  public:
   explicit Webhooks(Platform& platform);
+  ~Webhooks();  // waits a few seconds for what is still to be delivered
 
   void report(const Json& run, const std::string& event, const std::string& what_happened);
 
@@ -25,7 +26,7 @@ class Webhooks {
 
   Platform& platform_;
   std::mutex mutex_;
-  std::condition_variable_any posted_;
+  std::condition_variable_any changed_;
   std::deque<Json> letters_;
   std::jthread thread_;
 };

@@ -66,11 +66,11 @@ def test_revoking_stops_a_stream_and_deleting_it_frees_its_slot(project, stream,
     assert source.value(SLOTS) == 0
 
 
-def test_lag_reaches_the_webhook(project, stream, source, target):
+def test_the_lag_of_a_stream_that_is_stuck_reaches_the_webhook(project, stream, source, target):
     with Webhook() as webhook:
         project.admin.put(f"{project.route}/webhook", url=webhook.url, lag_seconds=1)
         run = project.admin.post(f"{stream}/runs")
-        follows(source, target, 1)
+        wait_for(lambda: project.admin.get(f"/runs/{run['id']}")["lag_ms"] is not None)
         source.insert("t", [(key,) for key in range(2, 2000)])
         event = wait_for(lambda: webhook.events)[0]
     assert (event["event"], event["run_id"], event["lag_ms"] > 1000) == ("stream.lagging", run["id"], True)

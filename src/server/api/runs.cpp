@@ -144,10 +144,9 @@ Json run_json(Store& store, const Json& id) { return store.row("SELECT " + kRuns
 Json forget_stream_state(Call& call, const std::string& environment) {
   const Json state = state_of(call.platform.folders, call.pipeline["id"], environment);
   if (call.pipeline["mode"] != "stream" || !std::filesystem::exists(state["home"].text())) return {};
-  const Json run = call.store.row(
-      "SELECT * FROM runs JOIN run_details ON run_id = id WHERE pipeline_id = ? AND environment = ? AND kind = 'run' "
-      "AND needs <> '[]' ORDER BY id DESC LIMIT 1",
-      {call.pipeline["id"], environment});
+  const Json run =
+      call.store.row("SELECT * FROM runs JOIN run_details ON run_id = id WHERE id = " + last_started_run("?", "?"),
+                     {call.pipeline["id"], environment});
   if (run.is_null()) return {};
   const Plan plan(call.platform, job_of(run, run["text"].text()));
   return ask_worker(call.platform.folders,

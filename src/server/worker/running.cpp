@@ -45,20 +45,31 @@ class Reporter {
       if (std::holds_alternative<OutputStep>(step.options) && !steps.has(step.name))
         steps.append(step.name, steps[step.from.front()].integer());
     }
-    const int64_t lag = progress.lag_ms;
-    task_.send("progress", {{"elapsed", (std::chrono::steady_clock::now() - start_) / 1ms},
+    const int64_t elapsed = (std::chrono::steady_clock::now() - start_) / 1ms;
+    task_.send("progress", {{"elapsed", elapsed},
                             {"is_last", is_last},
                             {"rows_read", progress.rows_read.load()},
                             {"rows_written", progress.rows_written.load()},
                             {"rows_rejected", progress.rows_rejected.load()},
                             {"bytes_read", progress.bytes_read.load()},
                             {"rows_expected", progress.rows_expected.load()},
-                            {"lag_ms", lag < 0 ? Json() : lag},
+                            {"lag_ms", lag_at(elapsed)},
                             {"steps", steps}});
+  }
+
+  // A stream measures its lag as it commits, so one that is stuck measures none: it falls behind as time passes.
+  Json lag_at(int64_t elapsed) {
+    if (const int64_t measured = progress.lag_ms.exchange(-1); measured >= 0) {
+      current_until_ = elapsed - measured;
+      return measured;
+    }
+    if (!current_until_ && pipeline_.mode == RunMode::stream && progress.retries > 0) current_until_ = elapsed;
+    return current_until_ ? Json(elapsed - *current_until_) : Json();
   }
 
   Task& task_;
   const Pipeline& pipeline_;
+  std::optional<int64_t> current_until_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::jthread thread_;
 };
