@@ -42,15 +42,15 @@ export function componentsOf({ systems, steps }: Catalog, isStream: boolean): Co
         system,
         title: declared(title),
         description,
-        stem: `${title} ${type}`,
+        stem: `${title.replace(/\s*\(.*/, '')} ${type}`,
       };
     };
     const describe = (follows: boolean) =>
-      group === 'output'
-        ? t('Writes rows')
-        : isStream && follows
+      group === 'input' && isStream
+        ? follows
           ? t('Reads rows, then follows changes')
-          : t('Reads rows');
+          : t('Has no change log to follow')
+        : '';
     return [
       ...systems.filter((it) => it[group]).map((it) => entry(it.system, it.title, describe(it.stream_input))),
       entry(FILE, 'File', t('CSV, JSON Lines or Parquet')),
@@ -73,10 +73,11 @@ export function systemOf({ type, options }: Step, sources: Source[] = []): strin
   return textOf(options.get('system')) || sources.find(({ name }) => name === options.get('connection'))?.system;
 }
 
-/** `MySQL input`, or `Filter`. */
-export function kindOf(catalog: Catalog, type: string, system: string | undefined): string {
+/** `MySQL input`, or `Filter`. A brief one is only `MySQL`. */
+export function kindOf(catalog: Catalog, type: string, system: string | undefined, isBrief = false): string {
   if (!system) return titleOf(type);
   const name = declared(system === FILE ? 'File' : (findSystem(catalog, system)?.title ?? system));
+  if (isBrief) return name;
   return type === 'input' ? t('{name} input', { name }) : t('{name} output', { name });
 }
 

@@ -16,7 +16,9 @@ import {
 } from './actions';
 
 export const GRID = 8;
-export const FIT = { maxZoom: 1, padding: 0.12 };
+export const FIT = { maxZoom: 1, padding: '40px' } as const;
+// Before a dialog closes on Escape, so that the same key does not close the panel too.
+const FIRST = { capture: true };
 
 const ARROWS = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] } as const;
 const OWN_KEYS = 'input:not([type=radio]), textarea, [contenteditable], [role=dialog], [role=menu], .step-panel';
@@ -56,15 +58,19 @@ export function useCanvasKeys() {
     ]),
   ]);
 
-  useWindowEvent('keydown', (event) => {
-    const chord = chordOf(event);
-    const command = commands.get(chord);
-    const isOnControl = event.target instanceof Element && event.target.closest('button, a, input');
-    const controlTakesIt = isOnControl && (chord === 'enter' || chord.startsWith('arrow'));
-    if (!command || controlTakesIt || !isForCanvas(event)) return;
-    event.preventDefault();
-    command();
-  });
+  useWindowEvent(
+    'keydown',
+    (event) => {
+      const chord = chordOf(event);
+      const command = commands.get(chord);
+      const isOnControl = event.target instanceof Element && event.target.closest('button, a, input');
+      const controlTakesIt = isOnControl && (chord === 'enter' || chord.startsWith('arrow'));
+      if (!command || controlTakesIt || !isForCanvas(event)) return;
+      event.preventDefault();
+      command();
+    },
+    FIRST,
+  );
 
   function copy(event: ClipboardEvent): boolean {
     const text = isForCanvas(event) && !getSelection()?.toString() && selectionAsText();
@@ -73,10 +79,7 @@ export function useCanvasKeys() {
     event.preventDefault();
     return true;
   }
-  useWindowEvent('copy', (event) => copy(event as ClipboardEvent));
-  useWindowEvent('cut', (event) => copy(event as ClipboardEvent) && removeSelection());
-  useWindowEvent(
-    'paste',
-    (event) => isForCanvas(event) && paste((event as ClipboardEvent).clipboardData?.getData('text/plain') ?? ''),
-  );
+  useWindowEvent('copy', copy);
+  useWindowEvent('cut', (event) => copy(event) && removeSelection());
+  useWindowEvent('paste', (event) => isForCanvas(event) && paste(event.clipboardData?.getData('text/plain') ?? ''));
 }

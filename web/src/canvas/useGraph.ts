@@ -62,7 +62,8 @@ export function useGraph() {
         const type = findType(catalog, step.type);
         const system = systemOf(step, sources);
         const exits = type?.yields_rows === false ? [] : type?.exits.length ? type.exits : [null];
-        const kind = kindOf(catalog, step.type, system);
+        const gist = gistOf(step);
+        const kind = kindOf(catalog, step.type, system, !!gist);
         return {
           id: step.name,
           type: 'step',
@@ -71,7 +72,7 @@ export function useGraph() {
           ariaLabel: step.name,
           ...NODE,
           measured: NODE,
-          data: { type: step.type, system, kind, gist: gistOf(step), takesRows: type?.max_inputs !== 0, exits },
+          data: { type: step.type, system, kind, gist, takesRows: type?.max_inputs !== 0, exits },
         };
       }),
     [steps, places, selection, catalog, sources],

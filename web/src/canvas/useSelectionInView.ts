@@ -9,20 +9,23 @@ const MARGIN = 32;
 const shift = (start: number, length: number, limit: number) =>
   start < 0 ? MARGIN - start : start + length > limit ? limit - MARGIN - start - length : 0;
 
-/** Pans to the one selected step when a key or an opening panel has left it out of sight. */
+/** Keeps the graph's middle when the dock opens, and the one selected step in sight when a key or a panel hides it. */
 export function useSelectionInView(frame: RefObject<HTMLElement | null>) {
   const { getViewport, setViewport } = useReactFlow();
   const selected = useEditor(({ selection }) => (selection.size === 1 ? [...selection][0] : undefined));
   useEffect(() => {
-    const element = frame.current;
-    if (!selected || !element) return;
+    const element = frame.current!;
+    let height = element.clientHeight;
     // An observer also reports once when it starts.
     const observer = new ResizeObserver(() => {
-      const place = editor().places.get(selected);
-      if (!place || element.querySelector('.react-flow__node:active')) return;
       const { x, y, zoom } = getViewport();
-      const dx = shift(x + place.x * zoom, NODE.width * zoom, element.clientWidth);
-      const dy = shift(y + place.y * zoom, NODE.height * zoom, element.clientHeight);
+      let [dx, dy] = [0, (element.clientHeight - height) / 2];
+      height = element.clientHeight;
+      const place = editor().places.get(selected ?? '');
+      if (place && !element.querySelector('.react-flow__node.dragging')) {
+        dx += shift(x + place.x * zoom, NODE.width * zoom, element.clientWidth);
+        dy += shift(y + dy + place.y * zoom, NODE.height * zoom, height);
+      }
       if (dx || dy) void setViewport({ x: x + dx, y: y + dy, zoom });
     });
     observer.observe(element);

@@ -1,4 +1,4 @@
-import { Document, isMap, isNode, parseDocument } from 'yaml';
+import { Document, isCollection, isMap, isNode, parseDocument, visit } from 'yaml';
 import { isOptions, optionsOf, textOf, textsOf, type Options, type Value } from './value';
 
 export interface Point {
@@ -28,10 +28,22 @@ export interface Pipeline {
 }
 
 const SYNTAX = { schema: 'failsafe', customTags: ['null' as const], merge: true, stringKeys: false };
-const STYLE = { lineWidth: 0, flowCollectionPadding: false };
+
 const MAX_ALIASES = 10_000;
 
-export const toYaml = (value: unknown): string => new Document(value, SYNTAX).toString(STYLE);
+function print(document: Document, indentSeq = true): string {
+  // YAML allows a bare `?` between brackets, but the program's parser does not.
+  visit(document, {
+    Scalar(_, scalar, parents) {
+      const isBare =
+        (scalar.type ?? 'PLAIN') === 'PLAIN' && typeof scalar.value === 'string' && scalar.value.includes('?');
+      if (isBare && parents.some((parent) => isCollection(parent) && parent.flow)) scalar.type = 'QUOTE_DOUBLE';
+    },
+  });
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false, indentSeq });
+}
+
+export const toYaml = (value: unknown): string => print(new Document(value, SYNTAX));
 
 export function parseValue(text: string): Value | undefined {
   const document = parseDocument(text, SYNTAX);
@@ -57,7 +69,8 @@ export function parsePipeline(text: string): Pipeline {
 export function edited(pipeline: Pipeline, change: (document: Document) => void): Pipeline {
   const document = pipeline.document.clone();
   change(document);
-  return describe(document.toString(STYLE), document);
+  const indentSeq = !/^- /m.test(pipeline.text);
+  return describe(print(document, indentSeq), document);
 }
 
 const valueOf = (document: Document) => document.toJS({ mapAsMap: true, maxAliasCount: MAX_ALIASES }) as Value;

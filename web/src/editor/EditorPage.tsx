@@ -21,7 +21,8 @@ const YamlView = lazy(() => import('./YamlView'));
 
 export default function EditorPage() {
   const { environment, isDevProd } = useWorkspace();
-  const query = { environment: isDevProd ? environment : undefined };
+  // The default is left to the server, since a link may lead into a project of the other kind.
+  const query = isDevProd && environment === 'prod' ? { environment } : {};
   const stored = useStored<StoredPipeline>(`/pipelines/${Number(useParams().id)}`, query, { gcTime: 0 });
   const isHere = useProjectOf(stored.data?.project_id);
   return <Loaded query={stored}>{(data) => isHere && <Draft stored={data} />}</Loaded>;

@@ -174,7 +174,11 @@ export function Toolbar({ stored, parameters, view, onView, library }: Props) {
             label: t('Backfill'),
             onClick: () => openDialog(<BackfillDialog pipelineId={id} />),
           },
-          { icon: Download, label: t('Export'), onClick: () => exportPipeline(stored) },
+          {
+            icon: Download,
+            label: dirty ? t('Export what is saved') : t('Export'),
+            onClick: () => exportPipeline(stored),
+          },
           can.run &&
             mode === 'stream' && { icon: RotateCcw, label: t('Reset the stream'), danger: true, onClick: reset },
           dirty && {

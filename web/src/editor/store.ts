@@ -72,6 +72,12 @@ function show(pipeline: Pipeline, history: Pick<EditorState, 'past' | 'future' |
   setEditor({ pipeline, drawn: pipeline, places: isSame ? places : placesOf(pipeline), ...history });
 }
 
+/** Takes over what the server now has. Undo does not lead back past it. */
+export function follow(base: Base) {
+  setEditor({ base });
+  show(parsePipeline(base.text), { past: [], future: [], burst: undefined });
+}
+
 function commit(next: Pipeline, box?: string) {
   const { pipeline, past, burst } = editor();
   if (next.text === pipeline.text) return;

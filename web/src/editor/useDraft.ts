@@ -2,7 +2,7 @@ import { useWindowEvent } from '@mantine/hooks';
 import { useEffect, useLayoutEffect } from 'react';
 import type { StoredPipeline } from '../api/types';
 import { useWorkspace } from '../api/workspace';
-import { editor, isDirty, load, setEditor, useEditor, type Base } from './store';
+import { editor, follow, isDirty, load, setEditor, useEditor, type Base } from './store';
 
 /**
  * Loads the editor, and follows the server's copy while nothing is unsaved. Unsaved text is kept in the tab's storage,
@@ -20,7 +20,7 @@ export function useDraft({ id, text, revision }: StoredPipeline): boolean {
       load(key, draft?.base ?? stored, draft?.text ?? text, !can.edit);
     } else if (revision >= state.base.revision) {
       if (text === state.base.text) setEditor({ base: stored });
-      else if (!isDirty(state)) load(key, stored, text, !can.edit);
+      else if (!isDirty(state)) follow(stored);
     }
   }, [key, text, revision, can.edit]);
 
@@ -28,8 +28,13 @@ export function useDraft({ id, text, revision }: StoredPipeline): boolean {
     () =>
       useEditor.subscribe((state, before) => {
         if (state.pipeline === before.pipeline && state.base === before.base) return;
-        if (!isDirty(state)) return sessionStorage.removeItem(state.key);
-        sessionStorage.setItem(state.key, JSON.stringify({ base: state.base, text: state.pipeline.text }));
+        sessionStorage.removeItem(state.key);
+        if (!isDirty(state)) return;
+        try {
+          sessionStorage.setItem(state.key, JSON.stringify({ base: state.base, text: state.pipeline.text }));
+        } catch {
+          // The storage is full or turned off. The browser still warns before the tab is left.
+        }
       }),
     [],
   );

@@ -38,7 +38,7 @@ const EXAMPLES = {
 };
 
 function BatchAddDialog({ list }: { list: FieldList }) {
-  const form = useForm({ format: 'JSON' as keyof typeof EXAMPLES, text: '' });
+  const form = useForm<{ format: keyof typeof EXAMPLES; text: string }>({ format: 'JSON', text: '' });
   const { format, text } = form.values;
   const explanations = {
     JSON: t('A list of objects with name, and optionally type, mapType and comment.'),

@@ -2,6 +2,7 @@ import { Group, SegmentedControl, Text } from '@mantine/core';
 import { Cable } from 'lucide-react';
 import { useMemo } from 'react';
 import type { Failure, Field } from '../api/types';
+import { useWorkspace } from '../api/workspace';
 import { excerptUpTo } from '../document/pipeline';
 import { isOptions, pairsOf, textOf } from '../document/value';
 import { useEditor } from '../editor/store';
@@ -26,6 +27,7 @@ const BY_HAND = 'by_hand';
 
 export function Mapping() {
   const { step, input, table, set, disabled } = useScope();
+  const { can } = useWorkspace();
   const pipeline = useEditor((state) => state.drawn);
   const text = useMemo(() => (step.from.length ? excerptUpTo(pipeline, step.name) : undefined), [pipeline, step]);
   const answer = useAnswer<Answer>('mapping', text, step.name);
@@ -48,6 +50,18 @@ export function Mapping() {
   const setLinks = (next: Link[]) => set({ mapping: new Map(next.map(({ target, input }) => [target, input])) });
   const risky = links.filter(({ risk }) => risk).length;
 
+  if (!can.run) {
+    return (
+      <Empty
+        compact
+        icon={Cable}
+        title={t('No permission')}
+        text={t(
+          'Fields are read from the databases, which takes the right to run here. The YAML view shows the mapping.',
+        )}
+      />
+    );
+  }
   if (step.from.length === 0) {
     return (
       <Empty

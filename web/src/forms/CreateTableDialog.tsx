@@ -23,10 +23,10 @@ export function CreateTableDialog({ tableOption }: { tableOption: Option }) {
   const { step, options, system, table, set } = useScope();
   const { base, environment } = useWorkspace();
   const protocol = findSystem(useCatalog(), system)?.protocol;
-  const form = useForm({
+  const form = useForm<{ name: string; key?: Value; create?: Options; profile: boolean }>({
     name: table.data?.table ? '' : textOf(step.options.get(tableOption.name)),
-    key: step.options.get('key') as Value | undefined,
-    create: withEntry(optionsOf(step.options.get('create')), 'sql', undefined) as Options | undefined,
+    key: step.options.get('key'),
+    create: withEntry(optionsOf(step.options.get('create')), 'sql', undefined),
     profile: false,
   });
   const { name, key, create } = form.values;
@@ -34,8 +34,11 @@ export function CreateTableDialog({ tableOption }: { tableOption: Option }) {
   const [isLarge, setLarge] = useState(false);
   const keyOption = options.find((option) => option.name === 'key');
   const createShape = options.find((option) => option.name === 'create')?.shape;
-  const parameters =
-    (createShape && partOf(createShape, 'group')?.options)?.filter((option) => option.name !== 'sql') ?? [];
+  const parameters = ((createShape && partOf(createShape, 'group')?.options) ?? [])
+    .filter((option) => option.name !== 'sql' && !option.advanced)
+    .sort((a, b) => Number(a.shape.form === 'map') - Number(b.shape.form === 'map'));
+  // A system without SQL describes its tables in JSON.
+  const isSql = /^\s*[^\s{]/.test(sql);
 
   function request() {
     const { drawn } = editor();
@@ -68,7 +71,7 @@ export function CreateTableDialog({ tableOption }: { tableOption: Option }) {
       disabled={!sql || !name}
       onSubmit={execute}
     >
-      <Group align="stretch" wrap="nowrap" gap="lg" h={isLarge ? '66vh' : 'min(540px, 62vh)'}>
+      <Group align="stretch" wrap="nowrap" gap="lg" h={isLarge ? '66vh' : 'min(600px, 66vh)'}>
         {!isLarge && (
           <Stack w={360} flex="none" gap="sm">
             <Stack gap="sm" flex={1} pr={6} style={{ overflow: 'auto' }}>
@@ -109,7 +112,7 @@ export function CreateTableDialog({ tableOption }: { tableOption: Option }) {
               <Text size="xs" c={isBehind ? 'var(--warning)' : 'dimmed'} flex={1}>
                 {isBehind ? t('The parameters have changed. Generate the SQL again.') : 'SQL'}
               </Text>
-              <IconButton icon={WandSparkles} label={t('Format SQL')} disabled={!sql} onClick={() => void format()} />
+              <IconButton icon={WandSparkles} label={t('Format SQL')} disabled={!isSql} onClick={() => void format()} />
               <CopyIcon value={sql} label={t('Copy')} />
               <IconButton
                 icon={RotateCcw}

@@ -9,6 +9,7 @@ import { t, titleOf } from '../i18n';
 import { CodeEditor } from '../ui/CodeEditor';
 import { MAX_SUGGESTIONS, PairsInput } from '../ui/PairsInput';
 import { labelOf, placeholderOf, type ControlProps } from './control';
+import { RecordsControl } from './RecordsControl';
 import { namesOf, ScopeContext } from './scope';
 
 export const useDisabled = () => !useEditor(isEditable);
@@ -28,6 +29,8 @@ export function ValueControl(props: ControlProps) {
   const element = (list ?? map)?.parts?.[0] ?? shape;
   const isSql = picker === 'expression' || picker === 'sql' || element.label === 'SQL';
 
+  if (map && element.options)
+    return <RecordsControl {...props} parts={element.options} keys={namesOf(fields)} disabled={common.disabled} />;
   if (element.form === 'any' || partOf(element, 'group') || partOf(element, 'map')) return <YamlControl {...props} />;
   if (map)
     return [...optionsOf(value).values()].every(isText) ? (
@@ -44,6 +47,7 @@ export function ValueControl(props: ControlProps) {
         data={columns ?? element.choices}
         limit={MAX_SUGGESTIONS}
         splitChars={[]}
+        isDuplicate={(text, texts) => texts.includes(text)}
         comboboxProps={{ keepMounted: false }}
         value={textsOf(value)}
         onChange={(texts) => onChange(shape.form === 'list' && texts.length ? texts : oneOrMore(texts))}
@@ -132,7 +136,7 @@ function MapControl({ option, value, onChange, isSql }: ControlProps & { isSql: 
     <PairsInput
       label={labelOf(option)}
       disabled={useDisabled()}
-      example={example}
+      example={example && [t('e.g. {value}', { value: example[0] }), example[1]]}
       keys={option.picker === 'column' ? namesOf(scope?.input.data?.fields) : undefined}
       values={namesOf(scope?.secondInput.data?.fields)}
       valueInput={

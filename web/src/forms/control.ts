@@ -15,11 +15,13 @@ export interface ControlProps {
 export function labelOf({ name, picker }: Option): string {
   if (picker === 'source' && name === 'connection') return t('Data source');
   const labels = new Map([
+    ['backends', t('BE nodes')],
     ['batch', t('Batch write')],
     ['batch_rows', t('Batch read size')],
     ['by', t('Group by')],
     ['create', t('Create the table if it is missing')],
     ['filter', t('Input filter')],
+    ['lifetime_rows', t('Rows over its lifetime')],
     ['mode', t('Loading policy')],
     ['path', t('File')],
     ['where', t('Condition')],

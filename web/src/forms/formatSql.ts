@@ -1,8 +1,30 @@
-import { formatDialect, mysql, postgresql } from 'sql-formatter';
+import { formatDialect, mysql, postgresql, type DialectOptions } from 'sql-formatter';
+
+// What follows the columns of a warehouse's table. Each starts a line.
+const CLAUSES = [
+  'DISTRIBUTED BY',
+  'DISTRIBUTE BY',
+  'DUPLICATE KEY',
+  'ENGINE',
+  'PRIMARY KEY',
+  'PROPERTIES',
+  'UNIQUE KEY',
+];
+
+function withTableClauses({ name, tokenizerOptions, formatOptions }: DialectOptions): DialectOptions {
+  const others = (phrases: string[] = []) => phrases.filter((phrase) => !CLAUSES.includes(phrase));
+  return {
+    name,
+    tokenizerOptions: {
+      ...tokenizerOptions,
+      reservedClauses: [...tokenizerOptions.reservedClauses, ...CLAUSES],
+      reservedKeywordPhrases: others(tokenizerOptions.reservedKeywordPhrases),
+    },
+    formatOptions: { ...formatOptions, onelineClauses: [...formatOptions.onelineClauses, ...CLAUSES] },
+  };
+}
 
 export function formatSql(sql: string, protocol: string | undefined): string {
-  // A system without SQL describes its tables in JSON, whose numbers a round trip could change.
-  if (sql.trimStart().startsWith('{')) return sql;
-  const dialect = protocol === 'mysql' || protocol === 'streamload' ? mysql : postgresql;
-  return formatDialect(sql, { dialect, keywordCase: 'preserve' });
+  const dialect = withTableClauses(protocol === 'mysql' || protocol === 'streamload' ? mysql : postgresql);
+  return formatDialect(sql, { dialect, expressionWidth: 24 });
 }

@@ -24,7 +24,7 @@ export interface Scope {
   step: Step;
   system?: string;
   source?: Source;
-  /** The options that apply to its system. */
+  /** The options that apply to its system, and any other that it has. */
   options: Option[];
   disabled: boolean;
   set: (changes: Changes, box?: string) => void;
@@ -91,7 +91,9 @@ export function useStepScope(step: Step): Scope {
   const system = systemOf(step, sources);
   const source = sources?.find(({ name }) => name === step.options.get('connection'));
   const declared = findType(useCatalog(), step.type)?.options ?? [];
-  const options = declared.filter((option) => groupOf(step.type) === 'transform' || appliesTo(option, system));
+  const options = declared.filter(
+    (option) => groupOf(step.type) === 'transform' || appliesTo(option, system) || step.options.has(option.name),
+  );
 
   const valueOf = (picker: Option['picker']) => textOf(step.options.get(optionWith(options, picker)?.name ?? ''));
   const [database, table] = [valueOf('database'), valueOf('table')];

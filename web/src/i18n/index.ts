@@ -44,6 +44,6 @@ export function t(message: Message, values: Record<string, string | number> = {}
 export function titleOf(name: string): string {
   const words = name
     .replace(/[_.]/g, ' ')
-    .replace(/\b(sql|url|ids?|http|tls|ddl|api)\b/g, (word) => word.toUpperCase());
+    .replace(/\b(aes|api|csv|ddl|gcm|id|jsonl|sm4|sql|url)\b/g, (word) => word.toUpperCase());
   return declared(words.charAt(0).toUpperCase() + words.slice(1));
 }

@@ -46,7 +46,7 @@ function Form({ pipelineId, schedule }: { pipelineId?: number; schedule?: Schedu
     retries: schedule?.retries ?? 0,
     delay: schedule?.retry_delay_seconds ?? 60,
     limit: schedule?.time_limit_seconds ?? '',
-    missed: schedule?.missed ?? 'latest',
+    missed: schedule?.missed ?? 'all',
   });
   const { values } = form;
   const isCron = values.trigger === 'cron';

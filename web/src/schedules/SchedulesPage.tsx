@@ -5,7 +5,6 @@ import { remove } from '../api/client';
 import type { Schedule } from '../api/types';
 import { useWorkspace } from '../api/workspace';
 import { t } from '../i18n';
-import { Needs } from '../sources/Needs';
 import { IconButton, PageButton } from '../ui/buttons';
 import { actionsColumn, PagedTable } from '../ui/DataTable';
 import { confirm } from '../ui/Dialog';
@@ -22,7 +21,7 @@ export default function SchedulesPage() {
   const when = ({ cron, time_zone, after_pipeline_id }: Schedule) =>
     cron ? (
       <>
-        <span className="mono">{cron}</span> <span className="muted">{time_zone}</span>
+        <span className="mono">{cron}</span> <span className="muted">· {time_zone}</span>
       </>
     ) : (
       t('After {name}', { name: pipelines.find(({ value }) => value === String(after_pipeline_id))?.label ?? '' })
@@ -64,13 +63,10 @@ export default function SchedulesPage() {
   );
 }
 
-const name = ({ pipeline_id, pipeline, needs }: Schedule) => (
-  <>
-    <Link href={`/pipelines/${pipeline_id}`} className="link">
-      {pipeline}
-    </Link>
-    <Needs needs={needs} />
-  </>
+const name = ({ pipeline_id, pipeline }: Schedule) => (
+  <Link href={`/pipelines/${pipeline_id}`} className="link">
+    {pipeline}
+  </Link>
 );
 
 const actions = ({ pipeline_id: id, pipeline, params }: Schedule) => (

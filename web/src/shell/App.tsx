@@ -5,6 +5,7 @@ import { queryClient, useStored } from '../api/queries';
 import type { Session } from '../api/types';
 import { UserContext } from '../api/workspace';
 import { useLanguage } from '../i18n';
+import { Boundary } from '../ui/Boundary';
 import { Loaded } from '../ui/Loaded';
 import { Entrance } from './Entrance';
 import { Shell } from './Shell';
@@ -17,7 +18,9 @@ export function App() {
     <MantineProvider theme={theme} defaultColorScheme="auto">
       <QueryClientProvider client={queryClient}>
         <Notifications position="top-right" mt={88} limit={3} containerWidth={360} />
-        <Gate key={language} />
+        <Boundary key={language}>
+          <Gate />
+        </Boundary>
       </QueryClientProvider>
     </MantineProvider>
   );

@@ -42,6 +42,8 @@ export const theme = createTheme({
   components: {
     Badge: { defaultProps: { variant: 'light', radius: 'sm', tt: 'none', fw: 550 } },
     Button: { defaultProps: { fw: 550 } },
+    InputWrapper: { styles: { label: { fontWeight: 550, marginBottom: 2 } } },
+    SegmentedControl: { defaultProps: { withItemsBorders: false } },
     Tooltip: { defaultProps: { openDelay: 300, fz: 'xs', multiline: true, maw: 380 } },
     Menu: { defaultProps: { shadow: 'md', position: 'bottom-end' } },
     Select: {

@@ -1,16 +1,16 @@
 import { Autocomplete, Group, SegmentedControl, Select, Switch, Text, TextInput } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
-import { PlugZap } from 'lucide-react';
+import { Copy, PlugZap } from 'lucide-react';
 import { findSystem, useCatalog } from '../api/catalog';
 import { patch, post } from '../api/client';
 import { refreshLive } from '../api/queries';
-import type { Connection, Environment, Source } from '../api/types';
+import type { Connection, Source } from '../api/types';
 import { useOptionalWorkspace, useSources, useUsers } from '../api/workspace';
 import { declared, t } from '../i18n';
 import { ToolButton } from '../ui/buttons';
 import { FormDialog } from '../ui/Dialog';
 import { ErrorNote } from '../ui/ErrorNote';
-import { environmentChoices } from '../ui/labels';
+import { environmentChoices, environmentName } from '../ui/labels';
 import { systemLook } from '../ui/looks';
 import { Tile } from '../ui/Tile';
 import { useForm } from '../ui/useForm';
@@ -41,14 +41,16 @@ export function SourceDialog({ source, systems, onCreated }: Props) {
     description: source?.description ?? '',
     owner: String(source?.owner_id),
     hasDev: source?.has_dev ?? workspace?.isDevProd ?? false,
-    shown: (workspace?.environment ?? 'prod') as Environment,
-    prod: source?.prod ?? ({} as Connection),
-    dev: source?.dev ?? ({} as Connection),
+    shown: workspace?.environment ?? 'prod',
+    prod: source?.prod ?? {},
+    dev: source?.dev ?? {},
   });
   const { name, region, description, owner, hasDev } = form.values;
   const system = findSystem(catalog, form.values.system);
   const environment = hasDev ? form.values.shown : 'prod';
   const connection = form.values[environment];
+  const other = environment === 'dev' ? 'prod' : 'dev';
+  const isBlank = ({ host, url }: Connection) => hasDev && system?.kind === 'database' && !host && !url;
   const test = useMutation({
     mutationFn: (tested: Connection) =>
       post<TestResult>('/sources/test', {
@@ -60,6 +62,10 @@ export function SourceDialog({ source, systems, onCreated }: Props) {
   });
 
   async function save() {
+    if (isBlank(form.values[other])) {
+      form.set({ shown: other });
+      throw new Error(t('Fill in this connection too.'));
+    }
     const dev = hasDev ? connectionBody(form.values.dev) : source ? null : undefined;
     const body = { region, description, prod: connectionBody(form.values.prod), dev };
     if (source) {
@@ -113,9 +119,17 @@ export function SourceDialog({ source, systems, onCreated }: Props) {
         )}
       </Group>
       <Group justify="space-between" h={30}>
-        <Switch label={t('Separate connection for development')} {...form.check('hasDev')} />
+        <Switch label={t('A second connection, for Dev-Prod projects')} {...form.check('hasDev')} />
         {hasDev && <SegmentedControl size="xs" data={environmentChoices()} {...form.value('shown')} />}
       </Group>
+      {isBlank(connection) && !isBlank(form.values[other]) && (
+        <ToolButton
+          icon={Copy}
+          label={t('Copy from {environment}', { environment: environmentName(other) })}
+          w="fit-content"
+          onClick={() => form.set({ [environment]: connectionBody(form.values[other]) })}
+        />
+      )}
       {system?.kind === 'embedded' && (
         <Text size="sm" c="dimmed">
           {t('The server keeps this database in a file of its own, so there is nothing to fill in.')}

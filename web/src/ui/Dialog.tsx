@@ -63,16 +63,18 @@ export function FormDialog({ action, onSubmit, done, danger, disabled, extra, ch
       >
         <Stack gap="md">
           {children}
-          <ErrorNote error={submit.error} />
-          <Group gap="xs" mt={4}>
-            {extra}
-            <Button variant="default" ml="auto" onClick={close}>
-              {t('Cancel')}
-            </Button>
-            <Button type="submit" color={danger ? 'red' : undefined} loading={submit.isPending} disabled={disabled}>
-              {action}
-            </Button>
-          </Group>
+          <Stack className="dialog-buttons" gap="sm">
+            <ErrorNote error={submit.error} />{' '}
+            <Group gap="xs">
+              {extra}
+              <Button variant="default" ml="auto" onClick={close}>
+                {t('Cancel')}
+              </Button>
+              <Button type="submit" color={danger ? 'red' : undefined} loading={submit.isPending} disabled={disabled}>
+                {action}
+              </Button>
+            </Group>
+          </Stack>
         </Stack>
       </form>
     </Dialog>

@@ -3,6 +3,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import { ChevronsUpDown } from 'lucide-react';
 import { useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { t } from '../i18n';
+import { ErrorNote } from './ErrorNote';
 import { matches } from './format';
 import { Loaded } from './Loaded';
 import { SearchBox } from './Page';
@@ -118,6 +119,7 @@ function Choices(props: Omit<Props, 'label'> & { close: () => void }) {
           </Button>
         )}
       </Group>
+      <ErrorNote error={query.error} />
       {shown.length > 0 ? (
         <VirtualList items={shown} rowHeight={ROW_HEIGHT} active={active} style={{ maxHeight: ROW_HEIGHT * 8.5 }}>
           {({ value, label, aside }, index) => (
@@ -137,13 +139,15 @@ function Choices(props: Omit<Props, 'label'> & { close: () => void }) {
           )}
         </VirtualList>
       ) : (
-        <Loaded query={query}>
-          {() => (
-            <Text c="dimmed" size="sm" ta="center" p="md">
-              {t('Nothing found')}
-            </Text>
-          )}
-        </Loaded>
+        !query.error && (
+          <Loaded query={query}>
+            {() => (
+              <Text c="dimmed" size="sm" ta="center" p="md">
+                {t('Nothing found')}
+              </Text>
+            )}
+          </Loaded>
+        )
       )}
     </>
   );

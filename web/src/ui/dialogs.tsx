@@ -1,4 +1,5 @@
-import { createContext, Suspense, use, type ReactNode } from 'react';
+import { createContext, Suspense, use, useEffect, type ReactNode } from 'react';
+import { useLocation } from 'wouter';
 import { create } from 'zustand';
 
 const useOpenDialogs = create<{ id: number; dialog: ReactNode }[]>(() => []);
@@ -15,6 +16,10 @@ const DialogContext = createContext({ close: () => {}, isTop: true });
 export const useDialog = () => use(DialogContext);
 
 export function Dialogs() {
+  // A dialog belongs to the page that opened it.
+  const [path] = useLocation();
+  useEffect(() => () => useOpenDialogs.setState([], true), [path]);
+
   return useOpenDialogs().map(({ id, dialog }, index, { length }) => {
     const close = () => useOpenDialogs.setState((open) => open.filter((other) => other.id !== id), true);
     return (

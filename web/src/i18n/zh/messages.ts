@@ -12,6 +12,7 @@ export const messages = {
   'A script with a token can do what you can. The API is described at {path}.':
     '持有令牌的脚本拥有与你相同的权限。API 说明见 {path}。',
   'A value could {risk}, and its row would be rejected': '取值可能{risk}，所在行将被拒绝',
+  'A second connection, for Dev-Prod projects': '另配开发连接（用于 Dev-Prod 项目）',
   'A version never changes. Production runs it once an operator publishes it.':
     '版本提交后不可修改。运维人员发布后，生产环境才会使用它。',
   'About {count} rows': '约 {count} 行',
@@ -38,6 +39,8 @@ export const messages = {
   'At least 8 characters.': '至少 8 个字符。',
   'At set times': '定时运行',
   'Audit log': '审计日志',
+  'BE nodes': 'BE 节点数',
+  'Rows over its lifetime': '生命周期内总行数',
   Backfill: '补数据',
   Basic: 'Basic',
   Batch: '离线',
@@ -83,6 +86,7 @@ export const messages = {
   Copied: '已复制',
   Copy: '复制',
   'Copy and paste': '复制和粘贴',
+  'Copy from {environment}': '从{environment}环境复制',
   'Copy the name': '复制名称',
   'Copy the table name': '复制表名',
   'Copy the token now: it is not shown again. Send it as “Authorization: Bearer TOKEN”.':
@@ -149,6 +153,9 @@ export const messages = {
   Expand: '展开',
   Expires: '有效期',
   Export: '导出',
+  'Export what is saved': '导出已保存的内容',
+  'Fields are read from the databases, which takes the right to run here. The YAML view shows the mapping.':
+    '字段需要从数据库读取，这要求你在此环境中有运行权限。可以在 YAML 视图中查看映射。',
   Failed: '失败',
   'Fewer options': '收起选项',
   'Field mapping': '字段映射',
@@ -158,6 +165,7 @@ export const messages = {
   'File uploaded': '文件已上传',
   Files: '文件',
   'Fill in the parts': '逐项填写',
+  'Fill in this connection too.': '请同时填写此连接。',
   'First date': '开始日期',
   'Fit to view': '适应画布',
   'Follow the changes of a database, and keep a target in step with it.': '跟踪数据库的变更，让目标始终保持同步。',
@@ -173,6 +181,7 @@ export const messages = {
   'Grant access to {name}': '授予 {name} 的权限',
   'Group by': '分组字段',
   'Held by you and your projects': '你和你的项目持有的权限',
+  'Has no change log to follow': '没有可跟踪的变更日志',
   Holder: '持有者',
   Host: '主机',
   Hourly: '每小时',
@@ -311,7 +320,7 @@ export const messages = {
   'Read, reshape and write data, on demand or on a schedule.': '读取、转换并写入数据，可手动运行或定时调度。',
   'Reads from': '上游步骤',
   'Reads from (left, right)': '上游步骤（左、右）',
-  'Reads rows': '读取数据',
+
   'Reads rows, then follows changes': '先读取全量，再跟踪变更',
   Reason: '原因',
   Redo: '重做',
@@ -390,7 +399,7 @@ export const messages = {
   Selected: '已选',
   'Send a test': '发送测试',
   'Send request': '提交申请',
-  'Separate connection for development': '开发环境使用单独的连接',
+
   'Server settings': '服务器设置',
   'Set password': '设置密码',
   Settings: '配置',
@@ -499,7 +508,7 @@ export const messages = {
   'Who may read, write and execute on each data source.': '谁可以对各数据源进行读取、写入和执行。',
   'Write ${name} in a step to use one. A run may give other values.': '在步骤中以 ${name} 引用。运行时可以传入其他值。',
   'Write rows': '写入数据',
-  'Writes rows': '写入数据',
+
   'Writes the rows that are missing or changed.': '写入缺失或不一致的行。',
   'YAML or JSON. Its steps will use the data sources that have the names of its connections.':
     'YAML 或 JSON。其中的步骤将使用与连接同名的数据源。',
