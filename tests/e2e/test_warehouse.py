@@ -252,6 +252,14 @@ def test_rows_that_the_server_refuses_are_set_aside(penstock, source, target, mo
 
 
 @every_warehouse
+def test_ddl_is_executed_in_the_database_of_the_url(penstock, source, target):
+    source.create("t", PAIR, [(1, "a")])
+    file = penstock.save(pipeline(source, target, write={"create": {"backends": 1}}))
+    penstock("ddl", file, "--step", "writing", "--execute").succeeded()
+    assert (target.tables(), target.rows()) == (["t"], [])
+
+
+@every_warehouse
 def test_verify_finds_and_repairs_differences(penstock, source, target):
     columns = "id INT PRIMARY KEY, day DATE NOT NULL, name VARCHAR(9) NOT NULL"
     source.create("t", columns, [(1, "2024-01-01", "same"), (2, "2024-01-01", "new"), (3, "2024-01-01", "missing")])

@@ -27,12 +27,11 @@ Cluster::Cluster(const Endpoint& endpoint, Watchdog& watchdog)
   if (!backends_.empty()) turn_ = opened++;  // a backend parses all that it is sent, so writers spread out
 }
 
-Cluster::Answer Cluster::send(http::Request request, bool is_load) {
+Cluster::Answer Cluster::send(const http::Request& request, bool is_load) {
   const std::vector<Endpoint>& nodes = is_load && !backends_.empty() ? backends_ : frontends_;
-  const std::string path = request.url;
   for (size_t left = nodes.size();; move_on()) {
     try {
-      return send_to(http::url_of(nodes[turn_ % nodes.size()], path), request);
+      return send_to(http::url_of(nodes[turn_ % nodes.size()], request.url), request);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unreachable || --left == 0) throw;
     }

@@ -16,7 +16,7 @@ class Cluster {
     http::Url from;
   };
   // `request.url` is a path. A load goes straight to a backend if the URL names any.
-  Answer send(http::Request request, bool is_load);
+  Answer send(const http::Request& request, bool is_load);
   Answer send_to(http::Url url, http::Request request);
   // Starts the next request at another node.
   void move_on() { ++turn_; }

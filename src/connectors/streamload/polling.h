@@ -6,7 +6,7 @@ namespace penstock::streamload {
 
 // Asks less and less often. False if the time runs out first.
 template <typename Condition>
-bool poll_until(Watchdog& watchdog, std::chrono::milliseconds time, Condition is_so) {
+bool poll_until(Watchdog& watchdog, std::chrono::milliseconds time, const Condition& is_so) {
   const auto deadline = Watchdog::Clock::now() + time;
   for (size_t polls = 0; !is_so(); ++polls) {
     if (Watchdog::Clock::now() > deadline) return false;

@@ -116,6 +116,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
 
   bool create_like(const Table& table, const TableName& work) override {
     try {
+      drop(work);  // there is none, but Doris says now if it could not be dropped later
       session_.query(fmt::format("CREATE TABLE {} LIKE {}", name(work), name(table.name)));
     } catch (const Error& error) {
       if (!is_refusal(error)) throw;

@@ -17,7 +17,7 @@ constexpr size_t kHeldInMemory = size_t{4} << 20;
 
 LoadingWriter::LoadingWriter(WriterContext context, RowLayout layout, Purpose purpose, BatchLimits limits,
                              bool keys_repeat)
-    : context_(std::move(context)),
+    : context_(context),
       layout_(std::move(layout)),
       purpose_(purpose),
       limits_(limits),

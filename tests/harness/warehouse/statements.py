@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from ..mysql_proxy import COM_QUERY, COM_STMT_PREPARE, MySQLProxy, packet
+from ..mysql_proxy import COM_QUERY, COM_STMT_PREPARE, HEADER_BYTES, MySQLProxy, packet
 from ..relay import Link
 from .cluster import Cluster, TableName, stored_name
 from .tables import NAME, Refused, Table, quote, read_columns, unquote
 
 _QUALIFIED = rf"({NAME})\.({NAME})"
 _OK = b"\x00\x00\x00\x02\x00\x00\x00"
+_CLIENT_CONNECT_WITH_DB = 8
 _ER_UNKNOWN = 1105
 _VARIABLES = "query_timeout net_write_timeout wait_timeout sql_select_limit insert_timeout enable_insert_strict"
 _STARROCKS_VARIABLES = "dynamic_overwrite"
@@ -18,6 +19,13 @@ _DORIS_VARIABLES = (
     "group_commit enable_unique_key_partial_update enable_auto_create_when_overwrite enable_unicode_name_support"
 )
 _MYSQL_ONLY = re.compile(r"GET_LOCK|FOR UPDATE|@@|information_schema\.(?!SCHEMATA|TABLES|COLUMNS)", re.IGNORECASE)
+
+
+def _login_database(login: bytes) -> str:
+    """It follows 32 bytes of settings, the user's name, and the counted proof of the password."""
+    proof = login.index(b"\0", 32) + 1
+    names_one = login[0] & _CLIENT_CONNECT_WITH_DB
+    return login[proof + 1 + login[proof] :].partition(b"\0")[0].decode() if names_one else ""
 
 
 def _literal(value: object) -> str:
@@ -35,6 +43,7 @@ class Statements(MySQLProxy):
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster.account.port or 0)
         self._cluster = cluster
+        self._databases: dict[Link, str] = {}
         overwrite = "OVERWRITE" if cluster.starrocks else "OVERWRITE TABLE"
         # Each returns what to ask MySQL, or nothing if the statement is done.
         self._handlers: dict[str, Callable[..., str | None]] = {
@@ -58,13 +67,27 @@ class Statements(MySQLProxy):
         else:
             self._handlers[rf"USE @{NAME}"] = lambda: None
 
+    def to_server(self, link: Link, data: bytes) -> None:
+        if link not in self._databases:
+            self._databases[link] = _login_database(data[HEADER_BYTES:])
+        super().to_server(link, data)
+
+    def _statement(self, link: Link, command: bytes) -> str:
+        """Without its leading comments, and with the session's database before the name of a new table."""
+        text = re.sub(r"\A(\s*--.*\n)+", "", command[1:].decode()).strip()
+        if not (found := re.match(rf"CREATE TABLE (?:IF NOT EXISTS )?(?={NAME} ?\()", text)):
+            return text
+        if not self._databases[link]:
+            raise Refused("No database selected")
+        return f"{found[0]}{quote(self._databases[link])}.{text[found.end() :]}"
+
     def on_command(self, link: Link, command: bytes) -> None:
         try:
             if command.startswith(COM_STMT_PREPARE):
                 self._violate("a prepared statement")
             if not command.startswith(COM_QUERY):
                 super().on_command(link, command)
-            elif query := self._run(re.sub(r"\A(\s*--.*\n)+", "", command[1:].decode()).strip()):
+            elif query := self._run(self._statement(link, command)):
                 super().on_command(link, COM_QUERY + query.encode())
             else:
                 link.client.sendall(packet(_OK, 1))
