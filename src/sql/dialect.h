@@ -32,7 +32,9 @@ struct Dialect {
   // A sharding proxy: no prepared statements, locks, snapshots, LOAD DATA, upsert clause or renames, and any SET
   // may be refused.
   bool plain_sql = false;
+  bool has_replace_into = false;  // with plain_sql: REPLACE INTO works
   bool transactions = true;
+  bool commits_at_once = true;         // for all readers, on all its nodes
   bool drops_duplicate_keys = false;   // INSERT passes over a row whose key is there already, without an error
   bool ddl_is_local = false;           // DDL works only in the session's own database, and does not name it
   bool own_login = false;              // openGauss's, which needs its own version of the protocol
