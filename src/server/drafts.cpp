@@ -9,6 +9,7 @@
 #include "pipeline/format.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/transform_options.h"
+#include "pipeline/values.h"
 #include "server/refusal.h"
 
 namespace penstock::server {
@@ -26,7 +27,10 @@ bool allows(const Shape& shape, Form form) {
 
 // A number only where it would be written back the same: 007 and 1.50 stay text.
 Json scalar_of(const std::string& text, const Shape& shape) {
-  if (allows(shape, Form::boolean) && (text == "true" || text == "false")) return text == "true";
+  if (shape.form == Form::any && (text == "true" || text == "false")) return text == "true";
+  if (shape.form != Form::any && allows(shape, Form::boolean)) {
+    if (const auto truth = values::truth_of(text)) return *truth;
+  }
   if (!allows(shape, Form::integer) || text.empty() || text.size() > kLongestNumber + (text.contains('.') ? 8 : 0) ||
       text.find_first_not_of("-.0123456789") != std::string::npos) {
     return text;

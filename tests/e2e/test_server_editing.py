@@ -3,6 +3,7 @@
 import json
 import random
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -23,6 +24,12 @@ def test_demo_runs_the_example_and_serves_it_ready_to_edit(serve):
     assert [table["name"] for table in admin.items(f"/sources/{source['id']}/tables")] == ["stock"]
     again = admin.ended(admin.post(f"/pipelines/{pipeline['id']}/runs"))
     assert (again["status"], again["steps"]["report"]["rows"]) == ("succeeded", again["rows_written"])
+
+    # The embedded database is open to one process at a time.
+    draft = {"text": admin.get(f"/pipelines/{pipeline['id']}")["text"]}
+    with ThreadPoolExecutor() as pool:
+        checks = pool.map(lambda _: admin.post(f"/projects/{project['id']}/check", **draft)["problems"], range(3))
+    assert list(checks) == [[]] * 3
 
     server.stop()
     server.start()
@@ -71,6 +78,8 @@ def test_any_text_survives_the_way_from_json_to_yaml_and_back(project):
     converted = project.admin.post("/convert", document=document)
     assert converted["document"] == document
     assert yaml.safe_load(converted["text"]) == document
+    typed = project.admin.post("/convert", text="steps: [{type: output, name: 007, table: 12, create: Yes}]")
+    assert typed["document"]["steps"] == [{"type": "output", "name": "007", "table": "12", "create": True}]
 
 
 def test_text_is_kept_as_typed_and_a_second_saver_is_told(project):

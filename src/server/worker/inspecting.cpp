@@ -115,6 +115,7 @@ Json check_draft(Task& task) {
   Json problems = Json::array();
   const auto check = pipeline.mode == RunMode::stream ? check_stream : check_pipeline;
   for (const Error& error : check(pipeline, task.options)) {
+    if (error.kind() == ErrorKind::transient) throw error;  // no fault of the pipeline's, and worth another try
     Json problem = {{"step", {}}, {"option", {}}, {"hint", ""}};
     problem.merge(error_json(error));
     const Error::Parts& parts = error.parts();

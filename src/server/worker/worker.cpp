@@ -18,7 +18,7 @@ namespace penstock::server {
 namespace {
 
 constexpr unsigned kSecondsToStop = 30;
-constexpr int kLockTries = 20;
+constexpr std::chrono::seconds kLockPatience{4};
 
 struct Operation {
   Json (*perform)(Task&);
@@ -53,11 +53,12 @@ void stop_when_input_closes() {
 // An editor asks several things at once, and an embedded database is open to one process at a time.
 Json perform(Task& task) {
   const Operation& operation = kOperations.at(task.request["operation"].text());
-  for (int tries = 1;; ++tries) {
+  const auto deadline = std::chrono::steady_clock::now() + kLockPatience;
+  while (true) {
     try {
       return operation.perform(task);
     } catch (const Error& error) {
-      if (!operation.only_looks || !error.parts().message.contains("Could not set lock") || tries == kLockTries) throw;
+      if (!operation.only_looks || error.kind() != ErrorKind::transient || std::chrono::steady_clock::now() > deadline) throw;
       if (!sleep_unless_stopped(std::chrono::milliseconds(150), task.options.stop)) throw;
     }
   }
