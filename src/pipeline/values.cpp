@@ -91,14 +91,19 @@ Value<TableName> table_name() {
           .read = [](const Node& node, Scope& scope) { return parse_table_name(read_table_expression(node, scope)); }};
 }
 
+std::optional<bool> truth_of(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
 Value<bool> boolean() {
   return {.shape = {.form = Form::boolean, .label = "`true`, `false`"},
           .read =
               [](const Node& node, Scope& scope) {
                 const Node value = expanded(node, scope, "true or false");
-                const std::string word = lower(value.text);
-                if (word == "true" || word == "yes" || word == "on") return true;
-                if (word == "false" || word == "no" || word == "off") return false;
+                if (const auto truth = truth_of(value.text)) return *truth;
                 throw wrong_value(value, scope, "true or false");
               },
           .show = [](const bool& value) { return value ? "true" : "false"; }};

@@ -19,6 +19,7 @@ Value<std::string> path();                                   // made absolute
 Value<std::string> table_expression();
 Value<TableName> table_name();
 Value<bool> boolean();
+std::optional<bool> truth_of(std::string_view text);  // as boolean() reads it
 Value<size_t> integer(size_t min, size_t max);
 Value<size_t> size(size_t min, size_t max);
 Value<std::chrono::milliseconds> duration(std::chrono::milliseconds min, std::chrono::milliseconds max);

@@ -58,7 +58,8 @@ Json perform(Task& task) {
     try {
       return operation.perform(task);
     } catch (const Error& error) {
-      if (!operation.only_looks || error.kind() != ErrorKind::transient || std::chrono::steady_clock::now() > deadline) throw;
+      if (!operation.only_looks || error.kind() != ErrorKind::transient || std::chrono::steady_clock::now() > deadline)
+        throw;
       if (!sleep_unless_stopped(std::chrono::milliseconds(150), task.options.stop)) throw;
     }
   }
