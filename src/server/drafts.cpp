@@ -40,16 +40,16 @@ Json scalar_of(const std::string& text, const Shape& shape) {
 }
 
 // Of several alternatives, the one for this kind of node; among steps, the one for its `type`.
-const Shape& shape_for(const Node& node, const Shape& shape) {
-  if (shape.form != Form::either) return shape;
+const Shape* shape_for(const Node& node, const Shape* shape) {
+  if (shape->form != Form::either) return shape;
   const Node* type = node.find("type");
-  for (const Shape& alternative : shape.parts) {
-    const Shape& part = shape_for(node, alternative);
+  for (const Shape& alternative : shape->parts) {
+    const Shape& part = *shape_for(node, &alternative);
     const auto own = std::ranges::find(part.options, "type", &Option::name);
     const bool is_step = own != part.options.end() && own->shape.choices.size() == 1;
     if (is_step && (type == nullptr || own->shape.choices.front() != type->text)) continue;
     if (node.kind == Node::Kind::list ? part.form == Form::list : part.form == Form::map || part.form == Form::group)
-      return part;
+      return &part;
   }
   return shape;
 }
@@ -58,7 +58,7 @@ Json json_of(const Node& node, const Shape& declared) {
   static const Shape kAnything, kText = {.form = Form::text};
   if (node.kind == Node::Kind::null) return {};
   if (node.kind == Node::Kind::scalar) return scalar_of(node.text, declared);
-  const Shape& shape = shape_for(node, declared);
+  const Shape& shape = *shape_for(node, &declared);
   const bool has_element = shape.form == Form::list || shape.form == Form::map;
   const Shape& element = has_element ? shape.parts.front() : (shape.form == Form::any ? kAnything : kText);
   Json json = node.kind == Node::Kind::list ? Json::array() : Json::object();

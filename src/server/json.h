@@ -49,7 +49,7 @@ class Json {
   [[nodiscard]] bool flag() const { return integer_ != 0; }
   [[nodiscard]] int64_t integer() const { return integer_; }
   [[nodiscard]] const std::string& text() const { return text_; }
-  [[nodiscard]] const Json& otherwise(const Json& fallback) const { return is_null() ? fallback : *this; }
+  [[nodiscard]] Json otherwise(const Json& fallback) const { return is_null() ? fallback : *this; }
 
   // The items of an array, or the values of an object.
   [[nodiscard]] const Array& items() const { return items_; }

@@ -103,7 +103,7 @@ Json read_connection(const std::string& system, const Json& given, const Json& s
   if (kind == "embedding") address = read_web_address(written);
   const bool has_moved = Json(address).set("database", {}) != Json(stored["address"]).set("database", {});
   for (const std::string name : {"password", "cert_key"}) {
-    const Json& secret = written[name].otherwise(stored["secrets"][name]);
+    const Json secret = written[name].otherwise(stored["secrets"][name]);
     if (secret.kind() != Json::Kind::text && !secret.is_null()) throw invalid(name, "'" + name + "' takes text");
     if (secret.text().empty()) continue;
     if (has_moved && written[name].is_null())

@@ -15,7 +15,7 @@ void find_rows(Call& call) {
   if (!path.has("project"))
     call.pipeline =
         store.row("SELECT * FROM pipelines WHERE id = ?", {path["pipeline"].otherwise(call.run["pipeline_id"])});
-  const Json& id = path["project"].otherwise(call.pipeline["project_id"]);
+  const Json id = path["project"].otherwise(call.pipeline["project_id"]);
   const Json role = role_in(store, call.user, id);
   if (role.is_null()) throw not_found(path.names().front());
   call.project = store.row("SELECT id, name, mode, created_at FROM projects WHERE id = ?", {id}).set("role", role);

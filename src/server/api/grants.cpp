@@ -61,7 +61,7 @@ Json holder_of_request(Call& call, bool is_owner) {
     if (call.environment != "prod") throw invalid("environment", "a production account works only in prod");
     return call.only({"project_id"});
   }
-  const Json& user = call["user_id"].otherwise(call.user["id"]);
+  const Json user = call["user_id"].otherwise(call.user["id"]);
   if (user != call.user["id"] && !is_owner) throw refusal(403, "only the owner can give another user a permission");
   if (call.store.value("SELECT 1 FROM users WHERE id = ?", {user}).is_null()) throw not_found("user");
   return {{"user_id", user}};

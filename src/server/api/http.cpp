@@ -102,7 +102,8 @@ void serve_http(const Listening& listening, const std::function<void(int port)>&
   server->Post(kAnyPath, with_body).Put(kAnyPath, with_body).Patch(kAnyPath, with_body).Delete(kAnyPath, with_body);
 
   int port = listening.port;
-  if (port == 0 ? (port = server->bind_to_any_port(listening.host)) < 0 : !server->bind_to_port(listening.host, port)) {
+  if (port == 0) port = server->bind_to_any_port(listening.host);
+  if (listening.port == 0 ? port < 0 : !server->bind_to_port(listening.host, port)) {
     throw Error(ErrorKind::failed, "cannot listen on " + listening.host + ", port " + std::to_string(listening.port))
         .hint("another program may have the port: choose one with --port");
   }
