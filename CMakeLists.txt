@@ -17,6 +17,9 @@ find_package(ZLIB REQUIRED)
 
 # A library that ships without a CMake package, as the target deps::NAME.
 function(penstock_find_library name header)
+  if(TARGET deps::${name})
+    return()
+  endif()
   find_path(${name}_INCLUDE ${header} PATH_SUFFIXES ${ARGN} REQUIRED)
   find_library(${name}_LIBRARY ${name} PATH_SUFFIXES ${ARGN} REQUIRED)
   add_library(deps::${name} UNKNOWN IMPORTED GLOBAL)

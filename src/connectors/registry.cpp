@@ -5,6 +5,7 @@
 #include "connectors/binlog/connector.h"
 #include "connectors/duckdb/connector.h"
 #include "connectors/gauss/connector.h"
+#include "connectors/milvus/connector.h"
 #include "connectors/mysql/connector.h"
 #include "connectors/pgoutput/connector.h"
 #include "connectors/postgres/connector.h"
@@ -25,6 +26,8 @@ Connector connector_for(const Endpoint& endpoint) {
       return {binlog::open_source, mysql::open_sink};
     case Protocol::postgres:
       return {pgoutput::open_source, postgres::open_sink};
+    case Protocol::milvus:
+      return {milvus::open_source, milvus::open_sink};
     case Protocol::duckdb:
       return {duckdb::open_source, duckdb::open_sink};
     case Protocol::streamload:
@@ -39,6 +42,11 @@ Connector connector_for(const Endpoint& endpoint) {
 
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
   return connector_for(endpoint).source(endpoint, context);
+}
+
+std::string describe_creation(const Dialect& dialect, const Table& model, const CreateOptions& options) {
+  if (dialect.protocol == Protocol::milvus) return milvus::definition(model, options);
+  throw Error(ErrorKind::invalid, std::string(dialect.title) + " has no definition that Penstock can print");
 }
 
 std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context) {

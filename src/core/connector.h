@@ -60,6 +60,7 @@ struct Scan {
   std::string query;  // empty for a table
   Schema fields;      // a choice of table.fields, in the order wanted
   std::string filter;
+  bool has_chosen_fields = false;  // the user has listed them
 };
 
 // A part of a scan. Splits are plain data, so that they can be stored or sent to another machine.
@@ -212,6 +213,8 @@ class Sink : public Catalog {
   // Without transactions an unfinished insert is run again from its start. To make that harmless, a sink may keep notes
   // in this folder, which stays until the insert is complete or restarted.
   virtual void keep_notes_in(const std::filesystem::path& /*folder*/) {}
+  // The rows that the server has acknowledged in this session, if they stay although the load fails.
+  [[nodiscard]] virtual int64_t rows_stored() const { return 0; }
 
   // For atomic_writes: an empty twin of the table. False if the account may not have one.
   virtual bool create_like(const Table& /*table*/, const TableName& /*work*/) { return false; }

@@ -63,10 +63,7 @@ class MemberValue {
   }
 
   // Of the value last read.
-  void append_json(const Type& type, Buffer& out) const {
-    if (type.kind == Kind::text) return append_json_string(value_.bytes(0), out);
-    formatter_for(type.kind)(type, value_, 0, out);
-  }
+  void append_json(const Type& type, Buffer& out) const { append_json_value(type, value_, 0, out); }
 
  private:
   Column value_;
@@ -165,6 +162,12 @@ class Respelling {
 };
 
 }  // namespace
+
+void append_json_value(const Type& type, const Column& column, size_t row, Buffer& out) {
+  if (type.kind == Kind::text) return append_json_string(column.bytes(row), out);
+  const bool is_bare = type.kind <= Kind::json || (type.kind == Kind::vector && type.element != Element::bit);
+  is_bare ? formatter_for(type.kind)(type, column, row, out) : append_json_string(file_text(type, column, row), out);
+}
 
 bool is_list_of_floats(const Field& field) {
   if (field.nesting != Nesting::list) return false;

@@ -10,6 +10,9 @@ namespace penstock {
 // A reader that gives such a field can also give it as a vector of floats, without the detour through text.
 bool is_list_of_floats(const Field& field);
 
+// A value that is finite and not NULL: a number, a truth value, JSON, a list for a vector, or else a string.
+void append_json_value(const Type& type, const Column& column, size_t row, Buffer& out);
+
 // Whether `to` is an array whose values have to go through respell_arrays rather than cast_column.
 bool respells_arrays(const Field& from, const Field& to);
 

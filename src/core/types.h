@@ -168,6 +168,7 @@ struct Table {
   bool hides_rows = false;      // row-level security applies to the account
   bool key_may_repeat = false;  // among the rows of tables that inherit from this one
   bool only = false;            // read without the tables that inherit from it, as they were described along with it
+  bool takes_other_fields = false;  // it keeps a field of any other name too, as JSON
 
   [[nodiscard]] size_t key_count() const { return unique_keys.size() + (key.empty() ? 0 : 1); }
 };

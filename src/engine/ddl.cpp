@@ -1,6 +1,7 @@
 // Creating an output's tables apart from a run.
 #include <fmt/format.h>
 
+#include "connectors/registry.h"
 #include "core/strings.h"
 #include "engine/engine.h"
 #include "engine/output.h"
@@ -34,6 +35,7 @@ TableDefinition define(Attempt& attempt, const TableFeed& rows, const OutputStep
   const Dialect& dialect = *find_dialect(output.system);
   CreateOptions options = output.create.value_or(CreateOptions());
   Table model = model_for(rows.feed.shape, rows.table, output);
+  if (dialect.tables.empty()) return {.statements = {describe_creation(dialect, model, options)}};
   TableDefinition definition = create_table(dialect, model, options);  // fails before a long scan, if it is going to
   if (profiles) {
     Profile profile = profile_rows(attempt, rows.feed, output, dialect, model);
@@ -47,6 +49,33 @@ TableDefinition define(Attempt& attempt, const TableFeed& rows, const OutputStep
   }
   note_defaults(rows.feed.shape, model, output, definition.notices);
   return definition;
+}
+
+void require_missing(Sink& sink, const std::vector<TableName>& tables) {
+  const std::vector<Table> found = sink.describe(tables);
+  if (found.empty()) return;
+  throw Error(ErrorKind::failed, "the table already exists, and is left as it is")
+      .table(found.front().name.display())
+      .hint("choose another `table`, or drop this one yourself");
+}
+
+// The definition is only for reading, so a change to it could not take effect.
+std::vector<TableName> create_without_sql(Attempt& attempt, const Step& step, Sink& sink,
+                                          const std::string& definition) {
+  const OutputStep& output = table_output(step);
+  Graph graph(attempt, false);
+  std::vector<TableFeed> feeds = table_feeds(graph, step, output.table ? output.table->space : "");
+  const auto script = [&](const TableFeed& rows) { return define(attempt, rows, output, false).script(); };
+  if (trim(definition) != trim(join_each(feeds, "\n", script)))
+    throw Error(ErrorKind::invalid, "this target takes no SQL, so its definition cannot be edited")
+        .hint("change the options of `create`");
+  std::vector<TableName> tables;
+  for (const TableFeed& rows : feeds) tables.push_back({target_space(sink, output), rows.table.name});
+  require_missing(sink, tables);
+  for (size_t i = 0; i < tables.size(); ++i)
+    sink.create(model_for(feeds[i].feed.shape, tables[i], output), output.create.value_or(CreateOptions()),
+                std::nullopt);
+  return tables;
 }
 
 }  // namespace
@@ -86,6 +115,7 @@ std::vector<TableName> execute_ddl(const Pipeline& pipeline, const std::string& 
     Attempt attempt(run);
     const auto sink = open_output(output, attempt.context);
     const std::string space = target_space(*sink, output);
+    if (find_dialect(output.system)->tables.empty()) return create_without_sql(attempt, chosen, *sink, sql);
     std::vector<TableName> tables;
     if (output.table) {
       tables.push_back({space, output.table->name});
@@ -97,11 +127,7 @@ std::vector<TableName> execute_ddl(const Pipeline& pipeline, const std::string& 
     const auto scripts = read_create_script(*find_dialect(output.system), sql, tables, sink->default_space());
     tables.clear();
     for (const TableScript& script : scripts) tables.push_back(script.table);
-    if (const std::vector<Table> found = sink->describe(tables); !found.empty()) {
-      throw Error(ErrorKind::failed, "the table already exists, and is left as it is")
-          .table(found.front().name.display())
-          .hint("choose another `table`, or drop this one yourself");
-    }
+    require_missing(*sink, tables);
     for (const TableScript& script : scripts)
       in_context(step, script.table.display(), [&] { sink->execute(script.sql); });
     return tables;

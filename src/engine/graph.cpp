@@ -18,6 +18,13 @@ void append_stage(Feed& feed, const std::string& edge, const transforms::RowStep
   feed.shape = transform->shape();
 }
 
+void limit_batches(const Feed& feed, size_t most_rows) {
+  for (const Branch& branch : feed.branches) {
+    size_t& rows = branch.origin->batch_rows;
+    rows = std::min(rows == 0 ? SIZE_MAX : rows, most_rows);
+  }
+}
+
 bool can_be_read_again(const Feed& feed) { return feed.branches.size() == 1 && feed.branches.front().origin->is_input; }
 
 }  // namespace
@@ -26,7 +33,7 @@ Graph::Graph(Attempt& attempt, bool share) : attempt_(attempt), share_(share), w
   for (const Step& step : attempt.run.pipeline.steps | std::views::reverse) {
     const auto* output = std::get_if<OutputStep>(&step.options);
     const bool is_taken_whole =
-        output != nullptr ? output->table || !output->endpoint : taken_whole_.contains(step.name);
+        output != nullptr ? output->table || output->system.empty() : taken_whole_.contains(step.name);
     for (const std::string& from : step.from) {
       if (is_taken_whole) taken_whole_.insert(step_named_by(from));
       // A preview may ask for a step that no output reads.
@@ -122,12 +129,12 @@ Feed Graph::add_origin(const Step& step, Arguments... arguments) {
 }
 
 bool Graph::extend(Feed& feed, const Step& step) {
+  // A vector is far larger than its text, and a batch is held until all its requests are answered.
+  if (const auto* options = std::get_if<EmbedStep>(&step.options))
+    limit_batches(feed, std::min<size_t>(4 * options->batch_rows * options->concurrency, 2048));
   if (const auto* options = std::get_if<ThrottleStep>(&step.options)) {
     transforms::Throttle& throttle = throttles_.try_emplace(step.name, *options, attempt_.watchdog).first->second;
-    for (const Branch& branch : feed.branches) {
-      size_t& rows = branch.origin->batch_rows;
-      rows = std::min(rows == 0 ? SIZE_MAX : rows, throttle.batch_rows(feed.shape));
-    }
+    limit_batches(feed, throttle.batch_rows(feed.shape));
     append_stage(feed, step.name, throttle.step_for(feed.shape));
     return true;
   }

@@ -105,8 +105,10 @@ Input::Input(Attempt& attempt, const std::string& name, const InputStep& options
         attempt.run.notice(table.name.display() +
                            " has row-level security, so only the rows that the account may see are read");
       for (const std::string& column : options.split_key) require_field(table.fields, column, "the source");
-      Piece& piece =
-          pieces.emplace_back(Scan{.query = options.query, .fields = choose_fields(table), .filter = options.filter});
+      Piece& piece = pieces.emplace_back(Scan{.query = options.query,
+                                              .fields = choose_fields(table),
+                                              .filter = options.filter,
+                                              .has_chosen_fields = !options.fields.empty()});
       if (!options.source_table_field.empty())
         piece.label = table.name.space == home ? table.name.name : table.name.display();
       piece.scan.table = table;
@@ -136,7 +138,10 @@ std::vector<Table> Input::find_tables() {
 Schema Input::choose_fields(const Table& table) const {
   Schema fields = options_.fields.empty() ? table.fields : Schema{};
   for (const FieldSpec& spec : options_.fields) {
-    Field& field = fields.emplace_back(table.fields[require_field(table.fields, spec.name, "the source")]);
+    const bool is_other = table.takes_other_fields && !find_field(table.fields, spec.name);
+    Field& field =
+        fields.emplace_back(is_other ? Field{.name = spec.name, .type = spec.type.value_or(Type::of(Kind::json))}
+                                     : table.fields[require_field(table.fields, spec.name, "the source")]);
     if (!spec.comment.empty()) field.comment = spec.comment;
   }
   for (Field& field : fields) {

@@ -101,10 +101,13 @@ void LoadWriter::run(std::optional<size_t> only_reader) {
           [&](size_t lane) {
             if (outlets_.size() > 1 || paired) with_outlet(lane, [this](Outlet& outlet) { commit(outlet); });
           }};
+  const int64_t stored_before = outlets_.front().sink->rows_stored();
   try {
     pump.run(context_.attempt, load_.parts_);
     outlets_.front().writer->flush();
   } catch (const Error& error) {
+    outlets_.front().writer.reset();  // which waits for its requests
+    run_.progress.rows_committed += outlets_.front().sink->rows_stored() - stored_before;
     if (clashes_ && is_refusal(error)) clashes_->throw_on_clash();  // it says more than the server's words
     throw;
   }

@@ -104,6 +104,39 @@ void bind_upsert_key(WritePlan& plan, const OutputStep& output) {
   }
 }
 
+// In JSON a flat array is an array, and any other value keeps its type.
+Field other_field(const Field& source, const std::string& name) {
+  Field field{.name = name,
+              .type = source.type,
+              .native = {.name = "a dynamic field"},
+              .limits = {.non_finite = false, .decimal_nan = false, .json_unchecked = true}};
+  const bool is_array = source.nesting == Nesting::array || source.nesting == Nesting::list;
+  if (is_array && source.members.front().type.kind <= Kind::text) {
+    field.type = Type::of(Kind::json);
+    field.nesting = Nesting::json_array;
+    field.members = {other_field(source.members.front(), "")};
+  }
+  return field;
+}
+
+// A target that takes any field gets those that the step would otherwise find no column for.
+Table with_other_fields(const Table& input, Table target, const OutputStep& output) {
+  if (!target.takes_other_fields) return target;
+  const auto add = [&](const std::string& name, std::optional<size_t> source) {
+    if (source && !find_field(target.fields, name)) target.fields.push_back(other_field(input.fields[*source], name));
+  };
+  for (const auto& [to, from] : output.mapping.pairs) add(to, find_field(input.fields, from));
+  for (size_t i = 0; i < output.fields.size(); ++i) {
+    const std::string& name = output.fields[i].name;
+    const auto by_row = i < input.fields.size() ? std::optional(i) : std::nullopt;
+    add(name, output.mapping.by == Mapping::By::row ? by_row : find_field(input.fields, name));
+  }
+  for (size_t i = 0; i < input.fields.size() && output.mapping.by == Mapping::By::name && output.fields.empty(); ++i) {
+    if (input.fields[i].name != "_reject") add(input.fields[i].name, i);
+  }
+  return target;
+}
+
 Field column_from(const Field& source, const std::string& name, const FieldSpec* spec, const OutputStep& output) {
   Field field = source;
   field.name = name;
@@ -141,7 +174,8 @@ void settle_key(Table& model, std::optional<TableType> type) {
 
 }  // namespace
 
-Binding bind(const Table& input, const Table& target, const OutputStep& output) {
+Binding bind(const Table& input, const Table& described, const OutputStep& output) {
+  const Table target = with_other_fields(input, described, output);
   Binding binding{.plan = {.table = target}};
   std::vector<bool> used(input.fields.size());
   for (const Link& each : link(input, target, output)) {

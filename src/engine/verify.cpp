@@ -107,7 +107,7 @@ class Comparer {
 
   void read_found(const Visit& visit) {
     InputStep options{.endpoint = output_.options().endpoint, .only = {load_.target()->name}};
-    for (const Field& field : binding_.plan.fields) options.fields.push_back({.name = field.name});
+    for (const Field& field : binding_.plan.fields) options.fields.push_back({.name = field.name, .type = field.type});
     Input target(attempt_, output_.step().name, options);
     target.pieces.front().scan.table.only = load_.target()->only;
     const Feed feed = target.feed({0});

@@ -49,11 +49,18 @@ std::string percent_encode(std::string_view text) {
   return text.empty() ? "" : take(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
 }
 
+std::string percent_decode(std::string_view text) {
+  return text.empty() ? "" : take(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr));
+}
+
+std::string base64(std::string_view bytes) {
+  std::string encoded(simdutf::base64_length_from_binary(bytes.size()), ' ');
+  simdutf::binary_to_base64(bytes.data(), bytes.size(), encoded.data());
+  return encoded;
+}
+
 std::string basic_authorization(std::string_view user, std::string_view password) {
-  const std::string account = fmt::format("{}:{}", user, password);
-  std::string encoded(simdutf::base64_length_from_binary(account.size()), ' ');
-  simdutf::binary_to_base64(account.data(), account.size(), encoded.data());
-  return "Basic " + encoded;
+  return "Basic " + base64(fmt::format("{}:{}", user, password));
 }
 
 }  // namespace penstock::http

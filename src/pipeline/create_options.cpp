@@ -35,6 +35,19 @@ Value<std::vector<ColumnChoice>> column_choices() {
           }};
 }
 
+Value<std::string> dimension() {
+  const Value<size_t> count = integer(1, 262'144);
+  return {.shape = count.shape,
+          .read = [count](const Node& node, Scope& scope) { return std::to_string(count.read(node, scope)); }};
+}
+
+Value<std::string> metric() {
+  const Names names = {"COSINE", "IP", "L2", "HAMMING", "JACCARD"};
+  const Value<size_t> position = one_of(names);
+  return {.shape = position.shape,
+          .read = [=](const Node& node, Scope& scope) { return names[position.read(node, scope)]; }};
+}
+
 Value<CreateOptions> option_map() {
   using C = CreateOptions;
   return group<C>(
@@ -71,7 +84,25 @@ Value<CreateOptions> option_map() {
               {.example = "middle", .otherwise = "`low`", .systems = "gaussdb opengauss"}),
        option("compress_level", &C::compress_level, integer(0, 3),
               "GaussDB, openGauss: a higher level saves space and slows queries.",
-              {.example = "1", .otherwise = "`0`", .systems = "gaussdb opengauss"})});
+              {.example = "1", .otherwise = "`0`", .systems = "gaussdb opengauss"}),
+       option("dimension", &C::dimension, map_of(dimension()),
+              "Milvus: the fields of text, arrays or bytes that hold vectors, each with its dimension.",
+              {.example = "{embedding: 768}", .systems = "milvus"}),
+       option("metric", &C::metric, metric(), "Milvus: the measure of distance that the index is built for.",
+              {.example = "L2", .otherwise = "`COSINE`; `HAMMING` for binary vectors", .systems = "milvus"}),
+       option("index", &C::index, name(), "Milvus: the type of the vector index.",
+              {.example = "HNSW", .otherwise = "`AUTOINDEX`", .systems = "milvus"}),
+       option("index_params", &C::index_params, map_of(text()), "Milvus: the parameters of that `index`.",
+              {.example = "{M: 16, efConstruction: 200}", .systems = "milvus"}),
+       option("partition_key", &C::partition_key, picked("column", name()),
+              "Milvus: the field by which it chooses a row's partition.", {.example = "tenant", .systems = "milvus"}),
+       option("shards", &C::shards, integer(1, 64), "Milvus: the number of shards.",
+              {.example = "2", .otherwise = "the server's", .systems = "milvus"}),
+       option("auto_id", &C::auto_id, boolean(), "Milvus: adds a key that the server fills, for rows that have none.",
+              {.example = "true", .systems = "milvus"}),
+       option("dynamic_fields", &C::dynamic_fields, boolean(),
+              "Milvus: lets later rows have fields that the collection lacks.",
+              {.example = "true", .systems = "milvus"})});
 }
 
 }  // namespace
@@ -91,6 +122,8 @@ void check_create(const OutputStep& output, const Node& node, Scope& scope) {
     scope.report(node.find("table_type")->at,
                  mistake("a detail table has no key to upsert by", "use table_type: primary_key, or another mode"));
   }
+  if (!output.create->index_params.empty() && output.create->index.empty())
+    scope.report(node.find("index_params")->key_at, mistake("'index_params' needs 'index'"));
   if (output.create->sql.empty() || !output.table || scope.dialect == nullptr) return;
   scope.attempt(*node.find("sql"),
                 [&] { read_create_script(*scope.dialect, output.create->sql, {&*output.table, 1}, ""); });

@@ -10,20 +10,6 @@ namespace {
 
 using namespace values;
 
-// A key written in the file or given with -p would be stored and listed with them.
-Value<std::string> secret() {
-  return {.shape = {.form = Shape::Form::text, .label = "`${env:NAME}`", .picker = "source:key"},
-          .read = [](const Node& node, Scope& scope) {
-            if (scope.confinement != nullptr) return registered_source(node, scope, "key").password;
-            if (!node.text.starts_with("${env:") || node.text.find('}') != node.text.size() - 1) {
-              throw mistake("'key' must come from the environment", "write key: \"${env:NAME}\"");
-            }
-            std::string key = text().read(node, scope);
-            if (key.empty()) throw mistake("the key is empty");
-            return key;
-          }};
-}
-
 Value<std::string> cipher_key() {
   Value<std::string> value = secret();
   value.read = [read = value.read](const Node& node, Scope& scope) {
@@ -66,6 +52,20 @@ StepType cipher_step_type(StepRole role, std::vector<Option> more = {}) {
 }
 
 }  // namespace
+
+// A key written in the file or given with -p would be stored and listed with them.
+Value<std::string> secret() {
+  return {.shape = {.form = Shape::Form::text, .label = "`${env:NAME}`", .picker = "source:key"},
+          .read = [](const Node& node, Scope& scope) {
+            if (scope.confinement != nullptr) return registered_source(node, scope, "key").password;
+            if (!node.text.starts_with("${env:") || node.text.find('}') != node.text.size() - 1) {
+              throw mistake("'key' must come from the environment", "write key: \"${env:NAME}\"");
+            }
+            std::string key = text().read(node, scope);
+            if (key.empty()) throw mistake("the key is empty");
+            return key;
+          }};
+}
 
 std::vector<StepType> secret_step_types() {
   using M = MaskStep;

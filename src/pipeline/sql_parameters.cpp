@@ -16,7 +16,11 @@ constexpr int kMaxCodeDepth = 16;
 class Binder {
  public:
   Binder(std::string_view sql, const Syntax& syntax, const Resolver& resolve, int depth)
-      : rest_(sql), syntax_(syntax), resolve_(resolve), depth_(depth), mysql_(syntax.protocol == Protocol::mysql) {}
+      : rest_(sql),
+        syntax_(syntax),
+        resolve_(resolve),
+        depth_(depth),
+        mysql_(syntax.protocol == Protocol::mysql || syntax.protocol == Protocol::milvus) {}
 
   std::string run() {
     while (!rest_.empty()) {
@@ -102,7 +106,10 @@ class Binder {
     while (true) {
       if (rest_.empty()) throw mistake(std::string("a ") + mark + " quote in the SQL is not closed");
       if (const auto reference = take_reference()) {
-        for (const char c : reference->value) out_.append(c == mark || (backslashes && c == '\\') ? 2 : 1, c);
+        for (const char c : reference->value) {
+          if (c == mark || (backslashes && c == '\\')) out_ += syntax_.protocol == Protocol::milvus ? '\\' : c;
+          out_ += c;
+        }
       } else if (backslashes && rest_[0] == '\\') {
         if (rest_.substr(1).starts_with("${")) throw mistake("a backslash comes right before a parameter", "double it");
         if (mark == '"' && rest_.substr(1).starts_with('"')) tokens_.emplace_back(kUnclearToken);  // under ANSI_QUOTES
@@ -190,6 +197,10 @@ class Binder {
       throw mistake("a parameter is one value, and cannot be the list of an IN", "use a parameter for each member");
     }
     if (out_.ends_with('\'') || out_.ends_with('&')) out_ += ' ';
+    if (syntax_.protocol == Protocol::milvus) {  // which compares no number with a string
+      out_ += syntax_.literal(Type::of(Kind::number), value);
+      return note("");
+    }
     const bool continues_escapes = !mysql_ && previous_ == "e'";
     out_ += continues_escapes ? Syntax{.protocol = syntax_.protocol, .backslash_escapes = true}.text(value)
                               : syntax_.text(value);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "pipeline/collection_options.h"
 #include "pipeline/connections.h"
 #include "pipeline/create_options.h"
 #include "pipeline/file_options.h"
@@ -33,9 +34,11 @@ void require_known_types(const std::vector<FieldSpec>& fields, const Node& step,
 }
 
 void check_input(const InputStep& input, const Node& step, Scope& scope) {
+  check_collection_options(step, scope);
   const Node* source = nullptr;
   for (const Node& entry : step.items) {
-    if (entry.key != "table" && entry.key != "query" && entry.key != "path") continue;
+    if (entry.key != "table" && entry.key != "query" && entry.key != "path" && entry.key != "collection") continue;
+    if (entry.key == "collection" && step.find("table") != nullptr) continue;  // reported above
     if (source == nullptr) {
       source = &entry;
     } else {
@@ -66,6 +69,7 @@ void check_input(const InputStep& input, const Node& step, Scope& scope) {
 }
 
 void check_output(const OutputStep& output, const Node& step, Scope& scope) {
+  check_collection_options(step, scope);
   const bool is_file = step.find("path") != nullptr;
   if (output.create || is_file) require_known_types(output.fields, step, scope);
   const auto forbid = [&](const std::string& key) {
@@ -133,6 +137,11 @@ Value<BatchLimits> batch_limits() {
                                     {.example = "32MB", .otherwise = "the target's"})});
 }
 
+std::vector<Option> both(std::vector<Option> first, const std::vector<Option>& second) {
+  first.append_range(second);
+  return first;
+}
+
 }  // namespace
 
 StepType input_step_type() {
@@ -143,7 +152,7 @@ StepType input_step_type() {
               {.example = "shop", .systems = "database"}),
        system_option(),
        option("table", &I::table, table_expression(), "The tables to read. Give one of `table`, `query` and `path`.",
-              {.example = "\"orders_[001-100];orders_102\"", .systems = "database"}),
+              {.example = "\"orders_[001-100];orders_102\"", .systems = "sql"}),
        option("query", &I::query, statement(), "A query to read.",
               {.example = "SELECT id, total FROM orders", .systems = "sql"}),
        option("path", &I::path, path(), "A CSV, JSON Lines or Parquet file, or a glob: see [files](files.md).",
@@ -168,7 +177,7 @@ StepType input_step_type() {
            "start", &I::start, name("text"),
            "In a stream: `snapshot` copies the rows first. `now`, or a position in the log, takes only later changes.",
            {.example = "now", .otherwise = "`snapshot`", .systems = "database", .advanced = true})},
-      check_input, file_options());
+      check_input, both(collection_input_options(), file_options()));
 }
 
 StepType output_step_type() {
@@ -179,13 +188,13 @@ StepType output_step_type() {
               {.example = "warehouse", .systems = "database"}),
        system_option(),
        option("table", &O::table, table_name(), "The table that gets all the rows.",
-              {.example = "sales.orders", .otherwise = "each source table's own name", .systems = "database"}),
+              {.example = "sales.orders", .otherwise = "each source table's own name", .systems = "sql"}),
        option("mode", &O::mode, choice<WriteMode>({"insert", "upsert", "replace"}),
               "On a key that exists, `insert` fails and `upsert` updates the row. `replace` swaps all rows at once.",
               {.example = "upsert"}),
        option("key", &O::key, picked("target_column", distinct_names()),
               "The unique key by which `upsert` finds a row.",
-              {.example = "[region, id]", .otherwise = "the primary key", .systems = "sql"}),
+              {.example = "[region, id]", .otherwise = "the primary key", .systems = "database"}),
        option("mapping", &O::mapping, picked("mapping", mapping()),
               "How input fields meet target fields: by name, by position, or as `target: input` pairs.",
               {.example = "{order_id: id}"}),
@@ -213,9 +222,8 @@ StepType output_step_type() {
               "What becomes of empty text in a database that stores it as NULL.",
               {.example = "\"null\"", .systems = "gaussdb opengauss"}),
        option("nul_bytes", &O::nul_bytes, choice<NulBytes>({"reject", "strip", "replace"}),
-              "What becomes of U+0000 in text that the target cannot hold.", {.example = "strip", .advanced = true}),
-       planned_option("collection"), planned_option("partition"), planned_option("database")},
-      check_output, file_output_options());
+              "What becomes of U+0000 in text that the target cannot hold.", {.example = "strip", .advanced = true})},
+      check_output, both(collection_output_options(), file_output_options()));
   type.read = [read = std::move(type.read)](Step& step, const Node& node, Scope& scope) {
     read(step, node, scope);
     if (scope.dialect != nullptr) std::get<O>(step.options).system = scope.dialect->system;

@@ -152,6 +152,7 @@ std::vector<StepType> transform_step_types() {
   std::vector<StepType> types = row_step_types();
   types.append_range(table_step_types());
   types.append_range(secret_step_types());
+  types.push_back(embed_step_type());
   return types;
 }
 

@@ -10,6 +10,9 @@ namespace penstock {
 
 std::vector<StepType> transform_step_types();
 std::vector<StepType> secret_step_types();  // mask, encrypt and decrypt
+StepType embed_step_type();
+
+Value<std::string> secret();
 
 // `value`, which may not be empty.
 template <typename T>

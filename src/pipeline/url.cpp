@@ -18,7 +18,7 @@ constexpr const char* kEncodingHint = "in a user, password or database, write / 
 
 constexpr auto kPlannedSystems =
     std::to_array<std::string_view>({"polardb-mysql", "polardb-x", "adb-mysql", "polardb-pg", "polardb-oracle",
-                                     "adb-pg", "milvus", "oracle", "sqlserver", "db2", "db2i", "tablestore"});
+                                     "adb-pg", "oracle", "sqlserver", "db2", "db2i", "tablestore"});
 
 // A % that starts no escape stands for itself.
 std::string percent_decode(std::string_view text) {

@@ -15,7 +15,7 @@ namespace {
 
 constexpr auto kFileOptions = std::to_array<std::string_view>({"sslrootcert", "sslcert", "sslkey"});
 constexpr auto kOtherOptions = std::to_array<std::string_view>(
-    {"sslmode", "ssl-mode", "ssl", "usessl", "requiressl", "schema", "currentschema", "user", "password"});
+    {"sslmode", "ssl-mode", "ssl", "usessl", "requiressl", "schema", "currentschema", "user", "password", "token"});
 
 constexpr auto kClusterOptions = std::to_array<std::string_view>(
     {"http_port", "http_sslmode", "frontends", "backends", "cluster", "redirect_policy"});
@@ -132,7 +132,7 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
       endpoint.options[key] = parse_cluster_option(key, value);
     } else if (key == "user") {
       endpoint.user = value;
-    } else if (key == "password") {
+    } else if (key == "password" || (key == "token" && dialect.protocol == Protocol::milvus)) {
       endpoint.password = value;
       follows_password = true;
     } else if (!std::ranges::contains(kIgnoredOptions, key)) {

@@ -49,6 +49,7 @@ constexpr std::array kDialects = {
             .protocol = Protocol::gauss,
             .default_port = 5432,
             .tables = "opengauss"},
+    Dialect{.system = "milvus", .title = "Milvus", .protocol = Protocol::milvus, .default_port = 19530},
 };
 
 bool is_plain_number(std::string_view text) {
@@ -68,10 +69,12 @@ const Dialect* find_dialect(std::string_view system) {
 Syntax syntax_of(const Dialect& dialect) {
   if (dialect.protocol == Protocol::mysql || dialect.protocol == Protocol::streamload)
     return {.protocol = Protocol::mysql, .backslash_escapes = true};
+  if (dialect.protocol == Protocol::milvus) return {.protocol = Protocol::milvus, .backslash_escapes = true};
   return {.protocol = dialect.protocol == Protocol::gauss ? Protocol::postgres : dialect.protocol};
 }
 
 std::string Syntax::name(std::string_view identifier) const {
+  if (protocol == Protocol::milvus) return std::string(identifier);  // its names need no quotes, and it has none
   return enclose(identifier, protocol == Protocol::mysql ? '`' : '"');
 }
 
@@ -88,7 +91,9 @@ std::string Syntax::text(std::string_view value) const {
   std::string quoted = "'";
   for (const char c : value) {
     if (c == '\0') {
-      quoted += "\\0";
+      quoted += protocol == Protocol::milvus ? "\\000" : "\\0";
+    } else if (c == '\'' && protocol == Protocol::milvus) {
+      quoted += "\\'";
     } else {
       quoted.append(c == '\'' || c == '\\' ? 2 : 1, c);
     }
@@ -108,7 +113,9 @@ std::string Syntax::literal(const Type& type, std::string_view value) const {
   }
   // MySQL compares a number with a string as doubles. The others give a string the column's own type.
   const bool exact = type.kind == Kind::integer || type.kind == Kind::decimal || type.kind == Kind::number;
-  return protocol == Protocol::mysql && exact && is_plain_number(value) ? std::string(value) : text(value);
+  return (protocol == Protocol::mysql || protocol == Protocol::milvus) && exact && is_plain_number(value)
+             ? std::string(value)
+             : text(value);
 }
 
 }  // namespace penstock

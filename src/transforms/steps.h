@@ -20,6 +20,8 @@ RowStep make_row_step(const SelectStep& options, const Table& input, Workspace& 
 RowStep make_row_step(const MaskStep& options, const Table& input, Workspace& workspace);
 RowStep make_row_step(const EncryptStep& options, const Table& input, Workspace& workspace);
 RowStep make_row_step(const DecryptStep& options, const Table& input, Workspace& workspace);
+// This one asks the service for the dimension.
+RowStep make_row_step(const EmbedStep& options, const Table& input, Workspace& workspace);
 
 // A route adds its verdict as a last field, so that the condition is worked out once. Each exit takes it off again.
 RowStep make_row_step(const RouteStep& options, const Table& input, Workspace& workspace);

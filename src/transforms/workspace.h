@@ -19,7 +19,7 @@ class Workspace {
   explicit Workspace(const SessionContext& context) : context_(context) {}
 
   std::unique_ptr<duckdb::Session> connect();  // from any thread
-  [[nodiscard]] const Watchdog& watchdog() const { return context_.watchdog; }
+  [[nodiscard]] Watchdog& watchdog() const { return context_.watchdog; }
 
   // Memory for rows that are kept outside DuckDB. False if there is not that much left.
   bool borrow(size_t bytes);

@@ -15,6 +15,7 @@ from harness.warehouse import Warehouse  # noqa: E402
 from support.databases import DuckDatabase, MySqlDatabase, PostgresDatabase, unique_name  # noqa: E402
 from support.following import Replica  # noqa: E402
 from support.gauss import REAL_GAUSS, GaussStandIn, RealGauss  # noqa: E402
+from support.milvus import embeddings, milvus, milvus_server  # noqa: E402, F401
 from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.serving import Project  # noqa: E402

@@ -47,7 +47,7 @@ def test_example_of_each_option_is_valid(penstock):
     document["steps"] = [examples(reading), examples(writing) | {"name": "out"}]
     document["steps"].append(examples(reading) | {"name": "customers"})
     document["steps"] += [examples(step) | {"name": f"step{number}"} for number, step in enumerate(transforms)]
-    penstock.environment |= dict.fromkeys(["FIELD_KEY", "MASK_KEY"], "00" * 16)
+    penstock.environment |= dict.fromkeys(["FIELD_KEY", "MASK_KEY", "OPENAI_API_KEY"], "00" * 16)
     jsonschema.validate(document, SCHEMA)
     # No step takes all its options at once, but nothing else may be wrong.
     problems = penstock("check", penstock.save(document), "--offline", "--json").summary["problems"]
