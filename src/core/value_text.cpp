@@ -118,7 +118,8 @@ const char* parse_uuid(const Type& /*type*/, std::string_view text, Column& colu
 }
 
 const char* parse_date_time(const Type& type, std::string_view text, Column& column, size_t row) {
-  constexpr int64_t kLastTimestampYear = 294'276;
+  // PostgreSQL's last instant falls on this day in zones to the east.
+  constexpr int64_t kLastTimestampDay = days_from_civil({.year = 294'277, .month = 1, .day = 1});
   constexpr int64_t kFirstYear = -250'000;
   const auto read = DateTimeText::read(text);
   if (!read) return "is not a date written year first";
@@ -129,7 +130,7 @@ const char* parse_date_time(const Type& type, std::string_view text, Column& col
     if (read->too_fine) return "would be rounded";
     if (read->offset != 0 && type.kind != Kind::instant) return "would lose its time zone";
     if (type.kind == Kind::date && micros != 0) return "would lose its time of day";
-    if (date.year < kFirstYear || (type.kind != Kind::date && date.year > kLastTimestampYear)) return kOutOfRange;
+    if (date.year < kFirstYear || (type.kind != Kind::date && make_date(date) > kLastTimestampDay)) return kOutOfRange;
     value = type.kind == Kind::date ? make_date(date) : make_timestamp(date, micros) - read->offset;
   }
   column.set(row, value);

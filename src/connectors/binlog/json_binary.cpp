@@ -70,7 +70,7 @@ void append_time(uint8_t type, uint64_t packed, Buffer& out) {
 void append_base64(std::string_view bytes, Buffer& out) {
   constexpr size_t kLineBytes = 57;
   for (size_t at = 0; at < bytes.size(); at += kLineBytes) {
-    if (at > 0) out.append("\n");
+    if (at > 0) out.append("\\n");
     const std::string_view line = bytes.substr(at, kLineBytes);
     char* next = out.room(2 * kLineBytes);
     out.end_at(next + EVP_EncodeBlock(reinterpret_cast<uint8_t*>(next), reinterpret_cast<const uint8_t*>(line.data()),

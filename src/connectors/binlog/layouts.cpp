@@ -135,10 +135,8 @@ void Layouts::rename(const TableName& from, const TableName& to, std::vector<Log
   if (folded(from) == folded(to)) return;
   const auto is_known = [this](const TableName& name) { return find(name) != nullptr; };
   // While a copy is ready to take its place, a table keeps its layout, for the copy's to be compared with.
-  if (followed(from) != nullptr && is_known(from) && std::ranges::none_of(copies_of(from), is_known)) {
-    throw cannot_follow(from, fmt::format("the table was renamed to {} in the source", to.display()),
-                        std::string("name the right table in the pipeline, and ") + changes::kCopyAgainHint);
-  }
+  if (followed(from) != nullptr && is_known(from) && std::ranges::none_of(copies_of(from), is_known))
+    throw changes::table_gone(from, "renamed to " + to.display());
   if (const Followed* table = followed(to)) {
     const auto original = originals_.find(folded(from));
     if (original == originals_.end() || original->second != folded(to) || !is_known(from) || !is_known(to))
@@ -162,8 +160,7 @@ void Layouts::replace(const Followed& table, TableLayout layout, std::vector<Log
 }
 
 void Layouts::drop(const TableName& table) {
-  if (followed(table) != nullptr && find(table) != nullptr)
-    throw cannot_follow(table, "the table was dropped in the source");
+  if (followed(table) != nullptr && find(table) != nullptr) throw changes::table_gone(table, "dropped");
   layouts_.erase(folded(table));
 }
 

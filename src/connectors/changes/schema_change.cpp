@@ -62,11 +62,16 @@ Error unreadable_mark() {
   return Error(ErrorKind::failed, "the stream's position is damaged, or from a later version").hint(kCopyAgainHint);
 }
 
+Error table_gone(const TableName& table, const std::string& how) {
+  return cannot_follow(table, fmt::format("the table was {} in the source", how),
+                       fmt::format("if the inputs no longer match it, just run again; otherwise {}", kCopyAgainHint));
+}
+
 Error key_changed(const TableName& table) { return cannot_follow(table, "the primary key was changed in the source"); }
 
 Error column_gone(const TableName& table, const std::string& column) {
   return cannot_follow(table, "the column was dropped or renamed in the source",
-                       std::string("take the column out of the pipeline and the target, or ") + kCopyAgainHint)
+                       std::string("change the pipeline and the target to match, and ") + kCopyAgainHint)
       .column(column);
 }
 

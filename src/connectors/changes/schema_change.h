@@ -11,6 +11,7 @@ inline constexpr const char* kCopyAgainHint = "run with --restart to copy the ta
 
 // Something happened to a table that the log does not tell row by row.
 Error cannot_follow(const TableName& table, const std::string& what, const std::string& hint = kCopyAgainHint);
+Error table_gone(const TableName& table, const std::string& how);
 Error key_changed(const TableName& table);
 Error column_gone(const TableName& table, const std::string& column);
 Error column_retyped(const TableName& table, const Field& before, const Field& after);

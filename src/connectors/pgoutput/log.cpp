@@ -78,12 +78,13 @@ class LogicalLog : public ChangeLog {
     closing_.clear();
     const Lsn position = parse_lsn(from.position);
     Context saved = Context::parse(from.context);
-    slot_.take_over(position);
     const std::string own_system = system();
     if (position > flushed() || (!saved.system.empty() && saved.system != own_system)) {
+      slot_.drop_if_new();
       throw Error(ErrorKind::failed, "the server's log has never had the position " + from.position)
           .hint(std::string("connect to the same server as before, or ") + changes::kCopyAgainHint);
     }
+    slot_.take_over(position);
     saved.system = own_system;
     watch_.emplace(connection_, endpoint_, context_, name_, tables, std::move(saved));
     decoder_.emplace(tables, position, *watch_);

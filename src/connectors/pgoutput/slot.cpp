@@ -88,8 +88,7 @@ void Slot::take_over(Lsn from) {
   }
   const std::optional<Lsn> kept = position();
   if (kept && *kept <= from) return;
-  // It would hold the log back for a stream that cannot go on.
-  if (is_new_) drop();
+  drop_if_new();
   throw Error(
       ErrorKind::failed,
       fmt::format("the server no longer has the changes from {} on: the slot {} {}", lsn_text(from), name_,
@@ -106,6 +105,10 @@ void Slot::end_reader() {
 void Slot::drop() {
   end_reader();
   ask("pg_drop_replication_slot(slot_name)");
+}
+
+void Slot::drop_if_new() {
+  if (is_new_) drop();
 }
 
 }  // namespace penstock::pgoutput

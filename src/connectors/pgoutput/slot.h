@@ -23,6 +23,8 @@ class Slot {
   // Throws unless the slot still has every change from there on. Ends any session that is left reading it.
   void take_over(Lsn from);
   void drop();
+  // One that create() has just made would hold the log back for a stream that cannot go on.
+  void drop_if_new();
 
  private:
   std::string ask(std::string_view column);

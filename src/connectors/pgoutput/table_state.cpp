@@ -20,10 +20,6 @@ std::set<uint32_t> to_oids(std::string_view text) {
   return oids;
 }
 
-TableState::Column to_column(std::string_view number, std::string_view type, std::string_view modifier) {
-  return {to_integer(number), {to_oid(type), static_cast<int>(to_integer(modifier))}};
-}
-
 }  // namespace
 
 std::string with_followed(const Syntax& syntax, std::span<const Followed> tables) {
@@ -43,32 +39,37 @@ TableStates read_states(postgres::Connection& connection, const std::string& pub
   const Syntax& syntax = connection.syntax();
   // Generated columns are in the log only from version 18 on, and only the stored ones.
   const TextRows rows = connection.query(
-      with_followed(syntax, tables) +
-      fmt::format(
-          ", described AS MATERIALIZED (SELECT space, name, root, coalesce(r.oid, 0), "
-          "coalesce(r.oid IS NOT NULL OR puballtables, false), relkind = 'r' AND relreplident = 'f' AND NOT EXISTS "
-          "(SELECT FROM pg_attribute WHERE attrelid = root AND NOT attisdropped AND attgenerated NOT IN ('', '{}')), "
-          "(SELECT array_to_string(conkey, ',') FROM pg_constraint WHERE conrelid = root AND contype = 'p'), parts "
-          "FROM followed JOIN pg_class c ON c.oid = root LEFT JOIN (SELECT root, string_agg(tree.oid::text, ',') AS "
-          "parts "
-          "FROM tree JOIN pg_class USING (oid) WHERE relkind <> 'p' GROUP BY root) leaves USING (root) "
-          "LEFT JOIN pg_publication p ON pubname = {} LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = "
-          "root) "
-          "SELECT described.*, attname, attnum, atttypid, atttypmod FROM described "
-          "JOIN pg_attribute ON attrelid = root AND attnum > 0 AND NOT attisdropped",
-          connection.version() >= 180000 ? "s" : "", syntax.text(publication)));
+      with_followed(syntax, tables) + fmt::format(R"(
+      , described AS MATERIALIZED (
+        SELECT space, name, root, coalesce(r.oid, 0), coalesce(r.oid IS NOT NULL OR puballtables, false),
+          relkind = 'r' AND relreplident = 'f' AND NOT EXISTS (
+            SELECT FROM pg_attribute WHERE attrelid = root AND NOT attisdropped AND attgenerated NOT IN ('', '{}')),
+          (SELECT array_to_string(conkey, ',') FROM pg_constraint WHERE conrelid = root AND contype = 'p'),
+          parts, relfilenode, c.xmin AS altered_by
+        FROM followed JOIN pg_class c ON c.oid = root
+        LEFT JOIN (SELECT root, string_agg(tree.oid::text, ',') AS parts FROM tree JOIN pg_class USING (oid)
+                   WHERE relkind <> 'p' GROUP BY root) leaves USING (root)
+        LEFT JOIN pg_publication p ON pubname = {}
+        LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = root)
+      SELECT described.*, attname, attnum, atttypid, atttypmod, atthasmissing, a.xmin = altered_by
+      FROM described JOIN pg_attribute a ON attrelid = root AND attnum > 0 AND NOT attisdropped)",
+                                                  connection.version() >= 180000 ? "s" : "", syntax.text(publication)));
   TableStates states;
   for (const TextRow& row : rows) {
     const auto [entry, is_new] = states.try_emplace({*row[0], *row[1]});
     if (is_new) {
       entry->second = {.oid = to_oid(*row[2]),
+                       .storage = to_oid(*row[8]),
                        .membership = to_oid(*row[3]),
                        .is_published = row[4] == "t",
                        .has_old_rows = row[5] == "t",
                        .key = row[6].value_or(""),
                        .parts = to_oids(row[7].value_or(""))};
     }
-    entry->second.columns[*row[8]] = to_column(*row[9], *row[10], *row[11]);
+    entry->second.columns[*row[10]] = {.number = to_integer(*row[11]),
+                                       .type = {to_oid(*row[12]), static_cast<int>(to_integer(*row[13]))},
+                                       .has_unwritten_default = row[14] == "t",
+                                       .altered_with_table = row[15] == "t"};
   }
   return states;
 }
@@ -77,10 +78,11 @@ TableStates read_states(postgres::Connection& connection, const std::string& pub
 std::string Context::text() const {
   std::string text = fmt::format("{} {}", kVersion, system);
   for (const auto& [name, table] : tables) {
-    text += fmt::format("\n{} {} {} {} {:d} {} {}", to_hex(name.space), to_hex(name.name), table.oid, table.membership,
-                        table.has_old_rows, table.key, fmt::join(table.parts, ","));
+    text += fmt::format("\n{} {} {} {} {:d} {} {} {}", to_hex(name.space), to_hex(name.name), table.oid,
+                        table.membership, table.has_old_rows, table.key, fmt::join(table.parts, ","), table.storage);
     for (const auto& [column_name, column] : table.columns)
-      text += fmt::format("\n{} {} {} {}", to_hex(column_name), column.number, column.type.oid, column.type.modifier);
+      text += fmt::format("\n{} {} {} {} {:d}", to_hex(column_name), column.number, column.type.oid,
+                          column.type.modifier, column.has_unwritten_default);
   }
   return text;
 }
@@ -94,16 +96,19 @@ Context Context::parse(std::string_view text) {
     const auto words = split(line, ' ');
     if (context.system.empty() && words.size() == 2 && words[0] == kVersion) {
       context.system = words[1];
-    } else if (!context.system.empty() && words.size() == 7) {
+    } else if (!context.system.empty() && words.size() == 8) {
       table = &context.tables[{name(words[0]), name(words[1])}];
       *table = {.oid = to_oid(words[2]),
+                .storage = to_oid(words[7]),
                 .membership = to_oid(words[3]),
                 .is_published = true,
                 .has_old_rows = words[4] == "1",
                 .key = std::string(words[5]),
                 .parts = to_oids(words[6])};
-    } else if (table != nullptr && words.size() == 4) {
-      table->columns[name(words[0])] = to_column(words[1], words[2], words[3]);
+    } else if (table != nullptr && words.size() == 5) {
+      table->columns[name(words[0])] = {.number = to_integer(words[1]),
+                                        .type = {to_oid(words[2]), static_cast<int>(to_integer(words[3]))},
+                                        .has_unwritten_default = words[4] == "1"};
     } else {
       throw changes::unreadable_mark();
     }

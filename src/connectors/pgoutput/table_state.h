@@ -15,8 +15,11 @@ struct TableState {
   struct Column {
     int64_t number = 0;
     ColumnType type;
+    bool has_unwritten_default = false;  // it was added without a rewrite, so the next one touches it
+    bool altered_with_table = false;     // by the transaction that last altered the table; not kept in a mark
   };
   uint32_t oid = 0;
+  uint32_t storage = 0;     // another after a rewrite
   uint32_t membership = 0;  // its entry in the publication, which is another if it was ever taken out
   bool is_published = false;
   bool has_old_rows = false;

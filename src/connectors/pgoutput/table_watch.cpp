@@ -54,7 +54,7 @@ const Field& TableWatch::field_of(ColumnType type) {
 
 const TableState& TableWatch::require_same_table(size_t table, const TableStates& today) {
   const auto now = today.find(name(table));
-  if (now == today.end()) throw cannot_follow(name(table), "the table was dropped or renamed in the source");
+  if (now == today.end()) throw changes::table_gone(name(table), "dropped or renamed");
   if (now->second.oid != state(table).oid)
     throw cannot_follow(name(table), "the table was replaced by another, which may hold other rows");
   if (!now->second.is_published || now->second.membership != state(table).membership)
@@ -69,7 +69,13 @@ void TableWatch::require_same_columns(size_t table, const TableState& today) {
     if (is == today.columns.end()) throw changes::column_gone(name(table), field.name);
     if (was == before.columns.end()) continue;
     if (was->second.number != is->second.number) throw changes::column_gone(name(table), field.name);
-    if (was->second.type == is->second.type) continue;
+    if (was->second.type == is->second.type) {
+      if (today.storage == before.storage || !is->second.altered_with_table || was->second.has_unwritten_default)
+        continue;
+      throw cannot_follow(name(table),
+                          "an ALTER TABLE of the column rewrote the table, and may have changed its values")
+          .column(field.name);
+    }
     Field after = field_of(is->second.type);
     after.name = field.name;
     if (!keeps_values(field_of(was->second.type), after))
@@ -116,6 +122,7 @@ std::vector<size_t> TableWatch::look() {
       is_wider |= !changes::is_described(tables_[table], column) && announced_.emplace(table, column).second;
     if (is_wider) widened.push_back(table);
     state(table).columns = now.columns;
+    state(table).storage = now.storage;
   }
   context_text_ = known_.text();
   has_seen_new_column_ = false;
