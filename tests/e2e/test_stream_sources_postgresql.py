@@ -1,6 +1,7 @@
 """PostgreSQL's log: values that it leaves out, partitions, replica identities, slots and publications."""
 
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -173,6 +174,18 @@ def test_truncate_within_a_transaction(replica):
 @shared
 def test_commit_that_has_not_waited_for_the_disk(replica):
     replica.begin().follows("SET synchronous_commit = off", "INSERT INTO t VALUES (2, 20)")
+
+
+@shared
+def test_start_at_a_position_that_the_slot_has_kept(replica, penstock, source):
+    source.create("t", ROWS)
+    replica.copying({"start": "1/2/3"}).catch_up().refused("1/2/3", "16/B374D848")
+    replica.copying({"start": "0/1"}).catch_up().failed("no longer has")
+    replica.copying({"start": "now"}).follows()
+    shutil.rmtree(penstock.folder / "home")
+    source.execute("INSERT INTO t VALUES (1, 10)")
+    replica.copying({"start": source.value("SELECT pg_current_wal_flush_lsn()")})
+    assert replica.after("INSERT INTO t VALUES (2, 20)") == [(2, 20)]
 
 
 @shared

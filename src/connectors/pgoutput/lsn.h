@@ -21,6 +21,7 @@ inline Lsn parse_lsn(std::string_view text) {
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), half, 16);
     return error == std::errc() && end == digits.end();
   };
+  text = trim(text);
   const size_t slash = text.find('/');
   uint32_t high = 0, low = 0;
   if (slash != std::string_view::npos && read(text.substr(0, slash), high) && read(text.substr(slash + 1), low))

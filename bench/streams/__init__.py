@@ -1,0 +1,1 @@
+"""Benchmarks of streams: see README.md."""
