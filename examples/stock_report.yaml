@@ -15,3 +15,12 @@ steps:
       percent: round(100 * value / category_value, 1)   # a quotient of decimals must say where it ends
   - {name: chosen, type: select, from: shares, keep: [sku, name, category, value, percent]}
   - {name: report, type: output, from: chosen, connection: shop, table: stock, create: true, mode: replace}
+layout:   # where the editor draws the steps
+  catalogue: [0, 0]
+  stocked: [304, 0]
+  valued: [0, 144]
+  categories: [304, 208]
+  compared: [608, 144]
+  shares: [0, 432]
+  chosen: [304, 432]
+  report: [608, 432]

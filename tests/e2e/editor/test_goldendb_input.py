@@ -75,7 +75,7 @@ def test_configure_a_goldendb_input(serve, open_tab, new_database):
     tab.submit("Confirm")
     tab.select("Split key", "id")
     tab.page.keyboard.press("Escape")
-    tab.fill({"Batch read size": 1024, "Input filter": "ds=${bizdate}"})
+    tab.fill({"Batch size": 1024, "Input filter": "ds=${bizdate}"})
 
     tab.open_tab("Output fields")
     tab.has_fields("id", "user_name", "email", "note", "ds")

@@ -10,6 +10,7 @@ from support.databases import quote
 from support.serving import copying
 
 MARKUP = "<img src=x onerror=alert(1)><b>x</b>"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 TRANSLATIONS = Path(__file__).parents[3] / "web/src/i18n/zh"
 
 
@@ -36,16 +37,21 @@ def test_a_data_source_is_tested_step_by_step(project, open_tab, new_database):
     expect(tab.row("elsewhere")).to_be_hidden()
 
 
-def test_import_duplicate_search_and_export(project, open_tab, tmp_path):
+def test_import_upload_duplicate_search_and_export(project, open_tab, tmp_path):
     tab = open_tab(project.server)
     (tmp_path / "gbk.yaml").write_bytes("steps: [{name: 订单, type: input}]".encode("gbk"))
     tab.click("Import")
     tab.dialog.locator("[type=file]").set_input_files(tmp_path / "gbk.yaml")
     tab.click("Import", tab.dialog)
     tab.sees("The file is not UTF-8 text")
-    tab.dialog.locator("[type=file]").set_input_files(Path(__file__).parents[3] / "examples/stock_report.yaml")
+    tab.dialog.locator("[type=file]").set_input_files(EXAMPLES / "stock_report.yaml")
     tab.submit("Import", {"Name": "stock"})
     expect(tab.page.locator(".step-card")).to_have_count(8)
+    tab.configure("catalogue")
+    tab.panel.locator("[type=file]").set_input_files(EXAMPLES / "products.csv")
+    tab.sees("File uploaded")
+    tab.open_tab("Output fields")
+    tab.sees("in_stock", tab.panel)
 
     tab.go("Batch pipelines")
     tab.menu("Duplicate")

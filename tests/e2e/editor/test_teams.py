@@ -121,6 +121,8 @@ def test_submit_publish_and_roll_back(serve, open_tab, new_database):
         project.admin.ended(started.value.json())
         assert production.rows("copied") == rows
 
+    otto.switch_to("Production")
+    otto.click("Go to Development")
     dana.run()
     assert (development.rows("copied"), production.tables()) == ([(7,)], ["t"])
     dana.click("Submit")

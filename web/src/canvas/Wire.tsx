@@ -1,4 +1,4 @@
-import { BaseEdge, EdgeLabelRenderer, getBezierPath, type EdgeProps } from '@xyflow/react';
+import { BaseEdge, EdgeLabelRenderer, getBezierPath, getSmoothStepPath, type EdgeProps } from '@xyflow/react';
 import { Plus, Trash2 } from 'lucide-react';
 import { memo, useState } from 'react';
 import { isEditable, setEditor, useEditor } from '../editor/store';
@@ -12,7 +12,8 @@ const MAX_IN_FULL = 99_999;
 
 export const Wire = memo(function Wire({ id, data, target, selected, ...ends }: EdgeProps<RowsEdge>) {
   const from = data?.from ?? '';
-  const [path, x, y] = getBezierPath(ends);
+  const [path, x, y] =
+    ends.targetX < ends.sourceX ? getSmoothStepPath({ ...ends, borderRadius: 16 }) : getBezierPath(ends);
   const [isHovered, setHovered] = useState(false);
   const editable = useEditor(isEditable);
   const rows = useEditor(({ run }) => run?.steps[from]?.rows);

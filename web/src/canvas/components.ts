@@ -1,4 +1,4 @@
-import { FILE, findSystem, type Catalog } from '../api/catalog';
+import { FILE, findSystem, type Catalog, type StepType } from '../api/catalog';
 import type { Source } from '../api/types';
 import type { Step } from '../document/pipeline';
 import { textOf, textsOf, type Options } from '../document/value';
@@ -29,33 +29,36 @@ export const plain = (description: string): string =>
 export const groupOf = (type: string): Group => (type === 'input' || type === 'output' ? type : 'transform');
 
 export function componentsOf({ systems, steps }: Catalog, isStream: boolean): Component[] {
-  return steps.flatMap(({ type, description }): Component[] => {
-    const group = groupOf(type);
-    if (group === 'transform') {
-      return [{ id: type, group, type, title: titleOf(type), description: plain(description), stem: type }];
-    }
-    const entry = (system: string, title: string, description: string): Component => {
-      return {
-        id: `${type} ${system}`,
-        group,
-        type,
-        system,
-        title: declared(title),
-        description,
-        stem: `${title.replace(/\s*\(.*/, '')} ${type}`,
+  const rank = ({ type }: StepType) => GROUPS.indexOf(groupOf(type));
+  return steps
+    .toSorted((a, b) => rank(a) - rank(b))
+    .flatMap(({ type, description }): Component[] => {
+      const group = groupOf(type);
+      if (group === 'transform') {
+        return [{ id: type, group, type, title: titleOf(type), description: plain(description), stem: type }];
+      }
+      const entry = (system: string, title: string, description: string): Component => {
+        return {
+          id: `${type} ${system}`,
+          group,
+          type,
+          system,
+          title: declared(title),
+          description,
+          stem: `${title.replace(/\s*\(.*/, '')} ${type}`,
+        };
       };
-    };
-    const describe = (follows: boolean) =>
-      group === 'input' && isStream
-        ? follows
-          ? t('Reads rows, then follows changes')
-          : t('Has no change log to follow')
-        : '';
-    return [
-      ...systems.filter((it) => it[group]).map((it) => entry(it.system, it.title, describe(it.stream_input))),
-      entry(FILE, 'File', t('CSV, JSON Lines or Parquet')),
-    ];
-  });
+      const describe = (follows: boolean) =>
+        group === 'input' && isStream
+          ? follows
+            ? t('Reads rows, then follows changes')
+            : t('Has no change log to follow')
+          : '';
+      return [
+        ...systems.filter((it) => it[group]).map((it) => entry(it.system, it.title, describe(it.stream_input))),
+        entry(FILE, 'File', t('CSV, JSON Lines or Parquet')),
+      ];
+    });
 }
 
 export function newOptions({ type, system }: Component, name: string): Options {

@@ -1,13 +1,18 @@
+import { Button } from '@mantine/core';
 import { useDocumentTitle, useLocalStorage } from '@mantine/hooks';
 import { ReactFlowProvider } from '@xyflow/react';
+import { GitBranch } from 'lucide-react';
 import { lazy, Suspense } from 'react';
 import { useParams, useSearchParams } from 'wouter';
+import { ApiError } from '../api/client';
 import { useStored } from '../api/queries';
 import type { StoredPipeline } from '../api/types';
-import { useProjectOf, useWorkspace } from '../api/workspace';
+import { useChoice, useProjectOf, useWorkspace } from '../api/workspace';
 import { Canvas } from '../canvas/Canvas';
 import { Library } from '../canvas/Library';
 import { findStep } from '../document/pipeline';
+import { t } from '../i18n';
+import { Empty } from '../ui/Empty';
 import { Loaded } from '../ui/Loaded';
 import { Dock } from './Dock';
 import { useEditor } from './store';
@@ -25,8 +30,20 @@ export default function EditorPage() {
   const query = isDevProd && environment === 'prod' ? { environment } : {};
   const stored = useStored<StoredPipeline>(`/pipelines/${Number(useParams().id)}`, query, { gcTime: 0 });
   const isHere = useProjectOf(stored.data?.project_id);
+  if ('environment' in query && stored.error instanceof ApiError && stored.error.status === 409 && !stored.data)
+    return <Unpublished />;
   return <Loaded query={stored}>{(data) => isHere && <Draft stored={data} />}</Loaded>;
 }
+
+const Unpublished = () => (
+  <Empty
+    icon={GitBranch}
+    title={t('Not in production')}
+    text={t('Production shows the pipelines that have been published.')}
+  >
+    <Button onClick={() => useChoice.setState({ environment: 'dev' })}>{t('Go to Development')}</Button>
+  </Empty>
+);
 
 function Draft({ stored }: { stored: StoredPipeline }) {
   useDocumentTitle(`${stored.name} · Penstock`);

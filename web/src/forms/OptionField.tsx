@@ -21,7 +21,9 @@ const PICKERS: Partial<Record<string, (props: ControlProps) => ReactNode>> = {
 /** One option, drawn from the server's declaration of it. */
 export function OptionField({ error, ...props }: ControlProps & { error?: string }) {
   const { option, value } = props;
-  const isSwitch = partOf(option.shape, 'boolean') && option.default && !textOf(value).includes('$');
+  const isBoolean = partOf(option.shape, 'boolean');
+  // A parameter, or another spelling, is shown as it is written.
+  const isSwitch = isBoolean && option.default && ['', 'true', 'false'].includes(textOf(value));
   if (isSwitch) return <SwitchField {...props} error={error} />;
   const Picker = PICKERS[option.picker ?? ''];
   return (
@@ -36,7 +38,7 @@ export function OptionField({ error, ...props }: ControlProps & { error?: string
       <Stack gap={6} mt={5} mb={error ? 5 : 0}>
         {Picker ? (
           <Picker {...props} />
-        ) : partOf(option.shape, 'group') ? (
+        ) : partOf(option.shape, 'group') && !isBoolean ? (
           <GroupControl {...props} />
         ) : (
           <ValueControl {...props} />
@@ -48,7 +50,7 @@ export function OptionField({ error, ...props }: ControlProps & { error?: string
 
 /** If the option may also be a map, that means yes, with details. */
 function SwitchField({ option, value, onChange, error }: ControlProps & { error?: string }) {
-  const isOn = isOptions(value) || (textOf(value) || option.default).toLowerCase() === 'true';
+  const isOn = isOptions(value) || (textOf(value) || option.default) === 'true';
   const details = partOf(option.shape, 'group')?.options;
   return (
     <Stack gap="xs">

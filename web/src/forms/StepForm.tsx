@@ -19,6 +19,9 @@ const LEADING: Option['picker'][] = ['source', 'upload', 'database', 'table', 'p
 
 const rank = ({ picker }: Option) => (LEADING.includes(picker) ? LEADING.indexOf(picker) : LEADING.length);
 
+/** A pipeline on the server cannot read the environment. */
+const needsEnvironment = ({ picker, shape }: Option) => !picker && shape.label?.includes('${env:');
+
 export function StepForm() {
   const { step, options, set } = useScope();
   const problems = useEditor((state) => state.problems.get(step.name)) ?? [];
@@ -26,6 +29,7 @@ export function StepForm() {
   const shown = options
     .filter(({ name, picker }) => !STRUCTURE.includes(name) && picker !== 'fields' && picker !== 'mapping')
     .filter(({ name }) => !(hasTable && name === 'query'))
+    .filter((option) => !needsEnvironment(option) || step.options.has(option.name))
     .sort((a, b) => rank(a) - rank(b));
   const advanced = shown.filter((option) => option.advanced);
   const [showsAdvanced, setShowsAdvanced] = useState(advanced.some(({ name }) => step.options.has(name)));

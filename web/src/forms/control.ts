@@ -13,11 +13,12 @@ export interface ControlProps {
 
 /** An option's name makes its label, except where the name says too little in a form. */
 export function labelOf({ name, picker }: Option): string {
-  if (picker === 'source' && name === 'connection') return t('Data source');
+  if (picker === 'source') return name === 'key' ? t('Secret key') : t('Data source');
   const labels = new Map([
     ['backends', t('BE nodes')],
     ['batch', t('Batch write')],
-    ['batch_rows', t('Batch read size')],
+
+    ['batch_rows', t('Batch size')],
     ['by', t('Group by')],
     ['create', t('Create the table if it is missing')],
     ['filter', t('Input filter')],

@@ -148,4 +148,26 @@ export const descriptions = {
     '快照读取同一时刻的全部数据；按分片则放弃这一保证，始终并行读取。',
   'How many bad rows, or what share of the rows read, a run may set aside in files instead of failing.':
     '一次运行最多可跳过多少行（或多大比例）脏数据而不失败。',
+  "the connection's": '数据源的默认值',
+  'the default one': '默认分区',
+  'Milvus: the fields of text, arrays or bytes that hold vectors, each with its dimension.':
+    '存放向量的文本、数组或字节字段，以及各自的维度。',
+  'Milvus: the measure of distance that the index is built for.': '索引所使用的距离度量。',
+  '`COSINE`; `HAMMING` for binary vectors': 'COSINE；二进制向量为 HAMMING',
+  'Milvus: the type of the vector index.': '向量索引的类型。',
+  'Milvus: the parameters of that `index`.': '该索引的参数。',
+  "Milvus: the field by which it chooses a row's partition.": 'Milvus 按此字段决定每行所在的分区。',
+  'Milvus: the number of shards.': '集合的分片数。',
+  "the server's": '由服务器决定',
+  'Milvus: adds a key that the server fills, for rows that have none.': '为没有主键的数据添加一个由服务器填充的主键。',
+  'Milvus: lets later rows have fields that the collection lacks.': '允许之后写入的行带有集合中没有的字段。',
+  'Adds the [embedding](milvus.md#the-embed-step) of a text field, as a vector.':
+    '把文本字段转换为向量，作为新字段输出。',
+  'The text to embed.': '要向量化的文本字段。',
+  'The field that gets the vector.': '存放向量的字段。',
+  "The service's name for the model.": '模型在该服务中的名称。',
+  'Asks a model that can shorten its vectors for this many.': '对支持缩短向量的模型，指定输出的维度。',
+  "the model's own": '模型自身的维度',
+  'The most texts in a request.': '每个请求最多包含的文本数。',
+  'The most requests at once.': '最多同时发出的请求数。',
 };

@@ -85,6 +85,8 @@ export const names = {
   Shards: '分片数',
   'Auto ID': '自动生成主键',
   'Dynamic fields': '动态字段',
+  Into: '输出字段',
+  Dimensions: '向量维度',
   Model: '模型',
 
   // Their choices
