@@ -24,8 +24,9 @@ constexpr int kMaxBriefWorkers = 16;
 // Client libraries find passwords and keys in the environment and the home folder, and those are not a user's to use.
 Names worker_environment(const Folders& folders) {
   Names variables = {"HOME=" + (folders.root / "no-home").string()};
-  for (const char* name : {"TZ", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "http_proxy",
-                           "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY"}) {
+  for (const char* name :
+       {"TZ", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "http_proxy", "https_proxy",
+        "HTTPS_PROXY", "no_proxy", "NO_PROXY", "ODBCSYSINI", "ODBCINSTINI", "ORACLE_HOME", "TNS_ADMIN"}) {
     if (const char* value = std::getenv(name)) variables.push_back(std::string(name) + "=" + value);
   }
   return variables;
