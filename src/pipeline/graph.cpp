@@ -96,7 +96,8 @@ void check_target_names(const std::vector<GraphStep>& steps, const Inputs& input
   for (const size_t i : order) {
     const auto& [step, node, role] = steps[i];
     if (!inputs[i].empty()) why_nameless[i] = why_nameless[inputs[i].front()];
-    const bool has_target = node->find("table") != nullptr || node->find("path") != nullptr;
+    const bool has_target =
+        node->find("table") != nullptr || node->find("collection") != nullptr || node->find("path") != nullptr;
     if (std::holds_alternative<OutputStep>(step.options)) {
       if (has_target || why_nameless[i].empty()) continue;
       scope.report(node->at, mistake("the output step needs 'table', because " + why_nameless[i]));
