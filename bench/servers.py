@@ -92,7 +92,7 @@ class KeptServer(Server):
 
 class KeptMySQL(KeptServer, MySQL):
     stop_signal = signal.SIGTERM
-    settings = (
+    settings: ClassVar[tuple[str, ...]] = (
         "--innodb-buffer-pool-size=6G",
         "--innodb-redo-log-capacity=4G",
         "--innodb-buffer-pool-load-at-startup=OFF",
@@ -133,7 +133,7 @@ class KeptMySQL(KeptServer, MySQL):
 
 class KeptPostgreSQL(KeptServer, PostgreSQL):
     stop_signal = signal.SIGINT
-    settings = (
+    settings: ClassVar[tuple[str, ...]] = (
         "--shared_buffers=4GB",
         "--maintenance_work_mem=512MB",
         "--work_mem=64MB",

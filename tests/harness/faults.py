@@ -92,7 +92,7 @@ class FaultyRelay(Relay):
     def _count(self, amount: int) -> bool:
         with self._lock:
             self.counted += amount
-            return self.counted - amount < self._point.count <= self.counted
+            return self._point is not None and self.counted - amount < self._point.count <= self.counted
 
     def _strike(self, link: Link) -> None:
         self._struck_link = link

@@ -192,7 +192,8 @@ TEST(HeldEvents, RollBackAcrossTheirFile) {
       expected.resize(savepoints.back().second);
       savepoints.pop_back();
     } else {
-      held.add({.body = expected.emplace_back(random.between(0, 600'000), static_cast<char>(step))});
+      held.add({.type = EventType::query,
+                .body = expected.emplace_back(random.between(0, 600'000), static_cast<char>(step))});
     }
   }
   for (const std::string& body : expected) ASSERT_TRUE(held.next().value().body == body);

@@ -107,7 +107,8 @@ void Tokens::read_quoted() {
   for (; at < rest_.size(); ++at) {
     const bool has_next = at + 1 < rest_.size();
     if (rest_[at] == '\\' && has_escapes && has_next) {
-      if (rest_[++at] == '%' || rest_[at] == '_') text_ += '\\';
+      ++at;
+      if (rest_[at] == '%' || rest_[at] == '_') text_ += '\\';
       text_ += mysql::unescape(rest_[at]);
     } else if (rest_[at] != quote) {
       text_ += rest_[at];
