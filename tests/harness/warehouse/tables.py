@@ -14,10 +14,10 @@ _COLUMN = re.compile(
     re.DOTALL,
 )
 _TABLE = re.compile(
-    rf"\((?P<columns>.*)\)\s*ENGINE ?= ?OLAP\s+(?P<model>PRIMARY|UNIQUE|DUPLICATE) KEY ?\((?P<key>[^)]*)\)"
+    rf"\((?P<columns>.*)\)\s*ENGINE ?= ?OLAP\s+(?P<model>PRIMARY|UNIQUE|DUPLICATE) KEY ?\((?P<key>(?:{NAME}|[, ])*)\)"
     rf"(?:\s+COMMENT\s+(?P<comment>{STRING}))?"
     rf'(?:\s+PARTITION BY RANGE ?\((?P<part>{NAME})\) \(PARTITION \w+ VALUES LESS THAN \("(?P<below>\d+)"\)\))?'
-    rf"\s+DISTRIBUTED BY (?:HASH ?\([^)]*\)|RANDOM)(?: BUCKETS \w+)?(?:\s+PROPERTIES ?\(.*\))?\s*",
+    rf"\s+DISTRIBUTED BY (?:HASH ?\((?:{NAME}|[, ])*\)|RANDOM)(?: BUCKETS \w+)?(?:\s+PROPERTIES ?\(.*\))?\s*",
     re.DOTALL,
 )
 
