@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "transforms/shapes.h"
+
 namespace penstock {
 
 std::vector<TableFeed> table_feeds(Graph& graph, const Step& output_step, const std::string& space) {
@@ -24,6 +26,17 @@ std::vector<TableFeed> table_feeds(Graph& graph, const Step& output_step, const 
     feeds.push_back({.table = {space, source.name}, .feed = std::move(feed)});
   }
   return feeds;
+}
+
+Table history_shape(const Table& input) {
+  Table shape{.name = input.name,
+              .fields = {{.name = "_change_id", .type = Type::integer(64), .nullable = false},
+                         {.name = "_change", .type = Type::text(13), .nullable = false},
+                         {.name = "_changed_at", .type = Type::of(Kind::instant), .nullable = false}},
+              .key = {"_change_id"}};
+  for (const Field& field : input.fields) shape.fields.emplace_back(field).nullable = true;
+  transforms::require_distinct_names(shape.fields);
+  return shape;
 }
 
 std::string target_space(Sink& sink, const OutputStep& output) {

@@ -1,6 +1,6 @@
 #include "stream/network.h"
 
-#include <fmt/format.h>
+#include "engine/table_feeds.h"
 
 namespace penstock::stream {
 

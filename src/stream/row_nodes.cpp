@@ -5,7 +5,6 @@
 #include "engine/pump.h"
 #include "stream/steps.h"
 #include "transforms/row_step.h"
-#include "transforms/shapes.h"
 
 namespace penstock::stream {
 namespace {
@@ -142,17 +141,6 @@ std::unique_ptr<Step> make_row_node(const Context& context, const Rows& input, t
 
 std::unique_ptr<Step> make_condition(bool exit, std::function<bool()> has_old_rows) {
   return std::make_unique<Condition>(exit, std::move(has_old_rows));
-}
-
-Table history_shape(const Table& input) {
-  Table shape{.name = input.name,
-              .fields = {{.name = "_change_id", .type = Type::integer(64), .nullable = false},
-                         {.name = "_change", .type = Type::text(13), .nullable = false},
-                         {.name = "_changed_at", .type = Type::of(Kind::instant), .nullable = false}},
-              .key = {"_change_id"}};
-  for (const Field& field : input.fields) shape.fields.emplace_back(field).nullable = true;
-  transforms::require_distinct_names(shape.fields);
-  return shape;
 }
 
 std::unique_ptr<Step> make_history(const Context& context, const Table& input, const std::string& owner) {

@@ -10,11 +10,12 @@ namespace {
 
 constexpr const char* kRestartHint = "run the stream with --restart to copy the rows again";
 
+// A binlog covers every database of its server, and expires whoever still needs it.
+bool has_binlog(const Endpoint& endpoint) { return find_dialect(endpoint.system)->protocol == Protocol::mysql; }
+
 std::string address_of(const Endpoint& endpoint) {
-  // A binlog covers every database of its server.
-  const bool is_whole_server = find_dialect(endpoint.system)->protocol == Protocol::mysql;
   return fmt::format("{}@{}:{}/{}", endpoint.user, endpoint.host, endpoint.port,
-                     is_whole_server ? "" : endpoint.database);
+                     has_binlog(endpoint) ? "" : endpoint.database);
 }
 
 std::string forms_of(const Schema& fields) {
@@ -85,6 +86,7 @@ void Sources::follow(const penstock::Step& step) {
   Server*& server = servers_by_address_[address_of(*options.endpoint)];
   if (server == nullptr)
     server = &servers.emplace_back(step.name, input.source().open_log(log_name(checkpoint_.id, step.name)));
+  server->keeps_log = !has_binlog(*options.endpoint);
   if (options.start != kStartWithSnapshot && options.start != kStartNow) {
     if (!server->start.empty() && server->start != options.start)
       throw Error(ErrorKind::invalid, "the inputs that read one server must start at the same position");

@@ -13,6 +13,7 @@ struct Server {
   std::vector<Followed> tables;
   std::vector<std::vector<Tap*>> taps;  // for each of those
   std::string start;                    // the position that the user gave, if any
+  bool keeps_log = false;               // until it is acknowledged
 };
 
 // The input steps of a stream, connected. It brings the checkpoint's tables up to date, and writes nothing.

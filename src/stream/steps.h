@@ -26,8 +26,7 @@ std::unique_ptr<Step> make_row_node(const Context& context, const Rows& input, t
 // nothing tells where its row had gone.
 std::unique_ptr<Step> make_condition(bool exit, std::function<bool()> has_old_rows);
 
-// Turns each change into a new row, with three more fields, of which the first is its key.
-Table history_shape(const Table& input);
+// Turns each change into a new row: see history_shape.
 std::unique_ptr<Step> make_history(const Context& context, const Table& input, const std::string& owner);
 
 // For unioned tables: lets a row move from one to another, and notices when two keep the same key.

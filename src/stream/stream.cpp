@@ -65,7 +65,8 @@ class StreamRunner {
         if (!run_.options.stop.stop_requested() && may_go_on(error, failures)) continue;
         if (run_.options.stop.stop_requested()) return stop();
         if (holds_logs_)
-          run_.notice("until this stream runs again or is dropped, PostgreSQL sources keep their logs for it");
+          run_.notice(
+              "until this stream runs again or is dropped, its source keeps the log for it, which takes disk space");
         throw;
       }
     }
@@ -159,7 +160,7 @@ class StreamRunner {
     for (Server& server : sources.servers) {
       in_context(server.name, "", [&] {
         LogMark mark = server.log->prepare(server.tables);
-        holds_logs_ = true;
+        holds_logs_ |= server.keeps_log;
         if (load_mark(*state_, server.name)) return;
         if (!server.start.empty())
           server.log->start(server.tables, mark = {.position = server.start});  // throws if it is wrong

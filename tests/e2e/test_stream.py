@@ -254,3 +254,10 @@ def test_check_refuses_what_cannot_be_kept_current(stream, source, steps, words)
     source.create("u", ROWS)
     source.create("bare", "v INT")
     stream.define(*steps).command("check").failed(words, codes=(2,))
+
+
+@to_postgresql
+def test_ddl_of_a_log_of_changes_is_the_table_that_the_stream_needs(stream, source):
+    source.create("t", ROWS, [(1, 10)])
+    stream.define(writing("t", changes="append", create=False)).command("ddl", "--step=to_t", "--execute").succeeded()
+    assert [(kind, *row) for _, kind, _, *row in stream.after()] == HISTORY[:1]

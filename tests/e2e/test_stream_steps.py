@@ -1,12 +1,13 @@
 """Steps on changes: after any of them, the target holds what a query or a batch run gives."""
 
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from support.routes import between, cases
 from support.steps import reading, step, writing
-from support.streams import RandomWriter, Stream
+from support.streams import CAUGHT_UP, RandomWriter, Stream
 
 # MariaDB logs whole old rows; PostgreSQL only their keys.
 both_logs = between(("mariadb", "postgresql"), ("postgresql", "postgresql"))
@@ -210,3 +211,18 @@ def test_two_servers_and_two_outputs(stream, source, target, new_database):
     other.execute("DELETE FROM b")
     assert stream.after("INSERT INTO a VALUES (2, NULL)") == [(1, 5, None), (2, None, None)]
     assert target.rows("log", "_change, id, v").count(("update_after", 1, "y")) == 1
+
+
+@between(("mysql", "mysql"))
+def test_example_keeps_the_joined_table_current(penstock, source, target):
+    def after(*statements):
+        source.execute(*statements)
+        penstock("run", Path(__file__).parents[2] / "examples/stream_join.yaml", *CAUGHT_UP).succeeded()
+        return target.rows("c")
+
+    penstock.environment |= {"SOURCE_URL": str(source), "TARGET_URL": str(target)}
+    source.create("a", "field1 INT PRIMARY KEY, field2 TEXT, field3 INT", [(1, "one", 7), (2, "two", 8)])
+    source.create("b", "field3 INT PRIMARY KEY, field4 TEXT, field5 INT", [(7, "seven", 0)])
+    assert after() == [(1, "one", 7, "seven", 0)]
+    assert list(target.columns("c")) == ["field1", "field2", "field3", "field4", "field5"]
+    assert after("UPDATE b SET field3 = 8, field5 = 1") == [(2, "two", 8, "seven", 1)]
