@@ -1,5 +1,6 @@
 #include "stream/node.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace penstock::stream {

@@ -222,7 +222,7 @@ class PreparedWriter : public StatementWriter {
 // A row that only the collation would match is passed over if the plan asks for that column exactly.
 std::string key_equals(const Syntax& syntax, const WritePlan& plan, const std::string& column,
                        std::string_view literal) {
-  const std::string equal = fmt::format("{} = {}", syntax.name(column), literal);
+  std::string equal = fmt::format("{} = {}", syntax.name(column), literal);
   if (!std::ranges::contains(plan.exact_keys, column)) return equal;
   return fmt::format("{} AND CAST(CONVERT({} USING utf8mb4) AS BINARY) = CAST({} AS BINARY)", equal,
                      syntax.name(column), literal);

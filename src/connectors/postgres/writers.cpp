@@ -152,7 +152,7 @@ class ArrayWriter : public Writer {
       return fmt::format("DELETE FROM {} WHERE {} = ANY(ARRAY(SELECT {}))", table, syntax.names(plan_.key),
                          unnested_columns());
     const std::string same = join_each(plan_.key, " AND ", [&](const std::string& name) {
-      const std::string equal = fmt::format("t.{0} = r.{0}", syntax.name(name));
+      std::string equal = fmt::format("t.{0} = r.{0}", syntax.name(name));
       if (!std::ranges::contains(plan_.exact_keys, name)) return equal;
       return fmt::format(R"({1} AND t.{0}::text COLLATE "C" = r.{0}::text)", syntax.name(name), equal);
     });
