@@ -81,6 +81,7 @@ class Follower {
     if (chunks_done_ == 0) context_.in_order = in_order_windows_ > 0;
     open_ = chunk.server;
     if (chunk.changes == 0 && intent_.chunks.empty()) return;
+    if (!chunk.order.empty()) note_lag(chunk.order.front().time);
     if (chunks_done_++ == intent_.chunks.size()) {
       intent_.log = chunk.server->name;
       intent_.chunks.push_back({.changes = chunk.changes, .closes = chunk.closes});
@@ -119,11 +120,15 @@ class Follower {
     commit();
     readers_.at(&server).acknowledge(chunk.mark.position);
     if (chunks_done_ > 0 && in_order_windows_ > 0) --in_order_windows_;
-    run_.progress.lag_ms = chunk.changes == 0 || chunk.time == 0 ? 0 : std::max<int64_t>(now() - chunk.time, 0) / 1000;
+    note_lag(chunk.changes == 0 ? 0 : chunk.time);
     open_ = nullptr;
     intent_ = {};
     chunks_done_ = 0;
   }
+
+  void note_lag(int64_t change_time) {
+ run_.progress.lag_ms = change_time == 0 ? 0 : std::max<int64_t>(now() - change_time, 0) / 1000;
+}
 
   void commit() {
     network_.commit();

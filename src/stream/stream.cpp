@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "connectors/registry.h"
 #include "core/back_off.h"
 #include "stream/definition.h"
@@ -101,6 +103,7 @@ class StreamRunner {
     if (!run_.is_worth_retrying(error) || (!is_endless && failures >= run_.settings.retries)) return false;
     const std::chrono::duration<double> pause = std::min(back_off_time(failures++), kLongestPause);
     ++run_.progress.retries;
+    if (run_.progress.lag_ms >= 0) run_.progress.lag_ms += std::llround(pause.count() * 1000);
     if (run_.options.notice)
       run_.options.notice(fmt::format("{}; connecting again in {} s", error.what(), pause.count()));
     return sleep_unless_stopped(pause, run_.options.stop);

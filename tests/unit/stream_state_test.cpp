@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "pipeline_support.h"
 #include "stream/accumulator.h"
 #include "stream/state.h"
 
@@ -28,7 +29,7 @@ Model all_under(State& state, const std::string& prefix) {
 // The budget is so small that most windows spill.
 TEST_F(StreamState, HoldsWhatAMapWouldThroughCommitsRollBacksAndRestarts) {
   constexpr size_t kMemory = 30'000;
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   std::optional<State> state(std::in_place, folder, kMemory);
   Model committed, current;
   for (int step = 0; step < 6000; ++step) {
@@ -90,7 +91,7 @@ TEST(StreamKeys, SortAsTheirValuesDo) {
 }
 
 TEST(ExactSum, ForgetsWhatIsTakenOut) {
-  std::mt19937_64 random(1);
+  std::mt19937 random = seeded(1);
   std::vector<double> values = {HUGE_VAL, std::nan("")};
   while (values.size() < 500)
     values.push_back(std::ldexp(static_cast<int32_t>(random()), static_cast<int>(random() % 400) - 200));
