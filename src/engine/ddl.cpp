@@ -21,6 +21,14 @@ const OutputStep& table_output(const Step& step) {
   return *output;
 }
 
+std::vector<TableFeed> feeds_to_define(Graph& graph, const Step& step, const std::string& space) {
+  std::vector<TableFeed> feeds = table_feeds(graph, step, space);
+  for (TableFeed& rows : feeds) {
+    if (table_output(step).changes == Changes::append) rows.feed = {.shape = history_shape(rows.feed.shape)};
+  }
+  return feeds;
+}
+
 // Defaults are in the source's own SQL, and every row arrives with its values.
 void note_defaults(const Table& input, const Table& model, const OutputStep& output, Names& notices) {
   const Binding binding = bind(input, model, output);
@@ -64,7 +72,7 @@ std::vector<TableName> create_without_sql(Attempt& attempt, const Step& step, Si
                                           const std::string& definition) {
   const OutputStep& output = table_output(step);
   Graph graph(attempt, false);
-  std::vector<TableFeed> feeds = table_feeds(graph, step, output.table ? output.table->space : "");
+  std::vector<TableFeed> feeds = feeds_to_define(graph, step, output.table ? output.table->space : "");
   const auto script = [&](const TableFeed& rows) { return define(attempt, rows, output, false).script(); };
   if (trim(definition) != trim(join_each(feeds, "\n", script)))
     throw Error(ErrorKind::invalid, "this target takes no SQL, so its definition cannot be edited")
@@ -83,6 +91,8 @@ std::vector<TableName> create_without_sql(Attempt& attempt, const Step& step, Si
 Ddl generate_ddl(const Pipeline& pipeline, const std::string& step, bool profile, const RunOptions& options) {
   const Step& chosen = pipeline.step(step);
   const OutputStep& output = table_output(chosen);
+  if (profile && output.changes == Changes::append)
+    throw Error(ErrorKind::invalid, "changes that are still to come cannot be profiled").step(step);
   Progress progress;
   Run run(pipeline, options, progress);
   std::atomic<int64_t> bad_rows = 0;
@@ -91,7 +101,7 @@ Ddl generate_ddl(const Pipeline& pipeline, const std::string& step, bool profile
   Graph graph(attempt, false);
   Ddl ddl{.system = output.system};
   const std::vector<TableFeed> feeds =
-      in_context(step, "", [&] { return table_feeds(graph, chosen, output.table ? output.table->space : ""); });
+      in_context(step, "", [&] { return feeds_to_define(graph, chosen, output.table ? output.table->space : ""); });
   for (const TableFeed& rows : feeds) {
     const TableDefinition definition =
         in_context(step, rows.table.display(), [&] { return define(attempt, rows, output, profile); });
@@ -121,7 +131,7 @@ std::vector<TableName> execute_ddl(const Pipeline& pipeline, const std::string& 
       tables.push_back({space, output.table->name});
     } else {
       Graph graph(attempt, false);
-      for (const TableFeed& rows : table_feeds(graph, chosen, space)) tables.push_back(rows.table);
+      for (const TableFeed& rows : feeds_to_define(graph, chosen, space)) tables.push_back(rows.table);
     }
 
     const auto scripts = read_create_script(*find_dialect(output.system), sql, tables, sink->default_space());

@@ -127,8 +127,8 @@ class Follower {
   }
 
   void note_lag(int64_t change_time) {
- run_.progress.lag_ms = change_time == 0 ? 0 : std::max<int64_t>(now() - change_time, 0) / 1000;
-}
+    run_.progress.lag_ms = change_time == 0 ? 0 : std::max<int64_t>(now() - change_time, 0) / 1000;
+  }
 
   void commit() {
     network_.commit();

@@ -138,11 +138,14 @@ void Sources::pin_fields(Input& input, bool is_unioned, bool may_widen, std::vec
       pinned.push_back(scan.fields[*index]);
     }
     for (const Field& field : scan.fields) {
-      if (!may_widen || record->phase != Phase::live || find_field(pinned, field.name) || !is_everywhere(field))
-        continue;
+      if (!may_widen || find_field(pinned, field.name) || !is_everywhere(field)) continue;
       if (checkpoint_.is_mirrored) {
         context_.attempt.run.notice(fmt::format(
             "the new column {} is left out, as the stream keeps rows without it; {}", field.name, kRestartHint));
+        continue;
+      }
+      if (record->phase != Phase::live) {
+        puts_off_columns = true;
         continue;
       }
       pinned.push_back(field);

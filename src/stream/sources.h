@@ -29,8 +29,9 @@ class Sources {
 
   std::deque<Server> servers;
   std::deque<Tap> taps;
-  bool widens = false;       // a new column at the source is wanted
-  bool has_changed = false;  // the checkpoint
+  bool widens = false;            // a new column at the source is wanted
+  bool puts_off_columns = false;  // until the copy that is under way has ended
+  bool has_changed = false;       // the checkpoint
 
  private:
   void follow(const penstock::Step& step);

@@ -131,6 +131,7 @@ class StreamRunner {
     run_.has_connected = true;
     prepare(checkpoint, network);
     run_copies(context, checkpoint, network);
+    if (network.sources.puts_off_columns) return false;
     run_.progress.tables_done = std::ranges::fold_left(
         network.tables, std::ssize(network.files),
         [](int64_t count, const TableDestination& destination) { return count + std::ssize(destination.targets()); });
