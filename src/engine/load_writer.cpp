@@ -62,6 +62,7 @@ LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
   for (Sink* sink : sinks) {
     Outlet& outlet = outlets_.emplace_back();
     outlet.sink = sink;
+    outlet.counted_as_stored = sink->rows_stored();
     outlet.writer.emplace(
         run_, *sink, binding, context_.output.batch,
         Place{.owner = load.owner(), .step = context_.step, .table = table_, .shape = binding.written});
@@ -101,13 +102,14 @@ void LoadWriter::run(std::optional<size_t> only_reader) {
           [&](size_t lane) {
             if (outlets_.size() > 1 || paired) with_outlet(lane, [this](Outlet& outlet) { commit(outlet); });
           }};
-  const int64_t stored_before = outlets_.front().sink->rows_stored();
   try {
     pump.run(context_.attempt, load_.parts_);
     outlets_.front().writer->flush();
   } catch (const Error& error) {
-    outlets_.front().writer.reset();  // which waits for its requests
-    run_.progress.rows_committed += outlets_.front().sink->rows_stored() - stored_before;
+    for (Outlet& outlet : outlets_) {
+      outlet.writer.reset();  // which waits for its requests
+      run_.progress.rows_committed += outlet.sink->rows_stored() - outlet.counted_as_stored;
+    }
     if (clashes_ && is_refusal(error)) clashes_->throw_on_clash();  // it says more than the server's words
     throw;
   }
@@ -174,6 +176,7 @@ void LoadWriter::commit(Outlet& outlet) {
   if (!load_.work_table_) run_.progress.rows_committed += rows;
   outlet.in_transaction = false;
   outlet.committed_rows += rows;
+  outlet.counted_as_stored = outlet.sink->rows_stored();
   outlet.committed_bytes = outlet.writer->bytes_written();
 }
 

@@ -25,7 +25,8 @@ class LoadWriter {
     bool in_transaction = false;
     size_t committed_bytes = 0;
     int64_t committed_rows = 0;
-    Names ended_parts;  // since the last commit
+    int64_t counted_as_stored = 0;  // Sink::rows_stored() at the last commit
+    Names ended_parts;              // since the last commit
     Commit pending;
   };
 

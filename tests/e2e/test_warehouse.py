@@ -260,6 +260,15 @@ def test_ddl_is_executed_in_the_database_of_the_url(penstock, source, target):
 
 
 @every_warehouse
+@cases(("mode", "kept"), {"insert": ("insert", 0), "upsert": ("upsert", 2)})
+def test_failed_run_says_how_many_rows_stay(penstock, source, target, mode, kept):
+    source.create("t", PAIR, [(1, "a"), (2, "b"), (3, "c"), (700, "d")])
+    target.create("t", PAIR, below=100)
+    result = penstock.transfer(source, target, write={"mode": mode, "batch": {"rows": 2}}).failed("partition")
+    assert result.summary["rows_committed"] == len(target.rows()) == kept
+
+
+@every_warehouse
 def test_verify_finds_and_repairs_differences(penstock, source, target):
     columns = "id INT PRIMARY KEY, day DATE NOT NULL, name VARCHAR(9) NOT NULL"
     source.create("t", columns, [(1, "2024-01-01", "same"), (2, "2024-01-01", "new"), (3, "2024-01-01", "missing")])

@@ -178,6 +178,8 @@ class WarehouseSink : public WithCatalog<SqlSink> {
 
   void change_key(const Table& /*table*/, const Schema& /*key*/, const Names& /*from*/, const Names& /*to*/) override {}
 
+  [[nodiscard]] int64_t rows_stored() const override { return rows_stored_; }
+
   // A load that fails leaves nothing to take back.
   void mark() override {}
   void undo() override {}
@@ -235,7 +237,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   std::unique_ptr<Writer> writer(RowLayout layout, Purpose purpose, const WritePlan& plan) {
     const BatchLimits limits = {.rows = plan.batch.rows != 0 ? plan.batch.rows : kUsualBatch.rows,
                                 .bytes = plan.batch.bytes != 0 ? plan.batch.bytes : kUsualBatch.bytes};
-    return std::make_unique<LoadingWriter>(WriterContext{endpoint_, context_, session_, loaders_, held_},
+    return std::make_unique<LoadingWriter>(WriterContext{endpoint_, context_, session_, loaders_, rows_stored_, held_},
                                            std::move(layout), purpose, limits, plan.keys_repeat);
   }
 
@@ -268,6 +270,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   }
 
   LoaderPool loaders_;
+  std::atomic<int64_t> rows_stored_ = 0;
   std::map<std::string, MachineLock> locks_;
   std::optional<HeldRows> held_;
   std::optional<Receipt> step_;

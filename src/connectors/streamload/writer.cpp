@@ -108,6 +108,7 @@ void LoadingWriter::send(const Rows& rows) {
     if (order_matters) open_labels_.add(label);
   });
   if (order_matters) open_labels_.remove(label);
+  if (!is_twin(table.name)) context_.rows_stored += static_cast<int64_t>(rows.count);
   if (!visible && is_twin(table.name)) loader->await(table.space, label, true);  // its rows are about to be read
 }
 

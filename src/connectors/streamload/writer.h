@@ -21,6 +21,7 @@ struct WriterContext {
   const SessionContext& session_context;
   Session& session;
   LoaderPool& loaders;
+  std::atomic<int64_t>& rows_stored;
   std::optional<HeldRows>& held;  // while it is set, inserts go there
 };
 
