@@ -13,6 +13,5 @@ struct Method { const char* name; bool returns_bare_status; };
 ")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS milvus.proto)
 
-penstock_find_library(sqlite3 sqlite3.h)
-penstock_module(milvus penstock_http penstock_files deps::sqlite3)
+penstock_module(milvus penstock_http penstock_files penstock_services)
 target_include_directories(penstock_milvus SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)

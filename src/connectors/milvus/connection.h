@@ -3,11 +3,13 @@
 #include <milvus_proto.h>
 #include <string>
 
-#include "connectors/milvus/protobuf.h"
+#include "connectors/services/protobuf.h"
 #include "core/connector.h"
 #include "http/client.h"
 
 namespace penstock::milvus {
+
+using namespace protobuf;
 
 using Service = proto::MilvusService;
 

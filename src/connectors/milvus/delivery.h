@@ -4,8 +4,8 @@
 
 #include "connectors/milvus/connection.h"
 #include "connectors/milvus/dynamic_fields.h"
-#include "connectors/milvus/key_notes.h"
 #include "connectors/milvus/schema.h"
+#include "connectors/services/key_notes.h"
 
 namespace penstock::milvus {
 

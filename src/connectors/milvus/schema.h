@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "connectors/milvus/protobuf.h"
+#include "connectors/services/protobuf.h"
 #include "core/types.h"
 
 // A collection's definition in Milvus's own terms, and as a Table.
 namespace penstock::milvus {
+
+using namespace protobuf;
 
 using proto::DataType;
 

@@ -8,8 +8,8 @@
 
 #include "core/buffer.h"
 
-// The wire format of Protocol Buffers. The field numbers are in milvus_proto.h, which is made from milvus.proto.
-namespace penstock::milvus {
+// The wire format of Protocol Buffers.
+namespace penstock::protobuf {
 
 using Properties = std::vector<std::pair<std::string, std::string>>;
 
@@ -26,9 +26,10 @@ class Request {
   Request() { clear(); }
   void clear() { out_.resize(kFrameHeader); }
 
-  Request& number(int field, uint64_t value);
+  Request& number(int field, uint64_t value);  // left out if it is zero
+  Request& required(int field, uint64_t value);
   Request& bytes(int field, std::string_view value);
-  Request& properties(int field, const Properties& pairs);
+  Request& properties(int field, const Properties& pairs);  // as a map is sent
 
   // A message or a packed run, of whatever `fill` adds.
   template <typename Fill>
@@ -78,4 +79,4 @@ class Message {
 
 [[noreturn]] void throw_malformed();
 
-}  // namespace penstock::milvus
+}  // namespace penstock::protobuf

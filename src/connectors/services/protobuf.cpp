@@ -1,16 +1,16 @@
-#include "connectors/milvus/protobuf.h"
+#include "connectors/services/protobuf.h"
 
-#include <milvus_proto.h>
 #include <bit>
 
 #include "core/error.h"
 
-namespace penstock::milvus {
+namespace penstock::protobuf {
 namespace {
 
 enum class Wire : uint8_t { varint = 0, fixed64 = 1, counted = 2, fixed32 = 5 };
 
 constexpr size_t kLengthSize = 5;
+constexpr int kKey = 1, kValue = 2;  // the fields of a pair
 
 char* write_tag(char* out, int field, Wire wire) {
   return write_varint(out, static_cast<uint64_t>(field) << 3 | std::to_underlying(wire));
@@ -48,8 +48,10 @@ std::string_view take_value(std::string_view& rest, Wire wire) {
 
 void throw_malformed() { throw Error(ErrorKind::failed, "the server sent a malformed reply"); }
 
-Request& Request::number(int field, uint64_t value) {
-  if (value != 0) out_.end_at(write_varint(write_tag(out_.room(2 * kMaxVarint), field, Wire::varint), value));
+Request& Request::number(int field, uint64_t value) { return value == 0 ? *this : required(field, value); }
+
+Request& Request::required(int field, uint64_t value) {
+  out_.end_at(write_varint(write_tag(out_.room(2 * kMaxVarint), field, Wire::varint), value));
   return *this;
 }
 
@@ -60,8 +62,7 @@ Request& Request::bytes(int field, std::string_view value) {
 }
 
 Request& Request::properties(int field, const Properties& pairs) {
-  for (const auto& pair : pairs)
-    nested(field, [&] { bytes(proto::KeyValuePair::key, pair.first).bytes(proto::KeyValuePair::value, pair.second); });
+  for (const auto& pair : pairs) nested(field, [&] { bytes(kKey, pair.first).bytes(kValue, pair.second); });
   return *this;
 }
 
@@ -126,9 +127,9 @@ std::vector<int64_t> Message::numbers(int field) const {
 
 std::string Message::property(int field, std::string_view key) const {
   for (const std::string_view pair : all_bytes(field)) {
-    if (Message(pair).bytes(proto::KeyValuePair::key) == key) return Message(pair).text(proto::KeyValuePair::value);
+    if (Message(pair).bytes(kKey) == key) return Message(pair).text(kValue);
   }
   return {};
 }
 
-}  // namespace penstock::milvus
+}  // namespace penstock::protobuf

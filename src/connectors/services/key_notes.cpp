@@ -1,11 +1,11 @@
-#include "connectors/milvus/key_notes.h"
+#include "connectors/services/key_notes.h"
 
 #include <fmt/format.h>
 #include <sqlite3.h>
 
 #include "core/error.h"
 
-namespace penstock::milvus {
+namespace penstock {
 namespace {
 
 constexpr int kFormatVersion = 1;
@@ -27,9 +27,11 @@ class KeyNotes::Statement {
     return *this;
   }
   Statement& with(const Column& keys, size_t row) {
-    if (keys.layout() == Layout::word) return with(keys.get<int64_t>(row));
+    return keys.layout() == Layout::word ? with(keys.get<int64_t>(row)) : with(keys.bytes(row));
+  }
+  Statement& with(std::string_view key) {
     sqlite3_reset(statement_);
-    notes_.check(sqlite3_bind_blob64(statement_, 1, keys.bytes(row).data(), keys.bytes(row).size(), SQLITE_STATIC));
+    notes_.check(sqlite3_bind_blob64(statement_, 1, key.data(), key.size(), SQLITE_STATIC));
     return *this;
   }
 
@@ -128,6 +130,11 @@ KeyNotes::Claim KeyNotes::claim(const Column& keys, const std::vector<bool>& is_
   return claim;
 }
 
+void KeyNotes::forget(std::string_view key) {
+  const std::scoped_lock lock(mutex_);
+  Statement(*this, "DELETE FROM keys WHERE key = ?").with(key).next();
+}
+
 void KeyNotes::mark() { ++round_; }
 
 void KeyNotes::undo() { undone_.insert(round_++); }
@@ -156,4 +163,4 @@ std::vector<int64_t> KeyNotes::first_keys(size_t most) {
 
 void KeyNotes::forget_up_to(int64_t key) { execute(fmt::format("DELETE FROM keys WHERE key <= {}", key)); }
 
-}  // namespace penstock::milvus
+}  // namespace penstock

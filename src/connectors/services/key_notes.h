@@ -11,10 +11,10 @@
 
 struct sqlite3;
 
-namespace penstock::milvus {
+namespace penstock {
 
-// The keys that one insert has sent, over all its tries, in a SQLite file. Milvus stores a key twice without a word,
-// and has no transaction to take back, so this is what tells a row of our own from a conflict.
+// The keys that one insert has sent, over all its tries, in a SQLite file. In a target that has no transaction to
+// take back, this is what tells a row of our own from a conflict.
 //
 // A key is noted after it was seen to be absent, and before it is sent. A note that is lost can therefore only turn a
 // resend into a reported conflict. Thread-safe. The file is locked while this lives, and removed if it holds nothing.
@@ -36,6 +36,7 @@ class KeyNotes {
   };
   // Notes all the keys or, if one is at fault, none. `is_stored` tells which of them the collection has.
   Claim claim(const Column& keys, const std::vector<bool>& is_stored);
+  void forget(std::string_view key);  // one of bytes, that turned out to be another's
 
   // Keys claimed after mark() count, after undo(), as those of an earlier try.
   void mark();
@@ -62,4 +63,4 @@ class KeyNotes {
   std::set<int64_t> undone_;
 };
 
-}  // namespace penstock::milvus
+}  // namespace penstock
