@@ -34,6 +34,18 @@ bool clears_empty(const Field& from, const Field& to, const OutputStep& output) 
          to.type.kind != Kind::binary;
 }
 
+bool loses_zone(const Field& from, const Field& to) {
+  return from.type.kind == Kind::instant && (to.type.kind == Kind::timestamp || to.type.kind == Kind::date);
+}
+
+bool gains_zone(const Field& from, const Field& to) {
+  return to.type.kind == Kind::instant && from.type.kind != Kind::instant;
+}
+
+bool names_its_zone(std::string_view time) {
+  return time.find_first_of("+-ZzUu", time.find(':')) != std::string_view::npos;
+}
+
 bool has_empty(const Column& values, size_t rows) {
   return std::ranges::any_of(std::views::iota(size_t{0}, rows),
                              [&](size_t row) { return values.bytes(row).empty() && !values.is_null(row); });
@@ -61,9 +73,12 @@ Conformer::Conformer(const Table& input, const Binding& binding, const OutputSte
   for (size_t i = 0; i < binding.sources.size(); ++i) {
     const Field& from = input.fields[binding.sources[i]];
     const Field& to = binding.plan.fields[i];
-    moves_.push_back(same_storage(from.type, to.type) && std::ranges::count(binding.sources, binding.sources[i]) == 1 &&
-                     !clears_dates(from, output) && !clears_nul(from, to, output) && !spells_bytes(from, to) &&
-                     !clears_empty(from, to, output) && !respells_arrays(from, to));
+    const bool shifts = !output.time_zone.empty() && (loses_zone(from, to) || gains_zone(from, to));
+    if (shifts && !zone_) zone_.emplace(output.time_zone);
+    moves_.push_back(!shifts && same_storage(from.type, to.type) &&
+                     std::ranges::count(binding.sources, binding.sources[i]) == 1 && !clears_dates(from, output) &&
+                     !clears_nul(from, to, output) && !spells_bytes(from, to) && !clears_empty(from, to, output) &&
+                     !respells_arrays(from, to));
   }
   written_.columns.resize(moves_.size());
 }
@@ -94,17 +109,36 @@ bool Conformer::clean(size_t column, const Column& values, size_t rows) {
   return true;
 }
 
+void Conformer::convert(size_t column, const Column& values, Batch& batch) {
+  const Field& from = input_.fields[binding_.sources[column]];
+  const Field& to = binding_.plan.fields[column];
+  const Column* in = clean(column, values, batch.rows) ? &scratch_ : &values;
+  if (zone_ && loses_zone(from, to)) {
+    wall_times_.reset(Layout::word, batch.rows);
+    for (size_t row = 0; row < batch.rows; ++row)
+      in->is_null(row) ? wall_times_.set_null(row) : wall_times_.set(row, zone_->wall_time(in->get<int64_t>(row)));
+    in = &wall_times_;
+  }
+  Column& out = written_.columns[column];
+  out.reset(layout_of(to.type.kind), batch.rows);
+  (respells_arrays(from, to) ? respell_arrays : cast_column)(from.type, *in, batch.rows, to, out, batch.faults);
+  for (size_t row = 0; zone_ && gains_zone(from, to) && row < batch.rows; ++row) {
+    if (out.is_null(row) || (in->layout() == Layout::bytes && names_its_zone(in->bytes(row)))) continue;
+    if (const std::optional<int64_t> instant = zone_->instant(out.get<int64_t>(row))) {
+      out.set(row, *instant);
+    } else {
+      batch.faults.push_back(value_fault(from.type, *in, row, "is skipped or repeated by the clocks of time_zone", to));
+    }
+  }
+}
+
 void Conformer::apply(Batch& batch) {
   for (size_t i = 0; i < moves_.size(); ++i) {
     const Field& from = input_.fields[binding_.sources[i]];
     const Field& to = binding_.plan.fields[i];
     const Column& values = batch.columns[binding_.sources[i]];
     Column& converted = written_.columns[i];
-    if (!moves_[i]) {
-      converted.reset(layout_of(to.type.kind), batch.rows);
-      const auto convert = respells_arrays(from, to) ? respell_arrays : cast_column;
-      convert(from.type, clean(i, values, batch.rows) ? scratch_ : values, batch.rows, to, converted, batch.faults);
-    }
+    if (!moves_[i]) convert(i, values, batch);
     check_column(from.type, moves_[i] ? values : converted, batch.rows, to, batch.faults);
     check_members(from, moves_[i] ? values : converted, batch.rows, to, batch.faults);
   }

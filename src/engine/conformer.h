@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/time_zone.h"
 #include "engine/mapping.h"
 
 namespace penstock {
@@ -16,12 +17,14 @@ class Conformer {
  private:
   // Puts the values in scratch_ as the output's policies want them. False if none applies.
   bool clean(size_t column, const Column& values, size_t rows);
+  void convert(size_t column, const Column& values, Batch& batch);
 
   const Table& input_;
   const Binding& binding_;
   const OutputStep& output_;
   std::vector<bool> moves_;  // whether a column can pass as it is
-  Column scratch_;
+  std::optional<TimeZone> zone_;
+  Column scratch_, wall_times_;
   Batch written_;
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "connectors/duckdb/connector.h"
 #include "connectors/files/connector.h"
 #include "connectors/registry.h"
 #include "core/strings.h"
@@ -18,6 +19,7 @@ constexpr int64_t kLargestSplitBytes = int64_t{512} << 20;  // the most that a r
 
 std::unique_ptr<Source> open_input(const InputStep& options, const SessionContext& context) {
   if (options.endpoint) return open_source(*options.endpoint, context);
+  if (!options.query.empty()) return duckdb::open_empty_source(context);
   FileOptions file = options.file;
   file.path = options.path;
   for (const FieldSpec& spec : options.fields) file.fields.push_back({spec.name, spec.type});

@@ -42,6 +42,11 @@ std::vector<Link> link_by_row(const Table& input, const Table& target, const Out
         .column(input.fields[columns.size()].name)
         .hint("choose the input's fields with `fields`");
   }
+  // A listed field with a type may be there only to be created.
+  if (input.fields.size() < std::min(columns.size(), output.fields.size()) && !output.fields.back().type) {
+    throw Error(ErrorKind::invalid, fmt::format("mapping by_row has {} input fields for the {} of `fields`",
+                                                input.fields.size(), output.fields.size()));
+  }
   std::vector<Link> links;
   for (size_t source = 0; source < input.fields.size(); ++source) links.push_back({columns[source], source});
   return links;
@@ -152,6 +157,10 @@ Field column_from(const Field& source, const std::string& name, const FieldSpec*
         type_name.ends_with("[]") ? parse_type_name(type_name.substr(0, type_name.size() - 2)) : std::nullopt;
     field.nesting = element ? Nesting::array : Nesting::none;
     if (element) field.members.push_back({.type = *element});
+  }
+  if (field.type.kind == Kind::instant && !output.time_zone.empty() && !output.file.path.empty()) {
+    field.type.kind = Kind::timestamp;
+    field.native = {};
   }
   if (output.invalid_dates == InvalidDates::null && source.limits.invalid_dates) field.nullable = true;
   if (output.empty_strings == EmptyStrings::null && layout_of(field.type.kind) == Layout::bytes) field.nullable = true;

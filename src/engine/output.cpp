@@ -85,6 +85,7 @@ Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& st
   context_.traits = sink().traits();
   space_ = target_space(sink(), options_);
   add_loads(graph);
+  settle_mode();
   describe_targets(has_own_sql(options_));
 }
 
@@ -96,6 +97,27 @@ void Output::add_loads(Graph& graph) {
   }
   for (TableFeed& rows : table_feeds(graph, step_, space_))
     loads_.emplace_back(context_, std::move(rows.feed), std::move(rows.table));
+}
+
+// Before anything else depends on the mode: an insert keeps a journal, and an upsert does not.
+void Output::settle_mode() {
+  if (options_.mode != WriteMode::upsert || options_.if_no_key != IfNoKey::insert || !options_.key.empty() ||
+      loads_.size() != 1)
+    return;
+  const std::optional<Table> target = find_targets(sink(), table_names()).front();
+  if (!target && !has_own_sql(options_)) return;
+  options_.mode = WriteMode::insert;
+  if (!target) return;
+  const Schema written = in_context(step_.name, target->name.display(),
+                                    [&] { return bind(loads_.front().feed().shape, *target, options_).plan.fields; });
+  const auto is_written = [&](const std::string& name) { return std::ranges::contains(written, name, &Field::name); };
+  std::vector<Names> keys = target->unique_keys;
+  if (!target->key.empty()) keys.insert(keys.begin(), target->key);
+  const auto key =
+      std::ranges::find_if(keys, [&](const Names& columns) { return std::ranges::all_of(columns, is_written); });
+  if (key == keys.end()) return;
+  options_.mode = WriteMode::upsert;
+  options_.key = *key;
 }
 
 std::vector<TableName> Output::table_names() const {

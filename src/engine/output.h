@@ -44,6 +44,7 @@ class Output {
 
  private:
   void add_loads(Graph& graph);
+  void settle_mode();
   void describe_targets(bool may_be_missing);
   void open_journal();
   void drop_old_twins();
@@ -57,7 +58,7 @@ class Output {
 
   Attempt& attempt_;
   const Step& step_;
-  const OutputStep& options_;
+  OutputStep options_;  // with `if_no_key` settled
   OutputState& state_;
   std::vector<std::unique_ptr<Sink>> sinks_;
   LoadContext context_;

@@ -109,7 +109,11 @@ class Comparer {
     InputStep options{.endpoint = output_.options().endpoint, .only = {load_.target()->name}};
     for (const Field& field : binding_.plan.fields) options.fields.push_back({.name = field.name, .type = field.type});
     Input target(attempt_, output_.step().name, options);
-    target.pieces.front().scan.table.only = load_.target()->only;
+    Scan& scan = target.pieces.front().scan;
+    scan.table.only = load_.target()->only;
+    // A field without a column is read as the type that it was written from.
+    for (size_t i = 0; i < scan.fields.size() && scan.table.takes_other_fields; ++i)
+      scan.fields[i].type = binding_.plan.fields[i].type;
     const Feed feed = target.feed({0});
     const Pump pump{
         .max_readers = lanes_, .counts_rows = false, .consume = [&](size_t lane, const Part& /*part*/, Batch& batch) {

@@ -1,5 +1,6 @@
 #include "pipeline/file_options.h"
 
+#include "core/date_pattern.h"
 #include "pipeline/values.h"
 
 namespace penstock {
@@ -23,6 +24,20 @@ Value<std::string> mark(size_t max_bytes, std::string_view expected, std::string
     const bool fits = value.size() <= max_bytes || value == word;
     if (value.empty() || !fits || value.find_first_of("\r\n") != std::string::npos)
       throw wrong_value(node, scope, expected);
+  });
+}
+
+Value<bool> quotes() {
+  const Value<size_t> position = one_of({"\"", "none"});
+  return {.shape = position.shape,
+          .read = [position](const Node& node, Scope& scope) { return position.read(node, scope) == 0; }};
+}
+
+Value<std::string> date_format() {
+  return checked(name("text"), [](const std::string& pattern, const Node& node, const Scope& scope) {
+    Buffer trial;
+    if (!append_by_pattern(pattern, {}, trial))
+      throw wrong_value(node, scope, "a pattern of %Y %y %m %d %H %M %S %g and %f");
   });
 }
 
@@ -52,6 +67,8 @@ std::vector<Option> declare() {
              "The lines above the table in a CSV file, empty ones included.", {.example = "2"}),
       option("null_text", &F::null_text, name("text"), "A value that means NULL in a CSV file, as an empty one does.",
              {.example = "N/A", .otherwise = "none"}),
+      option("empty_is_null", &F::empty_is_null, boolean(),
+             "Whether an empty value without quotes is NULL in a text column of a CSV file.", {.example = "false"}),
       option("decimal_comma", &F::decimal_comma, boolean(), "Whether a CSV file writes 12.5 as 12,5.",
              {.example = "true"}),
       option("cut_nanoseconds", &F::cut_nanoseconds, boolean(),
@@ -74,6 +91,17 @@ std::vector<Option> declare_for_output() {
              {.example = "\";\"", .otherwise = "a comma, or a tab in a `.tsv` file"}),
       option("header", &F::header, boolean(), "Whether a CSV file starts with the names of its columns.",
              {.example = "false"}),
+      option("quote", &F::quotes, quotes(),
+             "With `none`, a CSV value that holds the delimiter or a line break is a bad row.",
+             {.example = "none", .otherwise = "`\"`"}),
+      option("null_text", &F::null_text, text(), "What stands for NULL in a CSV file.",
+             {.example = "'\\N'", .otherwise = "nothing"}),
+      option("date_format", &F::date_format, date_format(),
+             "How a CSV file spells dates and date-times. What it does not show is left out.",
+             {.example = "\"%d.%m.%Y %H:%M\"", .otherwise = "ISO"}),
+      option("encoding", &F::encoding, name(),
+             "The character set of a CSV file. A character that it lacks makes a bad row.",
+             {.example = "gbk", .otherwise = "UTF-8"}),
       option("for_spreadsheet", &F::for_spreadsheet, boolean(),
              "Starts a CSV file with a byte-order mark, and puts `'` before text that would be taken for a formula.",
              {.example = "true"}),

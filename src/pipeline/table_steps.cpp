@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "core/time_zone.h"
 #include "pipeline/collection_options.h"
 #include "pipeline/connections.h"
 #include "pipeline/create_options.h"
@@ -60,7 +61,7 @@ void check_input(const InputStep& input, const Node& step, Scope& scope) {
   if (source->key == "path") {
     for (const char* key : {"connection", "system", "split_key"}) forbid(key);
     require_known_types(input.fields, step, scope);
-  } else if (!mentions(step, "connection")) {
+  } else if (!mentions(step, "connection") && (source->key != "query" || step.find("system") != nullptr)) {
     scope.report(step.at, mistake("an input step that reads a " + source->key + " needs 'connection'"));
   }
   if (source->key == "query") forbid("source_table_field");
@@ -94,6 +95,12 @@ void check_output(const OutputStep& output, const Node& step, Scope& scope) {
 Value<std::string> statement() {
   return checked(picked("sql", sql()), [](const std::string& text, const Node& /*node*/, const Scope& scope) {
     if (text.empty()) throw wrong_value({}, scope, "SQL");
+  });
+}
+
+Value<std::string> time_zone() {
+  return checked(name("text"), [](const std::string& zone, const Node& /*node*/, const Scope& /*scope*/) {
+    if (zone != kLocalZone) std::ignore = TimeZone(zone);
   });
 }
 
@@ -153,7 +160,7 @@ StepType input_step_type() {
        system_option(),
        option("table", &I::table, table_expression(), "The tables to read. Give one of `table`, `query` and `path`.",
               {.example = "\"orders_[001-100];orders_102\"", .systems = "sql"}),
-       option("query", &I::query, statement(), "A query to read.",
+       option("query", &I::query, statement(), "A query to read. Without `connection`, an empty DuckDB runs it.",
               {.example = "SELECT id, total FROM orders", .systems = "sql"}),
        option("path", &I::path, path(), "A CSV, JSON Lines or Parquet file, or a glob: see [files](files.md).",
               {.example = "customers.csv", .systems = "file"}),
@@ -195,6 +202,10 @@ StepType output_step_type() {
        option("key", &O::key, picked("target_column", distinct_names()),
               "The unique key by which `upsert` finds a row.",
               {.example = "[region, id]", .otherwise = "the primary key", .systems = "database"}),
+       option("if_no_key", &O::if_no_key, choice<IfNoKey>({"fail", "insert"}),
+              "For `upsert` into one table without `key`: `insert` takes any unique key whose columns are all written, "
+              "and inserts if there is none.",
+              {.example = "insert", .systems = "sql", .advanced = true}),
        option("mapping", &O::mapping, picked("mapping", mapping()),
               "How input fields meet target fields: by name, by position, or as `target: input` pairs.",
               {.example = "{order_id: id}"}),
@@ -215,6 +226,10 @@ StepType output_step_type() {
               {.example = "append"}),
        option("add_columns", &O::add_columns, boolean(), "In a stream: adds the source's new columns to the table.",
               {.example = "true", .systems = "database", .advanced = true}),
+       option("time_zone", &O::time_zone, time_zone(),
+              "The zone of a date-time that has none, where it meets one that has. A file gets zoned times on this "
+              "clock. `local` is the machine's.",
+              {.example = "Asia/Shanghai", .otherwise = "UTC", .advanced = true}),
        option("invalid_dates", &O::invalid_dates, choice<InvalidDates>({"reject", "null"}),
               "What becomes of a date such as 0000-00-00 that the target cannot hold.",
               {.example = "\"null\"", .advanced = true}),

@@ -24,7 +24,10 @@ Value<decltype(SelectStep::cast)> casts() {
           }};
 }
 
-void check_select(const SelectStep& /*select*/, const Node& step, Scope& scope) {
+void check_select(const SelectStep& select, const Node& step, Scope& scope) {
+  if (select.numbered && scope.is_stream)
+    scope.report(step.find("numbered")->key_at,
+                 mistake("a stream cannot number its fields, as a new column would move them"));
   if (step.find("keep") != nullptr && step.find("drop") != nullptr) {
     scope.report(step.find("drop")->key_at, mistake("'drop' cannot be given together with 'keep'"));
   }
@@ -74,7 +77,10 @@ std::vector<StepType> row_step_types() {
            option("rename", &SelectStep::rename, map_of(name()), "New names, as `old: new` pairs.",
                   {.example = "{id: order_id}"}),
            option("cast", &SelectStep::cast, casts(), "New types. A value that would change is a bad row.",
-                  {.example = "{total: \"decimal(12,2)\"}"})},
+                  {.example = "{total: \"decimal(12,2)\"}"}),
+           option("numbered", &SelectStep::numbered, boolean(),
+                  "First names the fields by position: `column_1`, `column_2` and so on.",
+                  {.example = "true", .advanced = true})},
           check_select),
       step_type<RouteStep>(
           {.name = "route", .description = "Sends each row to one of two exits, read as `NAME.true` and `NAME.false`."},

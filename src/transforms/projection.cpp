@@ -63,6 +63,13 @@ std::vector<size_t> chosen_fields(const SelectStep& options, const Schema& input
   return chosen;
 }
 
+Table with_numbered_fields(Table shape) {
+  const auto name_at = [](size_t index) { return fmt::format("column_{}", index + 1); };
+  for (std::string& name : shape.key) name = name_at(require_field(shape.fields, name, "the step's input"));
+  for (size_t i = 0; i < shape.fields.size(); ++i) shape.fields[i].name = name_at(i);
+  return shape;
+}
+
 Schema fields_of_union(std::span<const NamedShape> inputs) {
   Schema fields;
   for (const auto& [step, shape] : inputs) {
@@ -86,7 +93,8 @@ Schema fields_of_union(std::span<const NamedShape> inputs) {
 
 }  // namespace
 
-RowStep make_row_step(const SelectStep& options, const Table& input, Workspace& /*workspace*/) {
+RowStep make_row_step(const SelectStep& options, const Table& named, Workspace& /*workspace*/) {
+  const Table input = options.numbered ? with_numbered_fields(named) : named;
   const std::vector<size_t> chosen = chosen_fields(options, input.fields);
   Schema renamed = input.fields;
   const auto require_chosen = [&](size_t index) {

@@ -11,4 +11,7 @@ namespace penstock::duckdb {
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context);
 std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context);
 
+// An empty database that reaches no file, for a query that makes its own rows.
+std::unique_ptr<Source> open_empty_source(const SessionContext& context);
+
 }  // namespace penstock::duckdb

@@ -61,6 +61,10 @@ class DuckSource : public Source {
 
 }  // namespace
 
+std::unique_ptr<Source> open_empty_source(const SessionContext& context) {
+  return std::make_unique<DuckSource>(Database::in_memory(Database::Reach::nothing, context), context);
+}
+
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context) {
   const std::filesystem::path file = endpoint.database;
   std::error_code problem;

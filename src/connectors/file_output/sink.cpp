@@ -4,8 +4,7 @@
 #include <unistd.h>
 
 #include "connectors/file_output/connector.h"
-#include "connectors/file_output/format.h"
-#include "connectors/files/file_set.h"
+#include "connectors/file_output/draft_sink.h"
 #include "core/durable_file.h"
 #include "core/strings.h"
 
@@ -18,45 +17,17 @@ Error failure(std::string_view action, const fs::path& path, std::error_code cau
   return {ErrorKind::failed, fmt::format("cannot {} {}: {}", action, path.string(), cause.message())};
 }
 
-class DraftWriter : public Writer {
+class FileSink : public DraftSink {
  public:
-  explicit DraftWriter(Draft& draft) : draft_(draft) {}
-  void write(const Batch& batch, size_t begin, size_t end) override { draft_.write(batch, begin, end); }
-  void flush() override {}
-
- private:
-  Draft& draft_;
-};
-
-class FileSink : public Sink {
- public:
-  FileSink(FileOutputOptions options, const SessionContext& context)
-      : options_(std::move(options)),
-        context_(context),
-        file_(fs::weakly_canonical(options_.path)),
-        draft_file_(file_.parent_path() / fmt::format(".{}{}", kWorkTablePrefix, digest(file_.filename().string()))) {
+  FileSink(const FileOutputOptions& options, const SessionContext& context)
+      : DraftSink(options, context), file_(fs::weakly_canonical(options.path)) {
+    draft_file_ = file_.parent_path() / fmt::format(".{}{}", kWorkTablePrefix, digest(file_.filename().string()));
     if (exists(file_) && !is_regular_file(file_))
       throw Error(ErrorKind::invalid, file_.string() + " is not a file").hint("give the path of a file to write");
   }
   FileSink(const FileSink&) = delete;
   FileSink& operator=(const FileSink&) = delete;
   ~FileSink() override { release(); }
-
-  [[nodiscard]] Traits traits() const override {
-    return {.batch = {.rows = 65'536, .bytes = size_t{32} << 20},
-            .many_sessions = false,
-            .savepoints = false,
-            .always_new = true};
-  }
-
-  std::string default_space() override { return {}; }
-  Names list_spaces() override { return {}; }
-  std::vector<Entry> list_tables(const std::string& /*space*/) override { return {}; }
-  std::vector<Table> describe(std::span<const TableName> names) override {
-    std::vector<Table> tables;
-    if (draft_) tables.push_back({.name = names.front(), .fields = draft_->fields()});
-    return tables;
-  }
 
   void check_privileges(const WritePlan& /*plan*/, WriteMode /*mode*/, bool /*exists*/) override {
     fs::path folder = file_.parent_path();
@@ -81,37 +52,13 @@ class FileSink : public Sink {
     return false;
   }
 
-  void drop(const TableName& /*table*/) override {}
-
-  void create(const Table& model, const penstock::CreateOptions& /*options*/,
-              const std::optional<TableName>& /*staged_as*/) override {
-    switch (files::format_of(options_.format, options_.path)) {
-      case FileFormat::parquet:
-        draft_ = start_parquet(draft_file_, model.fields, options_, context_);
-        break;
-      case FileFormat::jsonl:
-        draft_ = start_json_lines(draft_file_, model.fields, options_);
-        break;
-      default:
-        draft_ = start_csv(draft_file_, model.fields, options_);
-    }
-  }
-
-  std::unique_ptr<Writer> open_writer(const WritePlan& /*plan*/) override {
-    return std::make_unique<DraftWriter>(*draft_);
-  }
-
   void publish(const Table& /*model*/, const TableName& /*staged_as*/) override {
-    draft_->close();
-    draft_.reset();
+    close_draft();
     sync_to_disk(draft_file_);
     if (std::rename(draft_file_.c_str(), file_.c_str()) != 0) throw failure("write", file_);
     ::close(std::exchange(descriptor_, -1));
     sync_to_disk(file_.parent_path());
   }
-
-  void begin() override {}
-  void commit() override {}
 
  private:
   void release() {
@@ -120,11 +67,8 @@ class FileSink : public Sink {
     ::close(descriptor_);
   }
 
-  FileOutputOptions options_;
-  const SessionContext& context_;
-  fs::path file_, draft_file_;
+  fs::path file_;
   int descriptor_ = -1;
-  std::unique_ptr<Draft> draft_;
 };
 
 }  // namespace
@@ -137,6 +81,7 @@ Compression compression_of(const FileOutputOptions& options) {
 }
 
 std::unique_ptr<Sink> open_sink(const FileOutputOptions& options, const SessionContext& context) {
+  if (auto device = open_device(options, context)) return device;
   return std::make_unique<FileSink>(options, context);
 }
 

@@ -94,10 +94,10 @@ class CsvStream : public RowStream {
     const Kind kind = wanted_[field].type.kind;
     // Only these can be empty: in quotes, that is a value, and without them it is NULL.
     const bool verbatim = kind == Kind::text || kind == Kind::binary;
-    if (verbatim && options.null_text.empty()) return out.copy_rows(0, in, 0, batch.rows);
+    if (verbatim && options.null_text.empty() && options.empty_is_null) return out.copy_rows(0, in, 0, batch.rows);
     for (size_t row = 0; row < batch.rows; ++row) {
       const std::string_view text = in.bytes(row);
-      if (verbatim && text.empty() ? in.is_null(row) : means_null(text, options)) {
+      if (verbatim && text.empty() ? in.is_null(row) && options.empty_is_null : means_null(text, options)) {
         out.set_null(row);
       } else {
         parsers_[field].parse(text, out, row, batch.faults);
