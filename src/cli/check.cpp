@@ -13,7 +13,7 @@ std::optional<Position> position_of_step(const Loaded& loaded, const std::string
 
 int check(const Given& given, Console& console) {
   const std::string file = given.one("FILE");
-  const Loaded loaded = load_file(file, pipeline_arguments(given));
+  const Loaded loaded = load_given(given);
   const RunOptions options = engine_options(console);
   for (const std::string& notice : loaded.notices) options.notice(notice);
 

@@ -47,6 +47,7 @@ Command drop_command();
 Command ddl_command();
 Command verify_command();
 Command tables_command();
+Command import_command();
 Command schema_command();
 Command serve_command();
 Command demo_command();

@@ -34,7 +34,6 @@ void declare(const Command& command, CLI::App& app) {
 
 void check_command_name(const std::string& name, const std::vector<Command>& commands) {
   if (name.starts_with('-') || std::ranges::contains(commands, name, &Command::name)) return;
-  if (name == "import") throw not_supported_yet("the command " + shown(name));
   Names known;
   for (const Command& command : commands) {
     if (!command.summary.empty()) known.push_back(command.name);

@@ -36,7 +36,7 @@ const Step& chosen_step(const Pipeline& pipeline, const std::string& name) {
 
 int ddl(const Given& given, Console& console) {
   if (given.has("--sql-file") && !given.has("--execute")) throw mistake("--sql-file goes with --execute");
-  const Loaded loaded = load_file(given.one("FILE"), pipeline_arguments(given), Purpose::draft);
+  const Loaded loaded = load_given(given, Purpose::draft);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
   const std::string name = given.one("--step");
   const Step& step = chosen_step(loaded.pipeline, name);

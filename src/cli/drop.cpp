@@ -5,7 +5,7 @@ namespace penstock::cli {
 namespace {
 
 int drop(const Given& given, Console& console) {
-  const Loaded loaded = load_file(given.one("FILE"), pipeline_arguments(given));
+  const Loaded loaded = load_given(given);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
   if (loaded.pipeline.mode != RunMode::stream) throw mistake("only a stream keeps anything to drop");
   return drop_and_report(loaded.pipeline, console);

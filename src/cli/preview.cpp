@@ -56,7 +56,7 @@ void print_as_json(const Sample& sample) {
 }
 
 int preview(const Given& given, Console& console) {
-  const Loaded loaded = load_file(given.one("FILE"), pipeline_arguments(given));
+  const Loaded loaded = load_given(given);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
   const std::string step = given.one("--step");
   Names names;

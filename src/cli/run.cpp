@@ -4,7 +4,7 @@ namespace penstock::cli {
 namespace {
 
 int run(const Given& given, Console& console) {
-  const Loaded loaded = load_file(given.one("FILE"), pipeline_arguments(given));
+  const Loaded loaded = load_given(given);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
   return execute(loaded, given, console);
 }
@@ -14,7 +14,7 @@ int run(const Given& given, Console& console) {
 Command run_command() {
   return {.name = "run",
           .summary = "Run a pipeline file",
-          .arguments = {{"FILE", "", "A pipeline, in YAML or JSON", Argument::Count::required},
+          .arguments = {{"FILE", "", "A pipeline, in YAML or JSON, or a DataX job", Argument::Count::required},
                         parameter_argument(),
                         bizdate_argument(),
                         restart_argument(),

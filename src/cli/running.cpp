@@ -10,6 +10,7 @@
 
 #include "cli/progress_bar.h"
 #include "core/strings.h"
+#include "datax/job.h"
 #include "pipeline/mistakes.h"
 #include "stream/stream.h"
 
@@ -43,10 +44,25 @@ std::stop_token stop_on_signals() {
   return source.get_token();
 }
 
+Error with_bad_row_hint(const Error& error, const Loaded& loaded) {
+  if (error.kind() != ErrorKind::data || loaded.bad_row_hint.empty() ||
+      loaded.pipeline.settings.max_rejects.allows_any())
+    return error;
+  const Error::Parts& parts = error.parts();
+  return Error(parts.kind, parts.message)
+      .step(parts.step)
+      .table(parts.table)
+      .column(parts.column)
+      .key(parts.key)
+      .code(parts.code)
+      .hint(loaded.bad_row_hint);
+}
+
 }  // namespace
 
 Argument parameter_argument() {
-  return {"--param", "NAME=VALUE", "Set ${NAME}. May be repeated", Argument::Count::repeated, "-p"};
+  return {"--param", "NAME=VALUE", "Set ${NAME}, also as \"-DNAME=VALUE ...\". May be repeated",
+          Argument::Count::repeated, "-p"};
 }
 Argument bizdate_argument() { return {"--bizdate", "YYYYMMDD", "The business day (default: yesterday)"}; }
 Argument restart_argument() { return {"--restart", "", "Start over instead of resuming a run or a stream"}; }
@@ -68,6 +84,10 @@ size_t count_argument(const Given& given, const std::string& name, size_t otherw
 Arguments pipeline_arguments(const Given& given) {
   Arguments arguments;
   for (const std::string& assignment : given.all("--param")) {
+    if (trim(assignment).starts_with("-D")) {
+      arguments.append_range(datax::parse_definitions(assignment));
+      continue;
+    }
     const size_t equals = assignment.find('=');
     // Not quoted: MySQL's own client takes a password after -p.
     if (equals == std::string::npos) throw mistake("-p takes NAME=VALUE");
@@ -75,6 +95,16 @@ Arguments pipeline_arguments(const Given& given) {
   }
   if (given.has("--bizdate")) arguments.emplace_back("bizdate", given.one("--bizdate"));
   return arguments;
+}
+
+Loaded load_given(const Given& given, Purpose purpose) {
+  const fs::path file = given.one("FILE");
+  const Arguments arguments = pipeline_arguments(given);
+  const std::string bytes = read_document(file);
+  Loaded loaded = datax::is_job(bytes) ? datax::load_job(bytes, arguments, purpose)
+                                       : load_text(bytes, fs::absolute(file).parent_path(), arguments, purpose);
+  if (loaded.pipeline.name.empty()) loaded.pipeline.name = file.stem();
+  return loaded;
 }
 
 std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file) {
@@ -123,7 +153,7 @@ int execute(const Loaded& loaded, const Given& given, Console& console) {
     const std::jthread bar = show_progress(console, progress);
     (is_stream ? run_stream : run_pipeline)(loaded.pipeline, options, progress);
   } catch (const std::exception& exception) {
-    result.error = to_error(exception);
+    result.error = with_bad_row_hint(to_error(exception), loaded);
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report_run(console, result);

@@ -21,6 +21,9 @@ size_t count_argument(const Given& given, const std::string& name, size_t otherw
 // From -p and --bizdate.
 Arguments pipeline_arguments(const Given& given);
 
+// FILE, which is a pipeline or a DataX job, with those arguments.
+Loaded load_given(const Given& given, Purpose purpose = Purpose::run);
+
 // The problems of a pipeline file, with their lines and columns.
 std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file);
 

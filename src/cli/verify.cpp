@@ -63,7 +63,7 @@ int verify(const Given& given, Console& console) {
                                 .delete_extra = given.has("--delete-extra"),
                                 .listed = count_argument(given, "--list", 20)};
   if (wanted.delete_extra && !wanted.repair) throw mistake("--delete-extra goes with --repair");
-  const Loaded loaded = load_file(given.one("FILE"), pipeline_arguments(given));
+  const Loaded loaded = load_given(given);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
 
   const RunOptions options = engine_options(console);

@@ -56,9 +56,13 @@ void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& 
   if (loaded.problems.empty()) check_arguments(arguments, scope, loaded);
 }
 
-Loaded parse(std::string_view bytes) {
+void check_size(std::string_view bytes) {
   if (bytes.size() > kMaxDocumentBytes)
     throw mistake("a pipeline file may hold at most " + kBytes.show(kMaxDocumentBytes));
+}
+
+Loaded parse(std::string_view bytes) {
+  check_size(bytes);
   Loaded loaded = {.source = normalize_text(bytes)};
   loaded.document = parse_document(loaded.source, loaded.problems);
   return loaded;
@@ -86,7 +90,7 @@ Loaded load_confined(std::string_view bytes, const std::filesystem::path& folder
   return loaded;
 }
 
-Loaded load_file(const std::filesystem::path& file, const Arguments& arguments, Purpose purpose) {
+std::string read_document(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   std::string bytes;
   for (std::array<char, 16'384> block{}; stream && bytes.size() <= kMaxDocumentBytes;) {
@@ -94,9 +98,8 @@ Loaded load_file(const std::filesystem::path& file, const Arguments& arguments, 
   }
   if (!stream && !stream.eof())
     throw mistake("cannot read " + shown(file.string()) + ": " + std::generic_category().message(errno));
-  Loaded loaded = load_text(bytes, std::filesystem::absolute(file).parent_path(), arguments, purpose);
-  if (loaded.pipeline.name.empty()) loaded.pipeline.name = file.stem();
-  return loaded;
+  check_size(bytes);
+  return bytes;
 }
 
 Endpoint load_url(const std::string& url, const std::filesystem::path& folder) {

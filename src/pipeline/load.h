@@ -21,16 +21,18 @@ struct Loaded {
   Names notices;
   std::string source;  // the text that offsets refer to
   Node document;
+  std::string bad_row_hint;  // how to allow them, where the file has other words for it than a pipeline
 };
 
-// Relative paths start at `folder`. These connect to nothing, and throw only for a bad argument or an unreadable file.
+// Relative paths start at `folder`. These connect to nothing, and throw only for a bad argument or too much text.
 Loaded load_document(Node document, const std::filesystem::path& folder, const Arguments& arguments,
                      Purpose purpose = Purpose::run);
 Loaded load_text(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
                  Purpose purpose = Purpose::run);
-Loaded load_file(const std::filesystem::path& file, const Arguments& arguments, Purpose purpose = Purpose::run);
 Loaded load_confined(std::string_view bytes, const std::filesystem::path& folder, const Arguments& arguments,
                      const Confinement& confinement);
+
+std::string read_document(const std::filesystem::path& file);  // throws for one that is too large
 
 // A URL on its own, which may use ${env:NAME}. Throws its first problem.
 Endpoint load_url(const std::string& url, const std::filesystem::path& folder);

@@ -131,10 +131,12 @@ const Node* item_at(const Node& parent, size_t at) {
 
 }  // namespace
 
+Json json_of(const Node& document) { return json_of(document, pipeline_format().shape); }
+
 Json document_of(const std::string& text) {
   std::vector<Problem> problems;
   const Node node = parse_document(normalize_text(text), problems);
-  return node.kind == Node::Kind::map && problems.empty() ? json_of(node, pipeline_format().shape) : Json();
+  return node.kind == Node::Kind::map && problems.empty() ? json_of(node) : Json();
 }
 
 std::string yaml_of(const Json& document) {

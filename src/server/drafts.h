@@ -11,6 +11,7 @@ namespace penstock::server {
 
 // Each value has the type that its option declares. Null if the text is no YAML map.
 Json document_of(const std::string& text);
+Json json_of(const Node& document);
 std::string yaml_of(const Json& document);
 
 // The document with only that step and those that it reads from.

@@ -77,7 +77,7 @@ def test_help_has_examples_and_the_manual_has_every_option(penstock, command):
         "follow": ([*COPY, "--follow"], ["--follow is not supported yet"]),
         "until": (["run", "a.yaml", "--until", "caught-up"], ["--until is not supported yet"]),
         "spark": (["run", "a.yaml", "--spark", "local"], ["--spark is not supported yet"]),
-        "import": (["import"], ["not supported yet"]),
+        "import": (["import", "kettle", "job.json"], ["kettle", "datax"]),
     },
 )
 def test_wrong_usage(penstock, arguments, words):

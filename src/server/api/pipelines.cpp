@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "datax/job.h"
 #include "pipeline/characters.h"
 #include "server/drafts.h"
 #include "server/runs.h"
@@ -46,10 +47,24 @@ Json add_pipeline(Call& call, const std::string& text, const Json& mode, const J
   return pipeline_json(call);
 }
 
+// A DataX job is stored as the pipeline that it stands for.
+std::string as_pipeline(const std::string& text, Json& notices) {
+  if (!datax::is_job(text)) return text;
+  const datax::Translation job = datax::translate(text, {}, datax::Use::upload);
+  if (!job.problems.empty()) {
+    const Problem& first = job.problems.front();
+    throw invalid("text", fmt::format("line {}: {}", position_in(job.source, first.at).line, first.message))
+        .with("hint", first.hint)
+        .beside("problems", locate_problems(job.problems, job.source, {}));
+  }
+  for (const std::string& notice : job.notices) notices.push(notice);
+  return yaml_of(json_of(job.document));
+}
+
 Json create_pipeline(Call& call) {
   Json notices = Json::array();
   const bool is_new = call["text"].is_null() && call["document"].is_null();
-  std::string text = is_new ? yaml_of({}) : without_connections(draft_text(call), notices);
+  std::string text = is_new ? yaml_of({}) : without_connections(as_pipeline(draft_text(call), notices), notices);
   Json document = document_of(text);
   if (document.is_null()) {
     std::vector<Problem> problems;
