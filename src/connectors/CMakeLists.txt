@@ -1,1 +1,1 @@
-penstock_module(connectors penstock_binlog penstock_pgoutput penstock_gauss penstock_streamload penstock_milvus penstock_duckdb penstock_files penstock_file_output)
+penstock_module(connectors penstock_binlog penstock_odbc penstock_pgoutput penstock_gauss penstock_streamload penstock_milvus penstock_duckdb penstock_files penstock_file_output)

@@ -7,6 +7,7 @@
 #include "connectors/gauss/connector.h"
 #include "connectors/milvus/connector.h"
 #include "connectors/mysql/connector.h"
+#include "connectors/odbc/connector.h"
 #include "connectors/pgoutput/connector.h"
 #include "connectors/postgres/connector.h"
 #include "connectors/streamload/connector.h"
@@ -21,7 +22,7 @@ struct Connector {
 };
 
 Connector connector_for(const Endpoint& endpoint) {
-  switch (find_dialect(endpoint.system)->protocol) {
+  switch (endpoint.options.contains("driver") ? Protocol::odbc : find_dialect(endpoint.system)->protocol) {
     case Protocol::mysql:
       return {binlog::open_source, mysql::open_sink};
     case Protocol::postgres:
@@ -34,6 +35,10 @@ Connector connector_for(const Endpoint& endpoint) {
       return {streamload::open_source, streamload::open_sink};
     case Protocol::gauss:
       return {gauss::open_source, gauss::open_sink};
+    case Protocol::odbc:
+      return {odbc::open_source, odbc::open_sink};
+    case Protocol::tablestore:
+      throw Error(ErrorKind::invalid, "connecting to " + endpoint.system + " is not supported yet");
   }
   std::unreachable();
 }

@@ -87,7 +87,7 @@ class ScriptReader {
   }
 
   [[nodiscard]] bool same(const std::string& a, const std::string& b) const {
-    return protocol_ == Protocol::duckdb ? equals_ignoring_case(a, b) : a == b;
+    return protocol_ == Protocol::duckdb || protocol_ == Protocol::odbc ? equals_ignoring_case(a, b) : a == b;
   }
 
   [[nodiscard]] bool names_a_space(Tokens tokens) const {

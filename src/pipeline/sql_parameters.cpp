@@ -5,6 +5,7 @@
 #include "core/strings.h"
 #include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
+#include "sql/spelling.h"
 
 namespace penstock {
 namespace {
@@ -31,6 +32,8 @@ class Binder {
         comment();
       } else if (c == '\'' || c == '"' || (c == '`' && mysql_)) {
         quoted(c);
+      } else if (c == '[' && syntax_.spelling != nullptr && syntax_.spelling->has_brackets) {
+        quoted(']');
       } else if (const std::string_view tag = dollar_tag(); !tag.empty()) {
         dollar_quoted(tag);
       } else if (is_word(c) || c == '$') {
@@ -85,6 +88,9 @@ class Binder {
     if (mysql_ && (rest_.starts_with('!') || rest_.starts_with("M!"))) tokens_.emplace_back(kUnclearToken);
     for (int open = 1; open > 0;) {
       if (rest_.empty()) throw mistake("a /* comment in the SQL is not closed");
+      // Some of these products nest comments and some do not.
+      if (syntax_.spelling != nullptr && rest_.starts_with("/*"))
+        throw mistake("a /* comment in the SQL holds another");
       const int change =
           static_cast<int>(!mysql_ && rest_.starts_with("/*")) - static_cast<int>(rest_.starts_with("*/"));
       open += change;
@@ -98,8 +104,27 @@ class Binder {
     return mark == '\'' && (previous_ == "e'" || (previous_ == "e" && is_letter(out_.back())));
   }
 
+  // Oracle's q'[...]', which ends at a ]' and so cannot hold every value.
+  [[nodiscard]] bool follows_q_prefix(char mark) const {
+    return mark == '\'' && syntax_.spelling != nullptr && syntax_.spelling->has_q_quotes &&
+           (previous_ == "q" || previous_ == "nq") && is_letter(out_.back());
+  }
+
+  void q_quoted() {
+    constexpr std::string_view kOpening = "[({<", kClosing = "])}>";
+    const char open = rest_.size() > 1 ? rest_[1] : '\'';
+    const size_t end = rest_.find(std::string{kOpening.contains(open) ? kClosing[kOpening.find(open)] : open, '\''}, 2);
+    if (end == kEnd) throw mistake("a q quote in the SQL is not closed");
+    if (rest_.substr(0, end).contains("${")) throw mistake("a parameter cannot stand in a q quote", "use plain quotes");
+    tokens_.emplace_back("'");
+    note("");
+    copy(end + 2);
+  }
+
   void quoted(char mark) {
-    const bool backslashes = mysql_ ? mark != '`' && syntax_.backslash_escapes : follows_escape_prefix(mark);
+    if (follows_q_prefix(mark)) return q_quoted();
+    const bool backslashes =
+        mysql_ ? mark != '`' && syntax_.backslash_escapes : syntax_.spelling == nullptr && follows_escape_prefix(mark);
     tokens_.emplace_back(1, mark);
     note(backslashes && mark == '\'' ? "e'" : "");
     copy(1);
@@ -126,7 +151,7 @@ class Binder {
   }
 
   [[nodiscard]] std::string_view dollar_tag() const {
-    if (mysql_ || rest_[0] != '$') return {};
+    if (mysql_ || syntax_.spelling != nullptr || rest_[0] != '$') return {};
     const std::string_view name = take_while(rest_.substr(1), is_word);
     const bool closed = rest_.substr(1 + name.size()).starts_with('$');
     return closed && (name.empty() || !is_digit(name[0])) ? rest_.substr(0, name.size() + 2) : std::string_view();
@@ -185,7 +210,8 @@ class Binder {
   // Where the grammar takes a number and no string. PostgreSQL's INTERVAL is the other way round.
   [[nodiscard]] bool wants_count() const {
     if (previous_ == "interval") return syntax_.protocol != Protocol::postgres;
-    return previous_ == "limit" || previous_ == "offset" || previous_ == "first" || previous_ == "next";
+    return previous_ == "limit" || previous_ == "top" || previous_ == "offset" || previous_ == "first" ||
+           previous_ == "next";
   }
 
   void literal(const std::string& value) {

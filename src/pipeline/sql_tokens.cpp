@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "pipeline/characters.h"
+#include "sql/spelling.h"
 
 namespace penstock {
 namespace {
@@ -70,6 +71,11 @@ std::vector<SqlToken> sql_tokens(const Syntax& syntax, std::string_view sql) {
       const size_t length = quoted_length(sql.substr(prefix), !is_name && (syntax.backslash_escapes || after_escapes));
       if (length == kEnd) throw not_closed("quote");
       token = {.is = is_name ? Is::name : Is::text, .written = sql.substr(0, prefix + length)};
+    } else if (first == '[' && syntax.spelling != nullptr && syntax.spelling->has_brackets) {
+      size_t end = sql.find(']');
+      while (end != kEnd && sql.substr(end).starts_with("]]")) end = sql.find(']', end + 2);
+      if (end == kEnd) throw not_closed("bracket");
+      token = {.is = Is::name, .written = sql.substr(0, end + 1)};
     } else if (const size_t length = is_mysql ? 0 : dollar_quoted_length(sql)) {
       token = {.is = Is::text, .written = sql.substr(0, length)};
     } else if (is_word(first)) {

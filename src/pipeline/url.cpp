@@ -1,11 +1,11 @@
 #include "pipeline/url.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/host.h"
 #include "core/strings.h"
 #include "pipeline/characters.h"
+#include "pipeline/jdbc_url.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/url_options.h"
 
@@ -15,22 +15,6 @@ namespace {
 constexpr size_t kEnd = std::string_view::npos;
 constexpr const char* kFormHint = "write it as mysql://user:password@host:3306/database";
 constexpr const char* kEncodingHint = "in a user, password or database, write / as %2F, ? as %3F and @ as %40";
-
-constexpr auto kPlannedSystems =
-    std::to_array<std::string_view>({"polardb-mysql", "polardb-x", "adb-mysql", "polardb-pg", "polardb-oracle",
-                                     "adb-pg", "oracle", "sqlserver", "db2", "db2i", "tablestore"});
-
-// A % that starts no escape stands for itself.
-std::string percent_decode(std::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = text[i] == '%' && i + 2 < text.size() ? from_hex(text.substr(i + 1, 2)) : std::nullopt;
-    decoded += byte ? (*byte)[0] : text[i];
-    if (byte) i += 2;
-  }
-  if (decoded.contains('\0')) throw mistake("the URL holds %00");
-  return decoded;
-}
 
 // Splits at the first `separator`; the second part is empty without one.
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
@@ -87,6 +71,17 @@ void read_file_name(std::string_view rest, const std::filesystem::path& folder, 
 
 }  // namespace
 
+std::string percent_decode(std::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = text[i] == '%' && i + 2 < text.size() ? from_hex(text.substr(i + 1, 2)) : std::nullopt;
+    decoded += byte ? (*byte)[0] : text[i];
+    if (byte) i += 2;
+  }
+  if (decoded.contains('\0')) throw mistake("the URL holds %00");
+  return decoded;
+}
+
 void read_address(std::string_view address, Endpoint& endpoint) {
   const bool bracketed = address.starts_with('[');
   if (address.contains(',')) throw mistake("the URL names several hosts", "name one");
@@ -116,15 +111,12 @@ Names system_names() {
 const Dialect& require_dialect(std::string_view scheme) {
   const std::string system = lower(scheme);
   if (const Dialect* dialect = find_dialect(system == "postgres" ? "postgresql" : system)) return *dialect;
-  if (std::ranges::contains(kPlannedSystems, system)) {
-    throw not_supported_yet("the system " + shown(system), "choose from: " + join(system_names()));
-  }
   throw unknown("system", scheme, system_names());
 }
 
 Endpoint parse_url(std::string_view url, const std::filesystem::path& folder) {
-  url = trim(url);
-  if (equals_ignoring_case(url.substr(0, 5), "jdbc:")) url.remove_prefix(5);
+  const std::string usual = in_usual_form(url);
+  url = usual;
   const auto [scheme, rest] = cut(url, ':');
   const bool plain = std::ranges::all_of(scheme, [](char c) { return is_ascii_word(c) || c == '-' || c == '+'; });
   if (!plain || !url.contains(':') ||
@@ -142,7 +134,7 @@ Endpoint parse_url(std::string_view url, const std::filesystem::path& folder) {
   return endpoint;
 }
 
-UrlOptions options_in_url(std::string_view url) { return read_query(cut(trim(url), '?').second); }
+UrlOptions options_in_url(std::string_view url) { return read_query(cut(in_usual_form(url), '?').second); }
 
 std::string bind_url(std::string_view url, const Resolver& resolve) {
   return substitute(trim(url), resolve, [](const std::string& value, std::string_view before) {

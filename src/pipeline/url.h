@@ -23,6 +23,9 @@ std::string bind_url(std::string_view url, const Resolver& resolve);
 
 // The product that a URL scheme names. Throws if there is none.
 const Dialect& require_dialect(std::string_view scheme);
+// A % that starts no escape stands for itself.
+std::string percent_decode(std::string_view text);
+
 Names system_names();
 
 }  // namespace penstock

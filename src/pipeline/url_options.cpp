@@ -9,13 +9,15 @@
 #include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/url.h"
+#include "sql/table_rules.h"
 
 namespace penstock {
 namespace {
 
 constexpr auto kFileOptions = std::to_array<std::string_view>({"sslrootcert", "sslcert", "sslkey"});
-constexpr auto kOtherOptions = std::to_array<std::string_view>(
-    {"sslmode", "ssl-mode", "ssl", "usessl", "requiressl", "schema", "currentschema", "user", "password", "token"});
+constexpr auto kOtherOptions =
+    std::to_array<std::string_view>({"sslmode", "ssl-mode", "ssl", "usessl", "requiressl", "schema", "currentschema",
+                                     "driver", "sid", "user", "password", "token"});
 
 constexpr auto kClusterOptions = std::to_array<std::string_view>(
     {"http_port", "http_sslmode", "frontends", "backends", "cluster", "redirect_policy"});
@@ -39,10 +41,14 @@ constexpr auto kIgnoredOptions = std::to_array<std::string_view>({"allowloadloca
                                                                   "defaultfetchsize",
                                                                   "defaultrowfetchsize",
                                                                   "failoverreadonly",
+                                                                  "logintimeout",
                                                                   "nullcatalogmeanscurrent",
                                                                   "preparethreshold",
+                                                                  "responsebuffering",
                                                                   "rewritebatchedinserts",
                                                                   "rewritebatchedstatements",
+                                                                  "selectmethod",
+                                                                  "sendstringparametersasunicode",
                                                                   "servertimezone",
                                                                   "sockettimeout",
                                                                   "stringtype",
@@ -56,6 +62,17 @@ constexpr auto kIgnoredOptions = std::to_array<std::string_view>({"allowloadloca
                                                                   "verifyservercertificate",
                                                                   "yearisdatetype",
                                                                   "zerodatetimebehavior"});
+
+bool has_schemas(const Dialect& dialect) {
+  return syntax_of(dialect).protocol == Protocol::postgres || dialect.protocol == Protocol::odbc;
+}
+
+bool has_sid(const Dialect& dialect) { return dialect.system == "oracle"; }
+
+// The last two have connectors of their own, and so do not offer it.
+bool may_use_odbc(const Dialect& dialect) {
+  return dialect.protocol == Protocol::odbc || dialect.system == "postgresql" || dialect.system == "mariadb";
+}
 
 SslMode parse_ssl_mode(const std::string& value) {
   const Names ours = {"disable", "prefer", "require", "verify-ca", "verify-full"};
@@ -100,11 +117,16 @@ Error unknown_option(const std::string& name, const Dialect& dialect, bool follo
 
 Names url_option_names(const Dialect& dialect) {
   Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
-  if (syntax_of(dialect).protocol == Protocol::postgres) known.emplace_back("schema");
+  if (has_schemas(dialect)) known.emplace_back("schema");
+  if (dialect.protocol == Protocol::odbc) known.emplace_back("driver");
+  if (dialect.protocol == Protocol::tablestore) known.emplace_back("put_rows");
+  if (has_sid(dialect)) known.emplace_back("sid");
   if (dialect.protocol == Protocol::streamload)
     known.insert(known.end(), kClusterOptions.begin(), kClusterOptions.end());
   return known;
 }
+
+bool is_ignored_url_option(std::string_view name) { return std::ranges::contains(kIgnoredOptions, name); }
 
 bool is_url_option(std::string_view name) {
   const std::string key = lower(name);
@@ -115,19 +137,29 @@ bool is_url_option(std::string_view name) {
 void apply_url_options(const UrlOptions& options, const Dialect& dialect, const std::filesystem::path& folder,
                        Endpoint& endpoint) {
   std::optional<SslMode> named_mode, switched_mode;
-  bool follows_password = false;
+  bool follows_password = false, trusts_any = false;
   for (const auto& [name, value] : options) {
     const std::string key = lower(name);
     if (key == "sslmode" || key == "ssl-mode") {
       named_mode = parse_ssl_mode(value);
     } else if (key == "ssl" || key == "usessl") {
       switched_mode = parse_switch(name, value) ? SslMode::verify_full : SslMode::disable;
+    } else if (dialect.protocol == Protocol::odbc && is_listed(key, "encrypt sslconnection secure")) {
+      switched_mode = lower(value) == "strict" || parse_switch(name, value) ? SslMode::verify_full : SslMode::disable;
+    } else if (dialect.protocol == Protocol::odbc && key == "trustservercertificate") {
+      trusts_any = parse_switch(name, value);
+    } else if (dialect.protocol == Protocol::tablestore && key == "put_rows") {
+      endpoint.options[key] = parse_switch(name, value) ? "true" : "false";
     } else if (key == "requiressl") {
       if (parse_switch(name, value)) switched_mode = SslMode::verify_full;
     } else if (std::ranges::contains(kFileOptions, key)) {
       endpoint.options[key] = (folder / value).lexically_normal();
-    } else if ((key == "schema" || key == "currentschema") && syntax_of(dialect).protocol == Protocol::postgres) {
+    } else if ((key == "schema" || key == "currentschema") && has_schemas(dialect)) {
       endpoint.options["schema"] = value;
+    } else if ((key == "driver" && may_use_odbc(dialect)) || (key == "sid" && has_sid(dialect))) {
+      if (value.empty() || value.contains('/'))
+        throw mistake("the URL option " + shown(key) + " takes a name", "register a driver's library in odbcinst.ini");
+      endpoint.options[key] = value;
     } else if (std::ranges::contains(kClusterOptions, key) && dialect.protocol == Protocol::streamload) {
       endpoint.options[key] = parse_cluster_option(key, value);
     } else if (key == "user") {
@@ -139,6 +171,7 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
       throw unknown_option(name, dialect, follows_password);
     }
   }
+  if (trusts_any && switched_mode != SslMode::disable) switched_mode = SslMode::require;
   if (!named_mode) named_mode = switched_mode;
   endpoint.ssl_mode = named_mode.value_or(endpoint.ssl_mode);
   // A mode that was asked for holds for the cluster's other hosts too.

@@ -13,6 +13,7 @@ namespace penstock {
 
 using UrlOptions = std::vector<std::pair<std::string, std::string>>;
 
+bool is_ignored_url_option(std::string_view name);  // in lower case
 bool is_url_option(std::string_view name);
 Names url_option_names(const Dialect& dialect);  // our own, which apply to that product
 

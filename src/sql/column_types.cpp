@@ -123,15 +123,15 @@ std::string named_type(const TypeTable& types, const Field& field) {
     case Kind::date:
       return std::string(types.date);
     case Kind::time:
-      return timed_type(types, types.time, type.scale);
+      return type.scale > types.most_time_digits ? "" : timed_type(types, types.time, type.scale);
     case Kind::duration:
       return timed_type(types, types.duration, type.scale);
     case Kind::interval:
       return timed_type(types, types.interval, type.scale);
     case Kind::timestamp:
-      return timed_type(types, types.timestamp, type.scale);
     case Kind::instant:
-      return timed_type(types, types.instant, type.scale);
+      if (type.scale > types.most_timestamp_digits) return {};
+      return timed_type(types, type.kind == Kind::instant ? types.instant : types.timestamp, type.scale);
     default:
       return {};
   }
@@ -148,7 +148,8 @@ ColumnType lossless_type(const TypeTable& types, const Field& field) {
 
 ColumnType text_type(const TypeTable& types, const Field& field) {
   const int64_t bytes = text_bytes(field);
-  const int64_t characters = field.type.kind == Kind::text ? field.type.length : 0;
+  int64_t characters = field.type.kind == Kind::text ? field.type.length : 0;
+  if (types.units_per_character != 0) characters = characters == 0 ? bytes : characters * types.units_per_character;
   ColumnType type = string_type(types.text, types.counts_bytes ? bytes : characters, field.type.padded, bytes);
   type.is_hex = field.type.kind == Kind::binary;
   return type;

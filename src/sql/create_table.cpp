@@ -25,7 +25,7 @@ bool is_made_of_words(std::string_view text, std::string_view others) {
 class Speller {
  public:
   Speller(const TableDesign& table, const TableName& name)
-      : table_(table), grammar_(table.rules.grammar), syntax_(syntax_of(table.dialect)), name_(syntax_.name(name)) {}
+      : table_(table), grammar_(table.rules.grammar), syntax_(syntax_of(table.dialect)), name_(spelled(name)) {}
 
   // `final_name` is what a staged table will be called.
   [[nodiscard]] std::string create(const std::string& comment, const std::string& final_name) const {
@@ -33,7 +33,7 @@ class Speller {
     for (const ColumnDesign& each : table_.columns) lines.push_back(column(each, final_name));
     const std::string key =
         fmt::format("{}{}({})", table_.is_unique ? table_.rules.unique_clause : table_.rules.sort_clause,
-                    grammar_ == Grammar::olap ? "" : " ", syntax_.names(table_.key));
+                    grammar_ == Grammar::olap ? "" : " ", spelled(table_.key));
     if (grammar_ == Grammar::olap) {
       clauses = {"ENGINE=OLAP", key, inline_comment(comment, kMysqlTableComment), spreading(), properties()};
     } else {
@@ -46,22 +46,33 @@ class Speller {
   }
 
   [[nodiscard]] std::string add() const {
-    return fmt::format("ALTER TABLE {} ADD COLUMN {}", name_, column(table_.columns.front(), ""));
+    return fmt::format("ALTER TABLE {} {} {}", name_, table_.rules.add_column, column(table_.columns.front(), ""));
   }
 
   [[nodiscard]] Names comment_statements(const std::string& table_comment) const {
     Names statements;
-    const auto comment = [&](const std::string& on, const std::string& text) {
+    const auto comment = [&](const std::string& on, std::string_view text) {
+      while (text.size() > table_.rules.longest_comment) text = first_characters(text, count_characters(text) - 1);
       if (grammar_ == Grammar::postgres && !text.empty())
         statements.push_back(fmt::format("COMMENT ON {} IS {}", on, syntax_.text(text)));
     };
     comment("TABLE " + name_, table_comment);
     for (const ColumnDesign& each : table_.columns)
-      comment("COLUMN " + name_ + "." + syntax_.name(each.field.name), comment_of(each));
+      comment("COLUMN " + name_ + "." + spelled(each.field.name), comment_of(each));
     return statements;
   }
 
  private:
+  [[nodiscard]] std::string spelled(const std::string& name) const {
+    return syntax_.name(usual_name(table_.rules, name));
+  }
+  [[nodiscard]] std::string spelled(const Names& names) const {
+    return join_each(names, ", ", [this](const std::string& name) { return spelled(name); });
+  }
+  [[nodiscard]] std::string spelled(const TableName& name) const {
+    return (name.space.empty() || table_.dialect.ddl_is_local ? "" : spelled(name.space) + ".") + spelled(name.name);
+  }
+
   static std::string comment_of(const ColumnDesign& column) {
     const std::string& comment = column.field.comment;
     if (!column.type.is_hex || comment.ends_with(kHexMark)) return comment;
@@ -85,7 +96,7 @@ class Speller {
 
   [[nodiscard]] std::string column(const ColumnDesign& column, const std::string& final_name) const {
     const Field& field = column.field;
-    Names words = {syntax_.name(field.name), column.type.name};
+    Names words = {spelled(field.name), column.type.name};
     if (!column.collation.empty()) words.push_back("COLLATE " + column.collation);
     // The server would name the constraint after the work table.
     const std::string constraint = fmt::format("{}_{}_not_null", final_name, field.name);
@@ -101,7 +112,7 @@ class Speller {
   [[nodiscard]] std::string spreading() const {
     std::string clause(table_.spreading);
     if (!table_.spread_by.empty())
-      clause += fmt::format("{}({})", grammar_ == Grammar::olap ? "" : " ", syntax_.names(table_.spread_by));
+      clause += fmt::format("{}({})", grammar_ == Grammar::olap ? "" : " ", spelled(table_.spread_by));
     return table_.buckets.empty() ? clause : clause + " BUCKETS " + table_.buckets;
   }
 

@@ -1,76 +1,40 @@
 #include "sql/dialect.h"
 
-#include <algorithm>
-#include <array>
+#include <fmt/format.h>
 
 #include "core/strings.h"
+#include "sql/spelling.h"
 
 namespace penstock {
 namespace {
-
-constexpr std::array kDialects = {
-    Dialect{.system = "mysql", .title = "MySQL", .protocol = Protocol::mysql, .default_port = 3306, .tables = "mysql"},
-    Dialect{.system = "mariadb",
-            .title = "MariaDB",
-            .protocol = Protocol::mysql,
-            .default_port = 3306,
-            .tables = "mariadb"},
-    Dialect{.system = "goldendb",
-            .title = "GoldenDB",
-            .protocol = Protocol::mysql,
-            .default_port = 8880,
-            .tables = "mysql",
-            .plain_sql = true},
-    Dialect{.system = "postgresql",
-            .title = "PostgreSQL",
-            .protocol = Protocol::postgres,
-            .default_port = 5432,
-            .tables = "postgresql"},
-    Dialect{.system = "duckdb", .title = "DuckDB", .protocol = Protocol::duckdb, .tables = "duckdb"},
-    Dialect{.system = "starrocks",
-            .title = "StarRocks",
-            .protocol = Protocol::streamload,
-            .default_port = 9030,
-            .tables = "starrocks"},
-    Dialect{
-        .system = "doris", .title = "Doris", .protocol = Protocol::streamload, .default_port = 9030, .tables = "doris"},
-    Dialect{.system = "selectdb",
-            .title = "SelectDB",
-            .protocol = Protocol::streamload,
-            .default_port = 9030,
-            .tables = "selectdb"},
-    Dialect{.system = "gaussdb",
-            .title = "GaussDB(DWS)",
-            .protocol = Protocol::gauss,
-            .default_port = 8000,
-            .tables = "gaussdb"},
-    Dialect{.system = "opengauss",
-            .title = "openGauss",
-            .protocol = Protocol::gauss,
-            .default_port = 5432,
-            .tables = "opengauss"},
-    Dialect{.system = "milvus", .title = "Milvus", .protocol = Protocol::milvus, .default_port = 19530},
-};
 
 bool is_plain_number(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return !text.empty() && text.find_first_not_of("0123456789.") == std::string_view::npos;
 }
 
-}  // namespace
-
-std::span<const Dialect> dialects() { return kDialects; }
-
-const Dialect* find_dialect(std::string_view system) {
-  const auto* found = std::ranges::find(kDialects, system, &Dialect::system);
-  return found == kDialects.end() ? nullptr : found;
+// These products read a string as a date or a number by the session's language.
+std::string spelled_literal(const Syntax& syntax, const Type& type, std::string_view value) {
+  const Spelling& spelling = *syntax.spelling;
+  const auto as = [](std::string_view pattern, std::string_view text) {
+    return fmt::format(fmt::runtime(pattern), text);
+  };
+  if (type.kind == Kind::boolean) return value == "true" ? "1" : "0";
+  if (type.kind == Kind::binary && from_hex(value)) return as(spelling.binary, value);
+  if (type.kind == Kind::date) return as(spelling.date, enclose(value, '\''));
+  if (type.kind == Kind::timestamp) return as(spelling.timestamp, enclose(value, '\''));
+  if (type.kind == Kind::instant) return as(spelling.instant, enclose(value.substr(0, value.find('+')), '\''));
+  return is_numeric(type.kind) && is_plain_number(value) ? std::string(value) : syntax.text(value);
 }
+
+}  // namespace
 
 Syntax syntax_of(const Dialect& dialect) {
   if (dialect.protocol == Protocol::mysql || dialect.protocol == Protocol::streamload)
     return {.protocol = Protocol::mysql, .backslash_escapes = true};
   if (dialect.protocol == Protocol::milvus) return {.protocol = Protocol::milvus, .backslash_escapes = true};
-  return {.protocol = dialect.protocol == Protocol::gauss ? Protocol::postgres : dialect.protocol};
+  return {.protocol = dialect.protocol == Protocol::gauss ? Protocol::postgres : dialect.protocol,
+          .spelling = dialect.spelling};
 }
 
 std::string Syntax::name(std::string_view identifier) const {
@@ -87,7 +51,7 @@ std::string Syntax::names(const Names& identifiers) const {
 }
 
 std::string Syntax::text(std::string_view value) const {
-  if (!backslash_escapes) return enclose(value, '\'');
+  if (!backslash_escapes) return std::string(spelling != nullptr ? spelling->text_prefix : "") + enclose(value, '\'');
   std::string quoted = "'";
   for (const char c : value) {
     if (c == '\0') {
@@ -102,6 +66,7 @@ std::string Syntax::text(std::string_view value) const {
 }
 
 std::string Syntax::literal(const Type& type, std::string_view value) const {
+  if (spelling != nullptr) return spelled_literal(*this, type, value);
   if (type.kind == Kind::binary) {
     if (protocol == Protocol::mysql) return "X" + text(value);
     return protocol == Protocol::postgres ? "decode(" + text(value) + ", 'hex')" : "from_hex(" + text(value) + ")";

@@ -193,10 +193,7 @@ bool ranges_overlap(SqlSession& session, const Table& table, const Names& key, c
     inverted.push_back(key_at_least(syntax, table, key, bounds[i]) + " AND " +
                        key_below(syntax, table, key, bounds[i - 1]));
   }
-  return !inverted.empty() &&
-         !session
-              .query(fmt::format("SELECT 1 FROM {} WHERE {} LIMIT 1", syntax.name(table.name), join(inverted, " OR ")))
-              .empty();
+  return !inverted.empty() && !session.query(any_row_sql(syntax, table.name, join(inverted, " OR "))).empty();
 }
 
 std::vector<Split> splits_between(const Table& table, const Names& key, const Bounds& bounds) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
+#include "sql/spelling.h"
 
 namespace penstock {
 namespace {
@@ -14,8 +15,9 @@ std::string compare_key(const Syntax& syntax, const Table& table, const Names& k
     literals.push_back(
         syntax.literal(table.fields[require_field(table.fields, key[i], "the table")].type, bound.at(i)));
   }
-  if (syntax.protocol != Protocol::mysql) return fmt::format("({}) {} ({})", syntax.names(key), last, join(literals));
-  // MySQL uses no index for a comparison of rows.
+  if (syntax.protocol != Protocol::mysql && syntax.protocol != Protocol::odbc)
+    return fmt::format("({}) {} ({})", syntax.names(key), last, join(literals));
+  // MySQL uses no index for a comparison of rows, and the others have none.
   std::string condition = fmt::format("{} {} {}", syntax.name(key.back()), last, literals.back());
   for (size_t i = key.size() - 1; i-- > 0;) {
     condition = fmt::format("({0} {1} {2} OR {0} = {2} AND {3})", syntax.name(key[i]), strict, literals[i], condition);
@@ -44,7 +46,7 @@ Names split_conditions(const Syntax& syntax, const Table& table, const Split& sp
 }
 
 std::string from_clause(const Syntax& syntax, const Scan& scan) {
-  return " FROM " + (scan.query.empty() ? rows_of(syntax, scan.table) : parenthesise(bare_query(scan.query)) + " AS q");
+  return " FROM " + (scan.query.empty() ? rows_of(syntax, scan.table) : parenthesise(bare_query(scan.query)) + " q");
 }
 
 }  // namespace
@@ -87,9 +89,15 @@ std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& colu
          (conditions.empty() ? "" : " WHERE " + join(conditions, " AND "));
 }
 
+std::string any_row_sql(const Syntax& syntax, const TableName& table, const std::string& condition) {
+  return fmt::format(fmt::runtime(syntax.spelling != nullptr ? syntax.spelling->first_row : "SELECT 1 {} LIMIT 1"),
+                     fmt::format("FROM {} WHERE {}", syntax.name(table), condition));
+}
+
 std::string trial_sql(const Syntax& syntax, const Scan& scan) {
   return "SELECT " + syntax.names(names_of(scan.fields)) + from_clause(syntax, scan) +
-         (scan.filter.empty() ? "" : " WHERE " + scan.filter) + "\nLIMIT 0";
+         (scan.filter.empty() ? "" : " WHERE " + scan.filter) +
+         (syntax.protocol == Protocol::odbc ? "\n" : "\nLIMIT 0");
 }
 
 std::string parenthesise(const std::string& sql) { return "(\n" + sql + "\n)"; }

@@ -24,8 +24,11 @@ std::string rows_of(const Syntax& syntax, const Table& table);
 // The SELECT for one split. `columns` spells scan.fields as the connector wants them sent.
 std::string select_sql(const Syntax& syntax, const Scan& scan, const Names& columns, const Split& split);
 
-// A statement that returns no rows, and fails if the scan is wrong. The filter stands here without parentheses, so
-// that it cannot close the ones that select_sql puts around it.
+// A query that returns one row if any of the table meets the condition.
+std::string any_row_sql(const Syntax& syntax, const TableName& table, const std::string& condition);
+
+// A statement that fails if the scan is wrong. It returns no rows, but for ODBC, where it is only to be prepared. The
+// filter stands here without parentheses, so that it cannot close the ones that select_sql puts around it.
 std::string trial_sql(const Syntax& syntax, const Scan& scan);
 
 // A user's SQL in parentheses, on lines of its own so that a closing comment does not swallow them.

@@ -1,10 +1,12 @@
 #include "sql/sql_sink.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "core/error.h"
 #include "core/strings.h"
 #include "sql/select.h"
+#include "sql/table_rules.h"
 
 namespace penstock {
 
@@ -49,15 +51,28 @@ void SqlSink::change_key(const Table& table, const Schema& key, const Names& fro
   // Under a collation that ignores case, both keys may name one row.
   const std::string other =
       fmt::format("SELECT 1 FROM {} WHERE {} AND NOT ({})", rows, all_equal(syntax, key, to), old_key);
-  if (session().query(other).empty())
+  if (!session().query(other).empty()) return;
+  if (table_rules(dialect()).spreading.by_hash.empty()) {
     session().query(fmt::format("UPDATE {} SET {} WHERE {}", rows, all_equal(syntax, key, to, ", "), old_key));
+    return;
+  }
+  // A cluster cannot update the columns by which it has placed a row.
+  if (contains(table.name, key, to) == true) return;
+  Schema stored = table.fields;
+  std::erase_if(stored, [](const Field& field) { return field.generated; });
+  const std::string values = join_each(stored, ", ", [&](const Field& field) {
+    const auto part = std::ranges::find(key, field.name, &Field::name);
+    return part == key.end() ? syntax.name(field.name) : syntax.literal(part->type, to[part - key.begin()]);
+  });
+  session().query(fmt::format("INSERT INTO {0} ({1}) SELECT {2} FROM {0} WHERE {3}", syntax.name(table.name),
+                              syntax.names(names_of(stored)), values, old_key));
+  remove(table, key, {from});
 }
 
 std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fields, const Names& values) {
   const Syntax& syntax = session().syntax();
-  const std::string sql = "SELECT 1 FROM " + syntax.name(table) + " WHERE " + all_equal(syntax, fields, values);
   try {
-    return !session().query(sql + " LIMIT 1").empty();
+    return !session().query(any_row_sql(syntax, table, all_equal(syntax, fields, values))).empty();
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::denied) return std::nullopt;
     throw;

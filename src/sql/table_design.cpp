@@ -192,7 +192,7 @@ void check_names(TableDesign& table, const std::string& table_name) {
     const auto refuse = [&](const std::string& reason) {
       return Error(ErrorKind::failed, reason).column(name).hint("give it another name with `mapping`");
     };
-    const auto [other, is_new] = seen.emplace(rules.names_ignore_case ? lower(name) : name, name);
+    const auto [other, is_new] = seen.emplace(rules.names_ignore_case ? lower(name) : usual_name(rules, name), name);
     if (!is_new) throw refuse(fmt::format("{} takes this for the name '{}'", table.dialect.title, other->second));
     for (const std::string_view prefix : split(rules.reserved_prefixes, ' ')) {
       if (!prefix.empty() && lower(name).starts_with(prefix))

@@ -13,7 +13,7 @@ constexpr size_t kMostSortColumns = 3;
 
 bool may_be_key(const TableDesign& table, const ColumnDesign& column) {
   const std::string base = base_name(column.type.name);
-  return !is_listed(base, table.rules.never_keys) &&
+  return !is_listed(base, table.rules.never_keys) && !is_listed(column.type.name, table.rules.never_keys) &&
          !(table.is_unique && is_listed(base, table.rules.never_unique_keys));
 }
 
@@ -27,15 +27,20 @@ void make_key(TableDesign& table, ColumnDesign& column) {
         .hint("choose another type or length in `create.fields`, or another `key`");
   }
   const std::string integer = whole_number_type(table.types, column.field.type);
-  column.type = integer.empty() ? text_type(table.types, column.field) : ColumnType{.name = integer, .bytes = 16};
+  const StringTypes& binary = table.types.binary;
+  const bool stays_binary = column.type.strings == &binary && !binary.varying.empty() &&
+                            !is_listed(base_name(binary.varying), table.rules.never_keys);
+  if (!stays_binary)
+    column.type = integer.empty() ? text_type(table.types, column.field) : ColumnType{.name = integer, .bytes = 16};
   std::string limit;
   if (!may_be_key(table, column)) {
-    column.type.name = sized_type(table.types.text, table.rules.longest_key_text);
+    column.type.name = sized_type(stays_binary ? binary : table.types.text, table.rules.longest_key_text);
     column.type.is_capped = false;
     limit = ", and a longer value is a bad row";
   }
-  table.notices.push_back(fmt::format("{} is {}, as a key cannot be {}{}", column.field.name, column.type.name,
-                                      before.substr(0, before.find('(')), limit));
+  table.notices.push_back(
+      fmt::format("{} is {}, as a key cannot be {}{}", column.field.name, column.type.name,
+                  is_listed(before, table.rules.never_keys) ? before : before.substr(0, before.find('(')), limit));
 }
 
 void note_long_key(TableDesign& table) {

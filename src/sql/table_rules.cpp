@@ -5,159 +5,12 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "sql/type_tables.h"
 
 namespace penstock {
 namespace {
 
 using Grammar = TableRules::Grammar;
-
-// A record that differs from another in a few members.
-template <typename Record, typename Change>
-constexpr Record like(Record record, Change change) {
-  change(record);
-  return record;
-}
-
-constexpr IntegerType kMysqlIntegers[] = {{"tinyint unsigned", 8, true},
-                                          {"smallint unsigned", 16, true},
-                                          {"mediumint unsigned", 24, true},
-                                          {"int unsigned", 32, true},
-                                          {"bigint unsigned", 64, true},
-                                          {"tinyint", 8},
-                                          {"smallint", 16},
-                                          {"mediumint", 24},
-                                          {"int", 32},
-                                          {"bigint", 64}};
-constexpr TypeTable kMysqlTypes = {
-    .family = "mysql",
-    .boolean = "tinyint(1)",
-    .integers = kMysqlIntegers,
-    .float32 = "float",
-    .float64 = "double",
-    .decimal = "decimal({},{})",
-    .max_precision = 65,
-    .max_scale = 30,
-    .text = {.varying = "varchar({})", .longest = 16'000, .fixed = "char({})", .unlimited = "longtext"},
-    .binary = {.varying = "varbinary({})", .longest = 16'000, .fixed = "binary({})", .unlimited = "longblob"},
-    .json = "json",
-    .uuid = "char(36)",
-    .date = "date",
-    .time = "time{}",
-    .duration = "time{}",
-    .interval = "varchar(100)",
-    .timestamp = "datetime{}",
-    .instant = "datetime{}"};  // TIMESTAMP ends in 2038
-constexpr TypeTable kMariadbTypes = like(kMysqlTypes, [](TypeTable& types) { types.max_scale = 38; });
-
-constexpr IntegerType kPostgresIntegers[] = {{"smallint", 16}, {"integer", 32}, {"bigint", 64}};
-constexpr TypeTable kPostgresTypes = {
-    .family = "postgresql",
-    .boolean = "boolean",
-    .integers = kPostgresIntegers,
-    .float32 = "real",
-    .float64 = "double precision",
-    .decimal = "numeric({},{})",
-    .max_precision = 1000,
-    .max_scale = 1000,
-    .any_number = "numeric",
-    .text = {.varying = "varchar({})", .longest = 10'485'760, .unlimited = "text"},  // CHAR(n) would pad
-    .binary = {.unlimited = "bytea"},
-    .json = "jsonb",
-    .json_verbatim = "json",
-    .uuid = "uuid",
-    .vectors = {.floats = "real[]",
-                .sized_floats = "real[]",
-                .optional_float32 = "vector",
-                .optional_float16 = "halfvec",
-                .optional_dimensions = 16'000},
-    .date = "date",
-    .time = "time{}",
-    .duration = "interval",
-    .interval = "interval",
-    .timestamp = "timestamp{}",
-    .instant = "timestamptz{}",
-    .implied_digits = 6};
-
-constexpr IntegerType kDuckdbIntegers[] = {{"UTINYINT", 8, true}, {"USMALLINT", 16, true}, {"UINTEGER", 32, true},
-                                           {"UBIGINT", 64, true}, {"TINYINT", 8},          {"SMALLINT", 16},
-                                           {"INTEGER", 32},       {"BIGINT", 64}};
-constexpr TypeTable kDuckdbTypes = {.family = "duckdb",
-                                    .boolean = "BOOLEAN",
-                                    .integers = kDuckdbIntegers,
-                                    .float32 = "FLOAT",
-                                    .float64 = "DOUBLE",
-                                    .decimal = "DECIMAL({},{})",
-                                    .max_precision = 38,
-                                    .max_scale = 38,
-                                    .text = {.unlimited = "VARCHAR"},
-                                    .binary = {.unlimited = "BLOB"},
-                                    .json = "JSON",
-                                    .json_verbatim = "JSON",
-                                    .uuid = "UUID",
-                                    .vectors = {.floats = "FLOAT[]", .sized_floats = "FLOAT[{}]", .bytes = "TINYINT[]"},
-                                    .date = "DATE",
-                                    .time = "TIME",
-                                    .duration = "INTERVAL",
-                                    .interval = "INTERVAL",
-                                    .timestamp = "TIMESTAMP",
-                                    .instant = "TIMESTAMP WITH TIME ZONE"};
-
-constexpr int64_t kMebibyte = 1 << 20;
-constexpr IntegerType kOlapIntegers[] = {
-    {"TINYINT", 8}, {"SMALLINT", 16}, {"INT", 32}, {"BIGINT", 64}, {"LARGEINT", 128}};
-constexpr TypeTable kStarrocksTypes = {.boolean = "BOOLEAN",
-                                       .integers = kOlapIntegers,
-                                       .float32 = "FLOAT",
-                                       .float64 = "DOUBLE",
-                                       .decimal = "DECIMAL({},{})",
-                                       .max_precision = 38,
-                                       .max_scale = 38,
-                                       .text = {.varying = "VARCHAR({})",
-                                                .longest = kMebibyte,
-                                                .unlimited = "VARCHAR(1048576)",
-                                                .unlimited_bytes = kMebibyte},
-                                       .binary = {.varying = "VARBINARY({})",
-                                                  .longest = kMebibyte,
-                                                  .unlimited = "VARBINARY(1048576)",
-                                                  .unlimited_bytes = kMebibyte},
-                                       .counts_bytes = true,
-                                       .json = "JSON",
-                                       .date = "DATE",
-                                       .timestamp = "DATETIME",
-                                       .instant = "DATETIME"};
-constexpr TypeTable kDorisTypes = like(kStarrocksTypes, [](TypeTable& types) {
-  types.text = {.varying = "VARCHAR({})", .longest = 65'533, .unlimited = "STRING", .unlimited_bytes = kMebibyte};
-  types.binary = {};
-  types.timestamp = types.instant = "DATETIME{}";
-});
-
-constexpr IntegerType kGaussIntegers[] = {{"SMALLINT", 16}, {"INTEGER", 32}, {"BIGINT", 64}};  // TINYINT has no sign
-constexpr TypeTable kGaussRowTypes = {.boolean = "BOOLEAN",
-                                      .integers = kGaussIntegers,
-                                      .float32 = "REAL",
-                                      .float64 = "DOUBLE PRECISION",
-                                      .decimal = "NUMERIC({},{})",
-                                      .max_precision = 1000,
-                                      .max_scale = 1000,
-                                      .any_number = "NUMERIC",
-                                      .text = {.varying = "VARCHAR({})", .longest = 10'485'760, .unlimited = "TEXT"},
-                                      .binary = {.unlimited = "BYTEA"},
-                                      .counts_bytes = true,
-                                      .json = "JSON",
-                                      .json_verbatim = "JSON",
-                                      .uuid = "UUID",
-                                      .date = "DATE",
-                                      .time = "TIME{}",
-                                      .duration = "INTERVAL",
-                                      .interval = "INTERVAL",
-                                      .timestamp = "TIMESTAMP{}",
-                                      .instant = "TIMESTAMP{} WITH TIME ZONE"};
-constexpr TypeTable kDwsColumnTypes = like(kGaussRowTypes, [](TypeTable& types) {
-  types.boolean = types.uuid = {};
-  types.binary = {};
-});
-constexpr TypeTable kOpengaussColumnTypes =
-    like(kGaussRowTypes, [](TypeTable& types) { types.json = types.json_verbatim = types.uuid = {}; });
 
 constexpr TableRules kMysql = {.name = "mysql",
                                .grammar = Grammar::mysql,
@@ -226,7 +79,43 @@ constexpr TableRules kOpengauss = {.name = "opengauss",
                                    .names_count_bytes = true,
                                    .never_keys = "json"};
 
+constexpr TableRules kPolardbX = like(kMysql, [](TableRules& rules) {
+  rules.name = "polardb-x";
+  rules.foreign_collations = "nopad uca1400 _0900_";  // its shards are MySQL 5.7
+  rules.exact_collations = "utf8mb4_bin";
+  rules.spreading = {
+      .by_hash = "DBPARTITION BY HASH",
+      .copied = "BROADCAST",
+      .never_hashed = "float double decimal bit binary varbinary date time datetime timestamp year enum set",
+      .hashes_one_column = true};
+});
+
+constexpr TableRules kAdbMysql = {.name = "adb-mysql",
+                                  .grammar = Grammar::mysql,
+                                  .types = &kAdbMysqlTypes,
+                                  .longest_name = 127,
+                                  .names_ignore_case = true,
+                                  .never_keys = "json",
+                                  .spreading = {.by_hash = "DISTRIBUTED BY HASH"}};
+
+constexpr TableRules kPolardbOracle = like(kPostgres, [](TableRules& rules) {
+  rules.name = "polardb-oracle";
+  rules.builds_key_later = rules.names_not_null = false;
+});
+
+constexpr TableRules kAdbPg = like(kPolardbOracle, [](TableRules& rules) {
+  rules.name = "adb-pg";
+  rules.spreading = {.by_hash = "DISTRIBUTED BY",
+                     .evenly = "DISTRIBUTED RANDOMLY",
+                     .copied = "DISTRIBUTED REPLICATED",
+                     .never_hashed = "json jsonb money tsvector tsquery"};
+});
+
 constexpr std::array kRules = {
+    kPolardbX,
+    kAdbMysql,
+    kPolardbOracle,
+    kAdbPg,
     kMysql,
     like(kMysql,
          [](TableRules& rules) {
@@ -264,10 +153,22 @@ constexpr std::array kRules = {
 }  // namespace
 
 const TableRules& table_rules(const Dialect& dialect) {
-  const auto* found = std::ranges::find(kRules, dialect.tables, &TableRules::name);
-  if (found != kRules.end()) return *found;
+  for (const std::span<const TableRules> rules : {std::span<const TableRules>(kRules), odbc_table_rules()}) {
+    const auto found = std::ranges::find(rules, dialect.tables, &TableRules::name);
+    if (found != rules.end()) return *found;
+  }
   throw Error(ErrorKind::invalid, std::string(dialect.title) + " has no CREATE TABLE")
       .hint("set `create` on the output, and a run makes what is missing");
+}
+
+std::string usual_name(const TableRules& rules, const std::string& name) {
+  const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+  const bool is_plain = !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, [&](char c) {
+    return is_letter(c) || c == '_' || (c >= '0' && c <= '9');
+  });
+  std::string usual = name;
+  for (char& c : usual) c = rules.folds_to_upper && is_plain && is_letter(c) ? static_cast<char>(c - 'a' + 'A') : c;
+  return usual;
 }
 
 bool is_listed(std::string_view word, std::string_view list) {

@@ -42,6 +42,8 @@ struct TypeTable {
   std::string_view any_number;
   StringTypes text, binary;
   bool counts_bytes = false;  // in the length of text
+  // If set, every text whose length is known gets it, and a character takes this many of the units that are counted.
+  int units_per_character = 0;
   std::string_view json;
   std::string_view json_verbatim;  // keeps spacing and repeated keys
   std::string_view uuid;
@@ -49,6 +51,7 @@ struct TypeTable {
   // "{}" stands for the digits of a second, in parentheses.
   std::string_view date, time, duration, interval, timestamp, instant;
   int implied_digits = -1;  // which are left out
+  int most_time_digits = 6, most_timestamp_digits = 6;
 };
 
 // How the rows of a table are spread over the nodes of a cluster.
@@ -57,6 +60,7 @@ struct Spreading {
   std::string_view evenly;   // for rows without a key
   std::string_view copied;   // for a key that cannot be hashed
   std::string_view never_hashed;
+  bool hashes_one_column = false;
   bool has_buckets = false;
   std::string_view automatic_buckets;
   bool has_replicas = false;  // and a storage medium
@@ -80,6 +84,8 @@ struct TableRules {
   size_t longest_name = 0;  // in characters; 0: any
   bool names_count_bytes = false;
   bool names_ignore_case = false;  // those of columns
+  bool tables_ignore_case = false;
+  bool folds_to_upper = false;     // a name without quotes
   bool wants_plain_names = false;  // unless a setting of the server says otherwise
   std::string_view reserved_prefixes;
 
@@ -92,13 +98,27 @@ struct TableRules {
   bool builds_key_later = false;
   bool names_not_null = false;  // NOT NULL is a constraint, named after its table
 
+  std::string_view add_column = "ADD COLUMN";
+  size_t longest_comment = SIZE_MAX;  // in bytes; 0 if there is no COMMENT ON
   bool creates_space = false;
   bool has_properties = true;
   Spreading spreading;
 };
 
+// A record that differs from another in a few members.
+template <typename Record, typename Change>
+constexpr Record like(Record record, Change change) {
+  change(record);
+  return record;
+}
+
+std::span<const TableRules> odbc_table_rules();
+
 // Throws for a product that has no CREATE TABLE.
 const TableRules& table_rules(const Dialect& dialect);
+
+// A plain name in lower case, as the product would spell it if it stood without quotes. Any other stays as it is.
+std::string usual_name(const TableRules& rules, const std::string& name);
 
 bool is_listed(std::string_view word, std::string_view list);  // ignoring case
 

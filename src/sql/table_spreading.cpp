@@ -90,8 +90,9 @@ void spread_table(TableDesign& table, const Table& model, const CreateOptions& o
       if (!is_listed(base_name(table.column(name).type.name), rules.never_hashed)) table.spread_by.push_back(name);
     }
   }
+  if (rules.hashes_one_column && !table.spread_by.empty()) table.spread_by.resize(1);
   table.spreading = !table.spread_by.empty() ? rules.by_hash : (table.is_unique ? rules.copied : rules.evenly);
-  if (table.spreading == rules.copied)
+  if (!rules.copied.empty() && table.spreading == rules.copied)
     table.notices.emplace_back("every node gets a copy of the table, as no column of its key can be hashed");
 
   const size_t backends = options.backends.value_or(server.backends == 0 ? kUsualBackends : server.backends);

@@ -17,6 +17,7 @@ from support.following import Replica  # noqa: E402
 from support.gauss import REAL_GAUSS, GaussStandIn, RealGauss  # noqa: E402
 from support.milvus import embeddings, milvus, milvus_server  # noqa: E402, F401
 from support.odd_servers import Certificates, odd_server, own_server  # noqa: E402
+from support.products import PRODUCTS, product_database  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.serving import Project  # noqa: E402
 from support.steps import Steps  # noqa: E402
@@ -96,12 +97,14 @@ def restart(server):
 
 
 @pytest.fixture
-def new_database(server_url, tmp_path):
+def new_database(request, server_url, tmp_path):
     """Gives an empty database of a system, and fails the test if GoldenDB was sent more than plain SQL."""
     stand_ins = []
     with ExitStack() as opened:
 
         def create(system, **options):
+            if system in PRODUCTS:
+                return opened.enter_context(product_database(system, server_url, request.getfixturevalue("penstock")))
             if system == "duckdb":
                 return DuckDatabase(tmp_path / f"{unique_name()}.duckdb")
             if system in REAL_CLUSTERS:

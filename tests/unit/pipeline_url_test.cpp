@@ -44,10 +44,26 @@ TEST(Url, Files) {
   EXPECT_THAT(error_of([] { parse("duckdb://"); }), HasSubstr("names no file"));
 }
 
+TEST(Url, VendorsJdbcForms) {
+  EXPECT_EQ(parse("jdbc:oracle:thin:@//db1:1522/sales.example").display(), "oracle://db1:1522/sales.example");
+  EXPECT_EQ(parse("jdbc:oracle:thin:scott/ti?er@db1/sales").password, "ti?er");
+  EXPECT_EQ(parse("jdbc:oracle:thin:@db1:1521:orcl").option("sid"), "orcl");
+  EXPECT_EQ(parse("jdbc:as400://db1/LIB;secure=true").display(), "db2i://db1:8471/LIB");
+  EXPECT_EQ(parse("jdbc:db2://db1:25000/a:currentSchema=B;").option("schema"), "B");
+  const Endpoint server = parse("jdbc:sqlserver://db1;DatabaseName=a b;password={x;}}&};trustServerCertificate=true");
+  EXPECT_EQ(server.display(), "sqlserver://db1:1433/a b");
+  EXPECT_EQ(server.password, "x;}&");
+  EXPECT_EQ(server.ssl_mode, SslMode::require);
+  EXPECT_EQ(parse("jdbc:sqlserver://db1;encrypt=false").ssl_mode, SslMode::disable);
+  EXPECT_EQ(parse("sqlserver://sa:a;b@db1/c").password, "a;b");
+}
+
 TEST(Url, Mistakes) {
   for (const auto& [url, expected] : std::vector<std::pair<std::string, std::string>>{
            {"mysq://db1", "did you mean 'mysql'"},
-           {"db2i://db1", "not supported yet"},
+           {"oracle://db1/a?driver=/tmp/a.so", "takes a name"},
+           {"mysql://db1/a?driver=a", "unknown URL option"},
+           {"jdbc:sqlserver://db1;integratedSecurity=true", "unknown URL option"},
            {"mysql://db1?sslmod=require", "did you mean 'sslmode'"},
            {"mysql://db1?sslmode=verify-ful", "did you mean 'verify-full'"},
            {"mysql://db1?schema=a", "unknown URL option"},

@@ -13,7 +13,7 @@ namespace {
 
 using postgres::Wire;
 
-constexpr std::string_view kReadableKinds = "('r', 'v', 'm', 'f')";
+constexpr std::string_view kReadableKinds = "('r', 'p', 'v', 'm', 'f')";
 constexpr int64_t kPageBytes = 8192, kUsualRowBytes = 150;
 // What describe_type needs of a type `t`, and of the type `b` under it if it is a domain.
 constexpr std::string_view kTypeColumns = "b.oid, b.typname, b.typtype, t.typtypmod";
@@ -120,11 +120,12 @@ Names list_spaces(Connection& connection) {
 
 std::vector<Catalog::Entry> list_tables(Connection& connection, const std::string& space) {
   std::vector<Catalog::Entry> entries;
-  for (const TextRow& row :
-       connection.query(fmt::format("SELECT relname, relkind FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
-                                    "WHERE nspname = {} AND relkind IN {} ORDER BY 1",
-                                    connection.syntax().text(space), kReadableKinds)))
-    entries.push_back({.name = text(row, 0), .derived = row[1] != "r"});
+  for (const TextRow& row : connection.query(
+           fmt::format("SELECT relname, relkind NOT IN ('r', 'p') OR c.oid IN (SELECT inhrelid FROM pg_inherits) "
+                       "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+                       "WHERE nspname = {} AND relkind IN {} ORDER BY 1",
+                       connection.syntax().text(space), kReadableKinds)))
+    entries.push_back({.name = text(row, 0), .derived = row[1] == "t"});
   return entries;
 }
 

@@ -13,7 +13,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr int32_t kProtocol = 3 << 16 | 51;  // below 3.51 the server does not say how often to hash the password
+constexpr int32_t kProtocol = 3 << 16;
+constexpr int32_t kOwnProtocol = kProtocol | 51;  // below 3.51 the server does not say how often to hash the password
 constexpr uint32_t kByteaOid = 17;
 // The server also calls itself active while it waits for a link that has stalled, so rows in flight get only so many.
 constexpr int kExcusesForRows = 20;
@@ -82,7 +83,7 @@ Connection::Connection(const Endpoint& endpoint, const SessionContext& context, 
 }
 
 void Connection::log_in(const Endpoint& endpoint, const std::string& name) {
-  std::string startup = big_endian(kProtocol);
+  std::string startup = big_endian(find_dialect(endpoint.system)->own_login ? kOwnProtocol : kProtocol);
   for (const auto& [key, value] : {std::pair{"user"sv, endpoint.user},
                                    {"database", endpoint.database},
                                    {"client_encoding", "UTF8"},
@@ -114,14 +115,15 @@ void Connection::set_up(const Endpoint& endpoint, const SessionContext& context,
   std::map<std::string, std::string> found;
   for (const TextRow& row :
        query("SELECT name, setting FROM pg_settings WHERE name IN ('sql_compatibility', 'server_encoding', "
-             "'behavior_compat_options', 'session_timeout', 'lockwait_timeout', 'update_lockwait_timeout')"))
+             "'behavior_compat_options', 'session_timeout', 'lock_timeout', 'lockwait_timeout', "
+             "'update_lockwait_timeout')"))
     found[row[0].value_or("")] = row[1].value_or("");
   // A release may lack any of these, or keep it for administrators.
   const auto set = [&](const std::string& name, const std::string& value) {
     if (found.contains(name)) try_query(fmt::format("SET {} = {}", name, syntax_.text(value)));
   };
   set("session_timeout", "0");
-  for (const char* name : {"lockwait_timeout", "update_lockwait_timeout"})
+  for (const char* name : {"lock_timeout", "lockwait_timeout", "update_lockwait_timeout"})
     set(name, std::to_string(context.watchdog.timeout().count()));
 
   const auto keeps_empty = [this] { return value("SELECT CASE WHEN ''::text IS NULL THEN 0 ELSE 1 END") == "1"; };
@@ -129,7 +131,9 @@ void Connection::set_up(const Endpoint& endpoint, const SessionContext& context,
     set(options->first, options->second + (options->second.empty() ? "" : ",") + "accept_empty_str");
   const std::string& encoding = found["server_encoding"];
   text_rules_ = {.keeps_empty = keeps_empty(),
-                 .counts_bytes = encoding == "SQL_ASCII" || (encoding == "UTF8" && found["sql_compatibility"] != "PG")};
+                 .counts_bytes =
+                     encoding == "SQL_ASCII" ||
+                     (encoding == "UTF8" && found.contains("sql_compatibility") && found["sql_compatibility"] != "PG")};
 }
 
 std::optional<Message> Connection::next(std::string_view types) {

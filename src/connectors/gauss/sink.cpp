@@ -1,12 +1,10 @@
 #include <fmt/format.h>
-#include <algorithm>
 
 #include "connectors/gauss/catalog.h"
 #include "connectors/gauss/connector.h"
 #include "connectors/gauss/writers.h"
 #include "connectors/postgres/common_sink.h"
 #include "core/strings.h"
-#include "sql/table_rules.h"
 
 namespace penstock::gauss {
 namespace {
@@ -56,19 +54,6 @@ class GaussSink : public WithCatalog<postgres::CommonSink> {
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
   std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return make_remover(connection_, plan); }
-
-  // A cluster cannot update the columns by which it has placed a row.
-  void change_key(const Table& table, const Schema& key, const Names& from, const Names& to) override {
-    if (table_rules(dialect()).spreading.by_hash.empty()) return CommonSink::change_key(table, key, from, to);
-    if (contains(table.name, key, to) == true) return;
-    const std::string values = join_each(table.fields, ", ", [&](const Field& field) {
-      const auto part = std::ranges::find(key, field.name, &Field::name);
-      return part == key.end() ? syntax().name(field.name) : syntax().literal(part->type, to[part - key.begin()]);
-    });
-    connection_.query(fmt::format("INSERT INTO {0} ({1}) SELECT {2} FROM {0} WHERE {3}", syntax().name(table.name),
-                                  syntax().names(names_of(table.fields)), values, all_equal(syntax(), key, from)));
-    remove(table, key, {from});
-  }
 
   void advance_counters(const WritePlan& plan) override {
     const std::string table = syntax().name(plan.table.name);

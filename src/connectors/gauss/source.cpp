@@ -83,7 +83,7 @@ class GaussSource : public WithCatalog<Source> {
   }
 
   std::vector<Split> plan(const Scan& /*scan*/, const SplitRequest& request) override {
-    if (!request.key.empty()) context_.notice("split_key has no effect, as one connection reads GaussDB");
+    if (!request.key.empty()) context_.notice("split_key has no effect, as one connection reads this product");
     return {Split{}};
   }
 

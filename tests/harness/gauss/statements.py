@@ -13,7 +13,7 @@ CREATE = re.compile(
 )
 # The catalogs and functions that both share with PostgreSQL 9.2, as far as a client needs them.
 KNOWN = re.compile(
-    r"pg_(class|namespace|attribute|type|index|constraint|settings|stat_activity|advisory_(un)?lock|"
+    r"pg_(class|inherits|namespace|attribute|type|index|constraint|settings|stat_activity|advisory_(un)?lock|"
     r"terminate_backend|get_serial_sequence|sleep)",
     re.IGNORECASE,
 )
