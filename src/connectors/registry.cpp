@@ -11,6 +11,7 @@
 #include "connectors/pgoutput/connector.h"
 #include "connectors/postgres/connector.h"
 #include "connectors/streamload/connector.h"
+#include "connectors/tablestore/connector.h"
 #include "sql/dialect.h"
 
 namespace penstock {
@@ -38,7 +39,7 @@ Connector connector_for(const Endpoint& endpoint) {
     case Protocol::odbc:
       return {odbc::open_source, odbc::open_sink};
     case Protocol::tablestore:
-      throw Error(ErrorKind::invalid, "connecting to " + endpoint.system + " is not supported yet");
+      return {tablestore::open_source, tablestore::open_sink};
   }
   std::unreachable();
 }
@@ -51,6 +52,7 @@ std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionConte
 
 std::string describe_creation(const Dialect& dialect, const Table& model, const CreateOptions& options) {
   if (dialect.protocol == Protocol::milvus) return milvus::definition(model, options);
+  if (dialect.protocol == Protocol::tablestore) return tablestore::definition(model, options);
   throw Error(ErrorKind::invalid, std::string(dialect.title) + " has no definition that Penstock can print");
 }
 

@@ -58,13 +58,14 @@ std::vector<Option> collection_output_options() {
 void check_collection_options(const Node& step, Scope& scope) {
   if (scope.dialect == nullptr && step.find("path") == nullptr) return;
   const bool is_milvus = scope.dialect != nullptr && scope.dialect->protocol == Protocol::milvus;
-  const Names refused =
-      is_milvus ? Names{"query", "split_key", "before", "after"} : Names{"database", "collection", "partition"};
-  for (const std::string& key : refused) {
-    if (const Node* entry = step.find(key))
-      scope.report(entry->key_at,
-                   mistake(shown(key) + (is_milvus ? " does not apply to Milvus" : " applies only to Milvus")));
-  }
+  const auto refuse = [&](const Names& keys, const std::string& why) {
+    for (const std::string& key : keys) {
+      if (const Node* entry = step.find(key)) scope.report(entry->key_at, mistake(shown(key) + why));
+    }
+  };
+  if (scope.dialect != nullptr && scope.dialect->tables.empty())
+    refuse({"query", "split_key", "before", "after"}, " does not apply to " + std::string(scope.dialect->title));
+  if (!is_milvus) refuse({"database", "collection", "partition"}, " applies only to Milvus");
   if (const Node* entry = step.find("collection"); is_milvus && entry != nullptr && step.find("table") != nullptr)
     scope.report(entry->key_at, mistake("'collection' cannot be given together with 'table'"));
 }
