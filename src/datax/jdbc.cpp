@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <algorithm>
-#include <map>
 
 #include "core/strings.h"
-#include "http/url.h"
 #include "pipeline/characters.h"
+#include "pipeline/jdbc_url.h"
 #include "pipeline/mistakes.h"
+#include "pipeline/url.h"
 #include "pipeline/url_options.h"
 
 namespace penstock::datax {
@@ -15,46 +15,72 @@ namespace {
 
 constexpr size_t kEnd = std::string_view::npos;
 
-// The drivers of these products go by the name of the one whose protocol they share.
+// Several products are reached with the driver of the one whose protocol they share.
 std::string system_for(const std::string& plugin, const std::string& driver) {
-  static const std::map<std::string, std::string> kDrivers = {{"as400", "db2i"}, {"polardb", "polardb-oracle"}};
-  const bool is_generic = driver == "mysql" || driver == "postgresql";
-  if (is_generic && !plugin.empty()) return plugin;
-  return kDrivers.contains(driver) ? kDrivers.at(driver) : driver;
+  if (driver == "polardb") return "polardb-oracle";
+  return (driver == "mysql" || driver == "postgresql") && !plugin.empty() ? plugin : driver;
 }
 
-// The properties that mean something here, under the names that a URL has for them.
-void take_property(const Plugin& plugin, std::string_view property, Connection& connection) {
-  const size_t equals = property.find('=');
-  const std::string name = lower(trim(property.substr(0, equals)));
-  const std::string value(equals == kEnd ? "" : property.substr(equals + 1));
-  Draft& draft = plugin.parameter.draft;
-  if (name == "password" || name == "user") {
-    std::string& part = name == "user" ? connection.user : connection.password.text;
-    if (part.empty()) part = value;
-    connection.password.kind = Node::Kind::scalar;
-  } else if (name == "databasename" || name == "database") {
-    connection.database = value;
+// The job's own `username` and `password` win over those in its URL.
+void take_login(std::string_view user, std::string_view password, Connection& connection) {
+  if (connection.user.empty()) connection.user = percent_decode(user);
+  if (!is_given(connection.password)) connection.password = scalar(percent_decode(password), connection.at);
+}
+
+void take_option(Draft& draft, std::string_view option, Connection& connection) {
+  const size_t equals = option.find('=');
+  const std::string name = lower(trim(option.substr(0, equals)));
+  const std::string_view value = equals == kEnd ? "" : option.substr(equals + 1);
+  if (name == "user" || name == "password") {
+    take_login(name == "user" ? value : "", name == "user" ? "" : value, connection);
   } else if (name == "servertimezone" || name == "connectiontimezone") {
-    if (draft.time_zone.empty()) draft.time_zone = http::percent_decode(value);
-  } else if (name.contains("ssl") || name.contains("schema") || (!name.empty() && !is_url_option(name))) {
-    connection.options.emplace_back(property);
+    if (draft.time_zone.empty()) draft.time_zone = percent_decode(value);
+  } else if (name.contains("password") || name.contains("secret") || name.contains("token")) {
+    draft.refuse(connection.at, "Penstock cannot honour the URL option " + shown(name));  // and must not print it
+  } else if (!name.empty() && !is_ignored_url_option(name)) {
+    connection.options.emplace_back(option);
   }
 }
 
-// @HOST:PORT/SERVICE, the same after @//, or @HOST:PORT:SID
-bool read_oracle_address(std::string_view rest, Connection& connection) {
-  if (!rest.starts_with("thin:@") || rest.contains('(')) return false;
-  rest.remove_prefix(rest.starts_with("thin:@//") ? 8 : 6);
-  const size_t end = rest.contains('/') ? rest.find('/') : rest.rfind(':');
-  if (end == kEnd) return false;
-  connection.address = rest.substr(0, end);
-  if (rest[end] == '/') {
-    connection.database = rest.substr(end + 1);
-  } else {
-    connection.options.push_back("sid=" + std::string(rest.substr(end + 1)));
+// SYSTEM://ACCOUNT@ADDRESS/DATABASE?OPTIONS, in which a variable is still one.
+std::string usual_url(const Node& url) {
+  std::string text = in_usual_form(url.text);
+  for (const char mark : {'$', '{', '}'}) {
+    const std::string encoded = "%" + to_hex({&mark, 1});
+    for (size_t at = 0; url.text.contains(mark) && (at = text.find(encoded, at)) != kEnd;) text.replace(at, 3, 1, mark);
   }
-  return true;
+  return text;
+}
+
+Connection read_url(const Plugin& plugin, const Node& url) {
+  const Section& parameter = plugin.parameter;
+  Connection connection{.user = parameter["username"].text, .password = parameter["password"], .at = url.at};
+  const std::string text = usual_url(url);
+  const size_t colon = text.find(':');
+  connection.system = system_for(plugin.system, lower(text.substr(0, colon)));
+  std::string_view rest = std::string_view(text).substr(colon == kEnd ? text.size() : colon + 1);
+  const Dialect* dialect = find_dialect(connection.system);
+  if (dialect != nullptr && dialect->default_port == 0)
+    return {.system = connection.system, .database = std::string(rest), .at = url.at};
+  std::string_view location = rest.substr(0, rest.find('?'));
+  if (dialect == nullptr || dialect->tables.empty() || !rest.starts_with("//") || location.contains(';')) {
+    throw mistake("Penstock cannot connect to this 'jdbcUrl'",
+                  text.starts_with('$')
+                      ? "give the variable its value with -p \"-DNAME=VALUE\""
+                      : "write it as jdbc:SYSTEM://HOST:PORT/DATABASE, for a system that Penstock supports");
+  }
+  rest.remove_prefix(std::min(location.size() + 1, rest.size()));
+  location.remove_prefix(2);
+  if (const size_t at = location.rfind('@'); at != kEnd) {
+    const size_t end = std::min(location.find(':'), at);
+    take_login(location.substr(0, end), end == at ? "" : location.substr(end + 1, at - end - 1), connection);
+    location.remove_prefix(at + 1);
+  }
+  connection.address = location.substr(0, location.find('/'));
+  if (connection.address.empty()) throw mistake("the 'jdbcUrl' names no host");
+  connection.database = location.substr(std::min(connection.address.size() + 1, location.size()));
+  for (const std::string_view option : split(rest, '&')) take_option(parameter.draft, option, connection);
+  return connection;
 }
 
 // Without quotes, PostgreSQL takes a name in lower case, and Oracle and Db2 in upper case.
@@ -90,39 +116,12 @@ TableItem parse_table_item(std::string_view text, size_t at) {
 }  // namespace
 
 std::optional<Connection> jdbc_connection(const Plugin& plugin, const Node& url) {
-  const Section& parameter = plugin.parameter;
-  Connection connection{.user = parameter["username"].text, .password = parameter["password"], .at = url.at};
-  std::string_view rest = trim(url.text);
-  if (rest.starts_with("jdbc:")) rest.remove_prefix(5);
-  const size_t colon = rest.find(':');
-  connection.system = system_for(plugin.system, lower(rest.substr(0, colon)));
-  rest.remove_prefix(colon == kEnd ? rest.size() : colon + 1);
-  const Dialect* dialect = find_dialect(connection.system);
-  if (dialect != nullptr && dialect->default_port == 0)
-    return Connection{.system = connection.system, .database = std::string(rest), .at = url.at};
-  if (dialect != nullptr && connection.system == "oracle" && read_oracle_address(rest, connection)) return connection;
-
-  // Db2 starts its properties with a colon after the database.
-  const size_t slash = rest.find('/', 2);
-  const size_t end = std::min(rest.find_first_of("?;"),
-                              slash == kEnd || rest.substr(slash).starts_with("/${") ? kEnd : rest.find(':', slash));
-  const std::string_view location = rest.substr(0, end);
-  if (dialect == nullptr || dialect->tables.empty() || !rest.starts_with("//") || location.contains('@') ||
-      location.size() == 2) {
-    if (is_given(url)) {
-      parameter.draft.refuse(url.at, "Penstock cannot connect to this 'jdbcUrl'",
-                             url.text.starts_with('$')
-                                 ? "give the variable its value with -p \"-DNAME=VALUE\""
-                                 : "write it as jdbc:SYSTEM://HOST:PORT/DATABASE, for a system that Penstock supports");
-    }
+  try {
+    return read_url(plugin, url);
+  } catch (const Error& error) {
+    if (is_given(url)) plugin.parameter.draft.refuse(url.at, error.parts().message, error.parts().hint);
     return std::nullopt;
   }
-  connection.address = location.substr(2, std::min(slash, location.size()) - 2);
-  if (slash < location.size()) connection.database = location.substr(slash + 1);
-  if (end == kEnd) return connection;
-  for (const std::string_view property : split(rest.substr(end + 1), rest[end] == '?' ? '&' : ';'))
-    take_property(plugin, property, connection);
-  return connection;
 }
 
 std::vector<TableItem> TableItem::each() const {
@@ -164,8 +163,8 @@ std::string bare_name(std::string_view written) {
 }
 
 std::vector<Node> session_statements(const Section& parameter, bool is_writer) {
-  std::vector<Node> statements = parameter.texts("session");
-  for (const Node& statement : statements) {
+  std::vector<Node> statements;
+  for (const Node& statement : parameter.texts("session")) {
     std::string setting = lower(statement.text.substr(0, statement.text.find('=')));
     for (const std::string_view noise : {"alter ", "set ", "session ", "@@", "session.", "set "}) {
       if (trim(setting).starts_with(noise)) setting = trim(setting).substr(noise.size());
@@ -175,6 +174,7 @@ std::vector<Node> session_statements(const Section& parameter, bool is_writer) {
     const bool spells_values = setting == "sql_mode" || (setting.starts_with("nls_") && setting.ends_with("_format"));
     const bool is_alone =
         std::ranges::count(statement.text, '=') <= 1 && statement.text.find(';') >= statement.text.size() - 1;
+    if (is_alone && spells_values) statements.push_back(statement);
     if (is_alone && (setting.starts_with("names ") || (is_writer && spells_values))) continue;
     parameter.draft.refuse(statement.at, "Penstock cannot honour this 'session' statement",
                            "make it a default of the account, or remove it");

@@ -23,7 +23,8 @@ std::vector<TableItem> table_items(const Section& entry);
 // The name that the server takes a word or a quoted name for.
 std::string bare_name(std::string_view written);
 
-// Refuses those statements of `session` that would change what is read or written, and returns all.
+// Refuses those statements of `session` that would change what is read or written, and returns those that
+// bear on the job's own SQL.
 std::vector<Node> session_statements(const Section& parameter, bool is_writer);
 
 }  // namespace penstock::datax

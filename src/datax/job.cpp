@@ -237,6 +237,17 @@ void hide_passwords(Node& document, Translation& result, Use use) {
   }
 }
 
+// One with parameters can be checked only when they have values.
+void check_imported(Translation& result) {
+  Node document = result.document;
+  if (!result.problems.empty() || document.find("params") != nullptr) return;
+  for (Node& section : document.items) {
+    for (Node& connection : section.key == "connections" ? std::span(section.items) : std::span<Node>())
+      std::erase_if(connection.items, [](const Node& entry) { return entry.key == "password"; });
+  }
+  result.problems = load_document(std::move(document), ".", {}).problems;
+}
+
 Arguments day_among(const Arguments& variables) {
   Arguments day;
   for (const auto& [name, value] : variables) {
@@ -271,6 +282,7 @@ Translation translate(std::string_view bytes, const Arguments& variables, Use us
   put(document, "settings", settings);
   put(document, "steps", draft.steps);
   if (use != Use::run && is_given(draft.connections)) hide_passwords(document, result, use);
+  if (use == Use::import) check_imported(result);
   std::ranges::stable_sort(result.problems, {}, &Problem::at);
   return result;
 }

@@ -87,6 +87,23 @@ export const descriptions = {
   'Whether a CSV file starts with the names of its columns.': 'CSV 文件是否以列名开头。',
   "Starts a CSV file with a byte-order mark, and puts `'` before text that would be taken for a formula.":
     "在 CSV 文件开头写入 BOM，并在可能被当作公式的文本前加上 '。",
+  'With `none`, a CSV value that holds the delimiter or a line break is a bad row.':
+    '设为 none 时，含分隔符或换行的 CSV 值视为脏数据。',
+  'What stands for NULL in a CSV file.': 'CSV 文件中表示 NULL 的文本。',
+  'How a CSV file spells dates and date-times. What it does not show is left out.':
+    'CSV 文件中日期和时间的格式，格式之外的部分不会写出。',
+  'The character set of a CSV file. A character that it lacks makes a bad row.':
+    'CSV 文件的字符集。含有该字符集之外字符的行视为脏数据。',
+  'Whether an empty value without quotes is NULL in a text column of a CSV file.':
+    'CSV 文件的文本列中，不带引号的空值是否为 NULL。',
+  'A query to read. Without `connection`, an empty DuckDB runs it.':
+    '要读取的查询。未指定数据源时，由一个空的 DuckDB 执行。',
+  'For `upsert` into one table without `key`: `insert` takes any unique key whose columns are all written, and inserts if there is none.':
+    '向单表 upsert 且未指定 key 时：insert 表示使用任一所有列均被写入的唯一键，没有这样的键则直接插入。',
+  "The zone of a date-time that has none, where it meets one that has. A file gets zoned times on this clock. `local` is the machine's.":
+    '不带时区的时间与带时区的时间互转时所用的时区。写入文件时，带时区的时间按此时区显示。local 为本机时区。',
+  'First names the fields by position: `column_1`, `column_2` and so on.':
+    '先按位置将字段命名为 column_1、column_2 等。',
   'Keeps the rows that meet a condition.': '保留满足条件的行。',
   'The condition. A row for which it is NULL is dropped.': '过滤条件。结果为 NULL 的行会被丢弃。',
   'Adds or replaces fields.': '新增或替换字段。',
