@@ -13,7 +13,8 @@ namespace {
 const Node kAbsent;
 
 bool is_remark(const std::string& key) {
-  return key == "comment" || key == "description" || key.find_first_of("_#/") == 0;
+  return key.starts_with("comment") || key.starts_with("remark") || key == "description" ||
+         key.find_first_of("_#/") == 0;
 }
 
 std::string unused_name(const std::string& wanted, const std::function<bool(const std::string&)>& is_taken) {

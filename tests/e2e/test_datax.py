@@ -33,8 +33,9 @@ def test_a_job_and_its_import_give_the_same_rows(jobs, penstock, mysql, postgres
         mysql.create(f"t_{number:02}", f"{ROWS}, day INT", [(number, f"v{number}", 1), (number + 100, "other", 2)])
     postgresql.create("t", "a INT PRIMARY KEY, origin TEXT, b TEXT, c INT, d TEXT", [(1, "old", "", 0, "")])
     postgresql.create("log", "n INT")
+    columns = ["`id`", "'shop' as origin, v", "id", "null"]
     document = job(
-        reader(mysql, "t_[10-08]", column=["`id`", "'shop' as origin, v", "id", "null"], where="day = $day；", splitPk="id"),
+        reader(mysql, "t_[10-08]", column=columns, where="day = $day；", splitPk="id"),
         writer(postgresql, "T", column=["a", "origin", '"b"', "c", "d"], preSql=["delete from @table"], batchSize="2",
                postSql=["insert into log select count(*) from @table where a > ${least}"]),
         speed={"channel": "3"},
