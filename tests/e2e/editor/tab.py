@@ -5,7 +5,7 @@ import re
 import yaml
 from playwright.sync_api import expect
 
-from harness.api import USER_PASSWORD
+from harness.api import USER_PASSWORD, wait_for
 
 
 class Tab:
@@ -121,9 +121,18 @@ class Tab:
     def wire(self, source, target):
         self.node(source).locator(".source").first.drag_to(self.node(target).locator(".target"), steps=3, force=True)
 
+    def use_tool(self, step, tool):
+        """A step's tools show under the pointer, and the canvas may still be moving."""
+
+        def shows():
+            self.node(step).hover()
+            return self.button(tool, self.node(step)).is_visible()
+
+        wait_for(shows)
+        self.click(tool, self.node(step))
+
     def configure(self, name):
-        self.node(name).hover()
-        self.click("Configure", self.node(name))
+        self.use_tool(name, "Configure")
         expect(self.box("Step name")).to_have_value(name)
 
     def has_lines(self, *pairs):

@@ -1,8 +1,8 @@
 """Configuring a Milvus output from the library to a run, against the real server."""
 
 from playwright.sync_api import expect
-from support.milvus import KEY, VECTOR, field, with_milvus
 
+from support.milvus import KEY, VECTOR, field, with_milvus
 from support.serving import copying
 
 pytestmark = with_milvus

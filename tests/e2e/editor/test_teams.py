@@ -63,8 +63,7 @@ def test_request_approve_expire_renew_and_return(serve, open_tab, new_database):
     dana, owner = open_tab(project.server, "dana", pipeline), open_tab(project.server)
 
     def preview():
-        dana.start("dana", pipeline).node("reading").hover()
-        dana.click("Preview")
+        dana.start("dana", pipeline).use_tool("reading", "Preview")
         return dana.dock
 
     def approve():

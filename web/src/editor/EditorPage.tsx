@@ -86,7 +86,7 @@ function Editor({ stored }: { stored: StoredPipeline }) {
         <div className="editor-middle">
           <div className="editor-views">
             {hasCanvas && <Canvas />}
-            <Suspense>{view !== 'canvas' && <YamlView problems={validation?.problems} />}</Suspense>
+            <Suspense fallback={<div />}>{view !== 'canvas' && <YamlView problems={validation?.problems} />}</Suspense>
           </div>
           <Dock validation={validation} />
         </div>

@@ -91,6 +91,10 @@ export const names = {
   'Dynamic fields': '动态字段',
   Into: '输出字段',
   Dimensions: '向量维度',
+  'Empty is null': '空值视为 NULL',
+  'If no key': '没有主键时',
+  'Date format': '日期格式',
+  Numbered: '按位置命名',
   Model: '模型',
 
   // Their choices
@@ -111,6 +115,7 @@ export const names = {
   Append: '追加',
   Reject: '拒绝',
   Null: '置为 NULL',
+  Fail: '报错',
   Strip: '去除',
   Inner: '内关联',
   Left: '左关联',
