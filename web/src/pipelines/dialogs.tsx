@@ -6,7 +6,7 @@ import { useWorkspace } from '../api/workspace';
 import { t } from '../i18n';
 import { confirm, FormDialog } from '../ui/Dialog';
 import { downloadText } from '../ui/download';
-import { announce, complain } from '../ui/useAction';
+import { advise, complain } from '../ui/useAction';
 import { useForm } from '../ui/useForm';
 
 type Created = PipelineSummary & { notices?: string[] };
@@ -19,7 +19,7 @@ function useCreate() {
   const [, navigate] = useLocation();
   return async (body: object, { path = `${base}/pipelines`, search = '' } = {}) => {
     const { id, notices } = await post<Created>(path, body);
-    notices?.forEach(announce);
+    if (notices?.length) advise(notices.join('\n'));
     navigate(`/pipelines/${id}${search}`);
   };
 }
@@ -62,7 +62,9 @@ export function ImportDialog() {
     >
       <FileInput
         label={t('File')}
-        description={t('YAML or JSON. Its steps will use the data sources that have the names of its connections.')}
+        description={t(
+          'A pipeline file or a DataX job. Its steps will use the data sources that have the names of its connections.',
+        )}
         placeholder={t('Choose…')}
         accept=".yaml,.yml,.json"
         value={file}

@@ -10,6 +10,11 @@ export function announce(message: string | undefined) {
   if (message) notifications.show({ message, color: 'green', withBorder: true, autoClose: 3000 });
 }
 
+/** Stays until it is closed, since there is something to do. */
+export function advise(text: string) {
+  notifications.show({ message: <div className="prose">{text}</div>, withBorder: true, autoClose: false });
+}
+
 export function complain(error: Error) {
   const isLogout = error instanceof ApiError && error.status === 401;
   if (isLogout) return;

@@ -187,20 +187,5 @@ export const descriptions = {
   "the model's own": '模型自身的维度',
   'The most texts in a request.': '每个请求最多包含的文本数。',
   'The most requests at once.': '最多同时发出的请求数。',
-  'Whether an empty value without quotes is NULL in a text column of a CSV file.':
-    'CSV 文件的文本列中，不带引号的空值是否视为 NULL。',
-  'For `upsert` into one table without `key`: `insert` takes any unique key whose columns are all written, and inserts if there is none.':
-    '更新插入且未指定键时：选择插入，则使用任意一个所有列都被写入的唯一键；没有这样的键就直接插入。',
-  "The zone of a date-time that has none, where it meets one that has. A file gets zoned times on this clock. `local` is the machine's.":
-    '不带时区的时间与带时区的时间互相转换时所用的时区，写入文件时也按此时区。local 表示本机时区。',
-  'With `none`, a CSV value that holds the delimiter or a line break is a bad row.':
-    '不使用引号时，含有分隔符或换行的 CSV 值按脏数据处理。',
-  'What stands for NULL in a CSV file.': 'CSV 文件中表示 NULL 的文本。',
   nothing: '空',
-  'How a CSV file spells dates and date-times. What it does not show is left out.':
-    'CSV 文件中日期和时间的格式。格式中没有的部分会被省略。',
-  'The character set of a CSV file. A character that it lacks makes a bad row.':
-    'CSV 文件的字符集。含有其无法表示的字符的行按脏数据处理。',
-  'First names the fields by position: `column_1`, `column_2` and so on.':
-    '先按位置为字段命名：column_1、column_2 等。',
 };

@@ -512,8 +512,8 @@ export const messages = {
   'Write rows': '写入数据',
 
   'Writes the rows that are missing or changed.': '写入缺失或不一致的行。',
-  'YAML or JSON. Its steps will use the data sources that have the names of its connections.':
-    'YAML 或 JSON。其中的步骤将使用与连接同名的数据源。',
+  'A pipeline file or a DataX job. Its steps will use the data sources that have the names of its connections.':
+    '管道文件或 DataX 任务。其中的步骤将使用与连接同名的数据源。',
   'You are in no project yet': '你还没有加入任何项目',
   'You need {permissions} on {source}.': '你需要 {source} 的{permissions}权限。',
   'Your access': '你的权限',

@@ -91,10 +91,6 @@ export const names = {
   'Dynamic fields': '动态字段',
   Into: '输出字段',
   Dimensions: '向量维度',
-  'Empty is null': '空值视为 NULL',
-  'If no key': '没有主键时',
-  'Date format': '日期格式',
-  Numbered: '按位置命名',
   Model: '模型',
 
   // Their choices
