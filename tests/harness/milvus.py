@@ -36,13 +36,17 @@ class IsolatedServer(ABC):
 
     @property
     def pid(self) -> int:
-        return self._process.pid
+        """Of the server itself, which is the last in a line of launchers."""
+        pid = self._process.pid
+        while children := Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            pid = int(children[0])
+        return pid
 
     def __enter__(self) -> Self:
         self.prefix = conda_prefix(self.environment_name)
         self.folder = Path(tempfile.mkdtemp(prefix="penstock-milvus-"))
         # With a process namespace too, every part of the server ends with the one process.
-        isolation = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child"]
+        isolation = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
         with socket.create_server((HOST, 0)) as listener, (self.folder / "log").open("wb") as log:
             self.port: int = listener.getsockname()[1]
             bridge = [sys.executable, "-I", Path(__file__).with_name("isolated.py"), listener.fileno(), INNER_PORT]

@@ -12,6 +12,7 @@ from harness.embeddings import MODEL, EmbeddingService
 from harness.milvus import STOCK_ACCOUNT, Milvus, MilvusLite2, MilvusLite3, site_packages
 from harness.servers import HOST, PASSWORD
 from support.databases import unique_name
+from support.program import DEADLINE_SECONDS
 from support.steps import step
 
 # Puts a file's tests in the one process that runs the servers.
@@ -87,9 +88,9 @@ class Collections:
         indexes = self.client.prepare_index_params()
         for one in self.client.describe_collection(name)["fields"]:
             if one["type"].name == "FLOAT_VECTOR":
-                indexes.add_index(one["name"], "FLAT", metric_type="L2", sync=False)
-        self.client.create_index(name, indexes, sync=False)
-        self.client.load_collection(name)
+                indexes.add_index(one["name"], "FLAT", metric_type="L2")
+        self.client.create_index(name, indexes, timeout=DEADLINE_SECONDS)
+        self.client.load_collection(name, timeout=DEADLINE_SECONDS)
 
     def count(self, name="t", **options):
         return self.client.query(name, "", ["count(*)"], consistency_level="Strong", **options)[0]["count(*)"]
