@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,7 +22,7 @@ pytestmark = with_milvus
 
 UPSERT = {"mode": "upsert"}
 ROWS = "id INT PRIMARY KEY, v TEXT"
-WRITE = rb"\x12\x01v"  # the name of the vector field, as only a request with rows has it
+WRITE = rb"\x12\x01v\x22"  # the name of the vector field before its values, as only a request with rows has it
 
 
 @pytest.fixture
@@ -38,6 +39,16 @@ def numbered(source, count):
 def values(*rows):
     listed = ", ".join(f"({key}, '{vector}')" for key, vector in rows)
     return {"query": f"SELECT * FROM (VALUES {listed}) r(id, v)"}
+
+
+def lose_reply(penstock, source, milvus, stored, write=None):
+    """Runs a transfer whose connections break once the collection has that many rows, with a reply still held back."""
+    with FaultyRelay(milvus.port, Reply(WRITE), Effect.HOLD) as relay:
+        running = penstock.launch(pipeline(source, milvus.url(via=relay), write=write)).reach(relay)
+        assert running.wait_until(lambda: milvus.count() >= stored)
+        for link in relay.links:
+            link.cut()
+        return running.finish()
 
 
 def test_insert_fails_on_a_key_and_changes_no_row(penstock, source, milvus):
@@ -60,6 +71,9 @@ def test_insert_fails_on_a_key_and_changes_no_row(penstock, source, milvus):
     assert penstock.transfer(source, milvus, mixed, max_rejects=2).succeeded().summary["rows_rejected"] == 2
     assert milvus.rows()[5:] == [(12, [9, 9]), (20, [1, 1]), (30, [1, 1]), (31, [1, 1]), (32, [1, 1])]
     penstock.transfer(source, milvus, mixed, {"mode": "replace"}).refused("cannot replace")
+    for extreme in (-(2**63), 2**63 - 1):
+        penstock.transfer(source, milvus, values((extreme, [1, 1]))).succeeded(rows=1)
+        penstock.transfer(source, milvus, values((extreme, [1, 1]))).failed("has it already")
 
 
 def test_upsert_keeps_the_last_row_of_a_key(penstock, source, milvus):
@@ -78,9 +92,7 @@ def test_upsert_keeps_the_last_row_of_a_key(penstock, source, milvus):
 def test_lost_reply_adds_no_duplicate(penstock, source, milvus, mode):
     expected = numbered(source, 5000)
     milvus.create(rows=[{"id": 0, "v": [9, 9]}])
-    with FaultyRelay(milvus.port, Reply(WRITE + rb"\x22", 2), Effect.CUT) as relay:
-        result = penstock.transfer(source, milvus.url(via=relay), write={"mode": mode}).succeeded(rows=5000)
-    assert "retrying" in result.stderr
+    assert "retrying" in lose_reply(penstock, source, milvus, 1 + 4 * 1024, {"mode": mode}).succeeded(rows=5000).stderr
     assert milvus.rows() == [(0, [9, 9]), *expected]
 
 
@@ -88,7 +100,7 @@ def test_lost_reply_adds_no_duplicate(penstock, source, milvus, mode):
 def test_rerun_after_kill_adds_no_duplicate(penstock, source, milvus, is_loaded):
     expected = numbered(source, 9000)
     milvus.create(load=is_loaded)
-    with FaultyRelay(milvus.port, Reply(WRITE + rb"\x22", 2), Effect.HOLD) as relay:
+    with FaultyRelay(milvus.port, Reply(WRITE, 2), Effect.HOLD) as relay:
         document = pipeline(source, milvus.url(via=relay))
         running = penstock.launch(document).reach(relay)
         penstock.run(document).failed("already running")
@@ -114,8 +126,7 @@ def test_auto_id(penstock, source, milvus):
     penstock.run(document).succeeded(rows=50)
     assert milvus.rows() == [(i, [i, 1]) for i in range(1, 51)]
     penstock.transfer(source, milvus, write=UPSERT).refused("makes up")
-    with FaultyRelay(milvus.port, Reply(WRITE + rb"\x22"), Effect.CUT) as relay:
-        penstock.transfer(source, milvus.url(via=relay)).failed("no reply for 50 rows", "autoID", "--restart")
+    lose_reply(penstock, source, milvus, 100).failed("no reply for 50 rows", "autoID", "--restart")
     assert milvus.count() == 100
 
 
@@ -224,7 +235,7 @@ def test_login(penstock, milvus):
 def test_tls(penstock, source, certificates):
     numbered(source, 2000)
     files = {"caPemPath": certificates.authority, "serverPemPath": certificates.server}
-    files["serverKeyPath"] = certificates.server_key
+    files["serverKeyPath"] = shutil.copy(certificates.server_key, penstock.folder)  # the original is not ours
     with Milvus({**Milvus.IMPATIENT, "common.security.tlsMode": 2, **{f"tls.{k}": v for k, v in files.items()}}) as tls:
         client = f"sslcert={certificates.client}&sslkey={certificates.client_key}"
         trusting = f"{tls.url}?sslmode=verify-full&{client}&sslrootcert="

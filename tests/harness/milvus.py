@@ -59,19 +59,27 @@ class IsolatedServer(ABC):
                 env={**os.environ, "PYTHONUNBUFFERED": "1"},
                 pass_fds=[listener.fileno()],
             )
-        deadline = time.monotonic() + DEADLINE_SECONDS
-        while not self._is_ready():
-            if self._process.poll() is not None or time.monotonic() > deadline:
-                said = (self.folder / "log").read_text(errors="replace")
-                self.__exit__()
-                raise RuntimeError(f"Milvus did not start:\n{said}")
-            time.sleep(0.1)
+        try:
+            self._wait_until_ready()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
         self._process.kill()
         self._process.wait(DEADLINE_SECONDS)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _wait_until_ready(self) -> None:
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        while not self._is_ready():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                logs = [self.folder / "log", *self.folder.glob("logs/milvus-stdout.log")]
+                raise RuntimeError(
+                    "Milvus did not start:\n" + "".join(log.read_text("latin-1")[-3000:] for log in logs)
+                )
+            time.sleep(0.1)
 
     def _is_ready(self) -> bool:
         """A gRPC server answers the greeting of HTTP/2."""

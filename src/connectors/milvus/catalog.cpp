@@ -63,8 +63,16 @@ std::string legal_partition_name(std::string_view written) {
 
 Version read_version(Connection& connection) {
   Request request;
-  std::string_view text =
-      connection.call_if_known(Service::GetVersion, "", request).bytes(proto::GetVersionResponse::version);
+  std::string_view text;
+  try {
+    text = connection.call_if_known(Service::GetVersion, "", request).bytes(proto::GetVersionResponse::version);
+  } catch (Error& error) {
+    // This is the first call of a session.
+    if (error.kind() == ErrorKind::transient)
+      error.reclassify(ErrorKind::unreachable)
+          .hint("check the port, and that sslmode agrees with the server's tlsMode");
+    throw;
+  }
   text.remove_prefix(std::min(text.find_first_of("0123456789"), text.size()));
   const int64_t major = to_integer(take_digits(text));
   return {major, text.starts_with('.') ? to_integer(text.substr(1)) : 0};

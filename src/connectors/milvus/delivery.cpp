@@ -148,6 +148,11 @@ bool Delivery::claim_keys(Connection& connection, const Batch& rows) const {
               for (const size_t match : match_keys(keys, begin, end, found)) is_stored[begin++] = match != kAbsent;
             });
   }
+  // No query of Milvus 2.3 shows the row of the highest key, though count(*) counts it.
+  for (size_t row = 0; row < rows.rows && !has_only_our_rows_ && keys.layout() == Layout::word; ++row) {
+    if (keys.get<int64_t>(row) == INT64_MAX)
+      is_stored[row] = count_rows(connection, collection_, {.expression = key_in(collection_, keys, row, row + 1)}) > 0;
+  }
   const auto [outcome, row] = notes_->claim(keys, is_stored);
   if (outcome == fresh || outcome == sent_before) return outcome == sent_before;
   throw Error(ErrorKind::data,

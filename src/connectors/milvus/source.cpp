@@ -118,8 +118,8 @@ class PageReader : public Reader {
         connection_.context().notice(name + " changed while it was read, and this server has no snapshots");
       return;
     }
-    const std::string problem =
-        fmt::format("{} counts {} rows, but shows {}: some keys are stored more than once", name, now, rows_read_);
+    const std::string problem = fmt::format(
+        "{} counts {} rows, but shows {}: probably some keys are stored more than once", name, now, rows_read_);
     if (consistency_ == Consistency::per_split) return connection_.context().notice(problem);
     throw Error(ErrorKind::failed, problem)
         .hint(
