@@ -13,7 +13,9 @@ bool append_by_pattern(std::string_view pattern, const CivilTime& time, Buffer& 
                                                         time.date.day,  seconds / 3600,       seconds / 60 % 60,
                                                         seconds % 60,   micros / 1000,        micros};
   for (size_t at = 0; at < pattern.size(); ++at) {
-    if (pattern[at] != '%' || pattern.substr(++at).starts_with('%')) {
+    const bool is_escape = pattern[at] == '%';
+    at += is_escape ? 1 : 0;
+    if (!is_escape || pattern.substr(at).starts_with('%')) {
       out.push(pattern[at]);
       continue;
     }

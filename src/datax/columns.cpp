@@ -53,7 +53,7 @@ Node& add_output(Draft& draft, Flow& flow, Node place, Node fields) {
   const bool by_name = is_given(fields) && std::ranges::equal(fields.items, flow.columns, {}, &Node::text);
   Node& step = draft.add_step("writer", "output", place.at, flow);
   step.items.append_range(place.items);
-  if (!by_name && (is_given(fields) || place.find("path") == nullptr)) put(step, "mapping", "by_row");
+  if (!by_name) put(step, "mapping", "by_row");
   put(step, "fields", std::move(fields));
   put(step, "time_zone", draft.time_zone.empty() ? "local" : draft.time_zone);
   if (draft.reads_mysql) put(step, "invalid_dates", "null");
@@ -91,7 +91,7 @@ std::string date_pattern(Draft& draft, const Node& pattern) {
 
 std::string constant(const Section& column, const std::string& type, const Node& date_format) {
   const Node value = column["value"];
-  const std::string text = sql_text(value.text);
+  std::string text = sql_text(value.text);
   if (type == "long" || type == "int") {
     const std::string_view digits = std::string_view(value.text).substr(value.text.starts_with('-') ? 1 : 0);
     if (!is_digits(digits) && !value.text.contains('$'))

@@ -129,6 +129,7 @@ void read_common(const Section& column) {
 // Each of `flows` gets its share of the job's speed.
 void add_throttle(Draft& draft, const Speed& speed, int64_t flows, Flow& flow) {
   if (speed.rows == 0 && speed.bytes == 0) return;
+  draft.name_columns(flow, speed.at);  // a query may repeat a name
   Node& step = draft.add_step("speed", "throttle", speed.at, flow);
   if (speed.rows > 0) put(step, "rows_per_second", std::to_string(std::max<int64_t>(speed.rows / flows, 1)));
   if (speed.bytes > 0) put(step, "bytes_per_second", std::to_string(std::max<int64_t>(speed.bytes / flows, 1)));

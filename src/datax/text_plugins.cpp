@@ -72,7 +72,7 @@ std::string random_value(const Section& column, const std::string& type, const N
   if (type == "bool") return low == high ? "true" : fmt::format("random() * {} >= {}", low + high, low);
   if (low < 0 || low > high) column.draft.refuse(range.at, "'random' takes the lower end first, and nothing negative");
   if (type == "double") return fmt::format("{} + random() * {}", low, high - low + 1);
-  const std::string number = fmt::format("{} + CAST(floor(random() * {}) AS BIGINT)", low, high - low + 1);
+  std::string number = fmt::format("{} + CAST(floor(random() * {}) AS BIGINT)", low, high - low + 1);
   if (type == "long") return number;
   return fmt::format(
       "coalesce(array_to_string([substr('0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz', "

@@ -64,7 +64,7 @@ std::string opposite(const Call& call) {
   const std::string value = sql_text(call.paras[1].text);
   const bool means_null = equals_ignoring_case(call.paras[1].text, "null");
   const std::string or_null = call.field + " IS NULL OR ";
-  const std::string matches = fmt::format("regexp_full_match({}, {})", call.text(), value);
+  std::string matches = fmt::format("regexp_full_match({}, {})", call.text(), value);
   if (test == "like") return or_null + "NOT " + matches;
   if (test == "not like") return matches;
   if (test == "!=") return means_null ? or_null + call.text() + " = " + value : call.field + " = " + value;

@@ -26,6 +26,16 @@ std::unique_ptr<Source> open_input(const InputStep& options, const SessionContex
   return files::open_source(file, context);
 }
 
+// Whether every step that reads the input takes its fields by position.
+bool ignores_names(const Pipeline& pipeline, const std::string& input) {
+  return std::ranges::all_of(pipeline.steps, [&](const Step& step) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    const auto* select = std::get_if<SelectStep>(&step.options);
+    return !std::ranges::contains(step.from, input) || (output != nullptr && output->mapping.by == Mapping::By::row) ||
+           (select != nullptr && select->numbered);
+  });
+}
+
 Error differs(const Scan& scan, const Scan& first, const std::string& column, const std::string& how) {
   return Error(ErrorKind::failed,
                fmt::format("its structure differs from that of {}: {}", first.table.name.display(), how))
@@ -125,11 +135,15 @@ std::vector<Table> Input::find_tables() {
     Table result{.fields = source_->describe_query(options_.query), .is_view = true};
     if (result.fields.empty()) throw Error(ErrorKind::invalid, "the query returns no columns");
     std::set<std::string> seen;
-    for (const Field& field : result.fields) {
-      if (!seen.insert(field.name).second)
+    for (Field& field : result.fields) {
+      if (seen.insert(field.name).second) continue;
+      if (!options_.filter.empty() || !options_.fields.empty() || !ignores_names(attempt_.run.pipeline, step)) {
         throw Error(ErrorKind::invalid, "the query has two columns of this name")
             .column(field.name)
             .hint("give one an alias");
+      }
+      field.name += fmt::format("#{}", seen.size() + 1);
+      seen.insert(field.name);
     }
     return {result};
   }

@@ -9,6 +9,7 @@ import pytest
 from harness.servers import PASSWORD
 from harness.tablestore import INSTANCE, KEY_ID, Tablestore
 from support.jobs import Jobs, constants, jdbc_url, job, plugin, reader, writer
+from support.milvus import with_milvus
 
 ROWS = "id INT PRIMARY KEY, v VARCHAR(20)"
 
@@ -68,6 +69,14 @@ def test_queries_and_connections_are_paired_by_position(jobs, mysql, new_databas
     reading = reader(mysql, querySql=["select 'x' as a, 'y' as b;", "select 'p' as b, 'q' as a"])
     reading["parameter"]["connection"].append({"jdbcUrl": [jdbc_url(other)], "querySql": ["select 'm', 'n'"]})
     assert sorted(jobs.printed(job(reading))) == [["m", "n"], ["p", "q"], ["x", "y"]]
+
+
+@pytest.mark.parametrize("system", ["mysql", "postgresql"])
+def test_a_query_may_repeat_a_column_name(jobs, new_database, system):
+    database = new_database(system)
+    database.create("t", ROWS, [(1, "a"), (2, "b")])
+    query = "select a.id, b.id, a.v, b.v, 'x', 'x' from t a join t b on b.id = a.id + 1"
+    assert jobs.printed(job(reader(database, querySql=[query]))) == [["1", "2", "a", "b", "x", "x"]]
 
 
 def test_unequal_numbers_of_columns_write_nothing(jobs, mysql):
@@ -260,6 +269,21 @@ def test_stream_load_follows_the_tables_model(jobs, new_database, system):
         for value in ("old", "new"):
             jobs.run(job(constants(1, value), writing)).succeeded()
     assert (target.rows("keyed"), sorted(target.rows("detail"))) == ([(1, "new")], [(1, "new"), (1, "old")])
+
+
+@with_milvus
+def test_milvuswriter_creates_its_collection_and_upserts(jobs, milvus):
+    columns = [
+        {"name": "id", "type": "Int64", "primaryKey": "true"},
+        {"name": "v", "type": "FloatVector", "dimension": "2"},
+        {"name": "title", "type": "VarChar", "maxLength": 8},
+        {"name": "tags", "type": "Array", "elementType": "Int32", "maxCapacity": 4},
+    ]
+    place = {"endpoint": f"http://127.0.0.1:{milvus.port}", "database": milvus.name, "collection": "t"}
+    writing = plugin("milvuswriter", **place, token=milvus.account, partition="day", column=columns)
+    for vector in ("[1,2]", "[0.5,3]"):
+        jobs.run(job(constants(1, vector, "a", "[7,8]"), writing)).succeeded()
+    assert milvus.rows(fields=("id", "v", "title", "tags"), partition_names=["day"]) == [(1, [0.5, 3], "a", [7, 8])]
 
 
 def test_tablestore_is_written_and_read(jobs):

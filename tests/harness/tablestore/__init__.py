@@ -15,7 +15,7 @@ class Tablestore:
     """Its string form is its URL. Tests reach its tables through the SDK's own client."""
 
     def __enter__(self) -> Self:
-        command = [conda_prefix("tablestore") / "bin/python", "-B", Path(__file__).with_name("service.py")]
+        command = [str(conda_prefix("tablestore") / "bin/python"), "-B", str(Path(__file__).with_name("service.py"))]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.port = self.ask("start", HOST, INSTANCE, KEY_ID, PASSWORD)
         return self
