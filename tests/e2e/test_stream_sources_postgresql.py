@@ -275,7 +275,7 @@ def test_check_names_each_privilege_and_its_statement_cures_it(replica, source, 
     url = source.url(user=user, sslmode="verify-full", sslrootcert=certificates.authority)
     replica.copying().pipeline["connections"]["source"] = url
     report = replica.command("check").refused(f"ALTER ROLE {user} REPLICATION", "CREATE PUBLICATION")
-    source.execute(*re.findall(r"(?:ALTER|CREATE) [^;]*;", report.stderr))
+    source.execute(*re.findall(r"(?:ALTER ROLE|CREATE PUBLICATION) [^;]*;", report.stderr))
     replica.command("check").succeeded()
     replica.follows()
     replica.follows(f"INSERT INTO t SELECT n + 1, n FROM {source.series(5000)}")
