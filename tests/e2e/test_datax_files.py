@@ -169,6 +169,8 @@ def test_the_server_imports_a_job_without_its_passwords(project):
         False,
         True,
     )
+    pasted = project.admin.put(f"/pipelines/{reply['id']}", revision=reply["revision"], text=text)
+    assert pasted["text"] == reply["text"]
     refusal = project.admin.refused(
         400, "POST", f"{project.route}/pipelines", name="x", text=json.dumps(job(plugin("ftpreader"), PRINT))
     )

@@ -93,7 +93,7 @@ Json save_pipeline(Call& call) {
   Json notices = Json::array(), columns = call.only({"description"});
   if (!call["name"].is_null()) columns.set("name", call.name());
   if (!call["text"].is_null() || !call["document"].is_null()) {
-    const std::string text = without_connections(draft_text(call), notices);
+    const std::string text = without_connections(as_pipeline(draft_text(call), notices), notices);
     const Json document = document_of(text);
     columns.set("text", text);
     if (document.is_null() || without_layout(document) != without_layout(document_of(old["text"].text())))
