@@ -7,6 +7,7 @@ from pathlib import Path
 
 from . import report
 from .movers.mover import Mover, NotMeasured
+from .movers.odbc import PenstockOdbc
 from .movers.penstock import Penstock, PlainCopy
 from .options import parse, selected_cases, selected_movers, takes_part
 from .results import Result
@@ -42,7 +43,9 @@ def main() -> int:
                     print(f"{case}: {mover.name}: {outcome}", file=sys.stderr)
                 report.write(options.output, setup, results)
     print(report.markdown(setup, results), end="")
-    return int(any(result.failure for result in results if result.mover in (Penstock.name, PlainCopy.name)))
+    return int(
+        any(result.failure for result in results if result.mover in (Penstock.name, PlainCopy.name, PenstockOdbc.name))
+    )
 
 
 def _install(movers: list[Mover]) -> tuple[dict[str, str], dict[str, str]]:

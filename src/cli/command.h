@@ -49,6 +49,7 @@ Command verify_command();
 Command tables_command();
 Command import_command();
 Command schema_command();
+Command systems_command();
 Command serve_command();
 Command demo_command();
 Command backup_command();

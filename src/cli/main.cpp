@@ -26,10 +26,10 @@ void hide_secrets(std::span<char*> arguments) {
 int dispatch(const Names& arguments) {
   Console console(std::ranges::contains(arguments, "--json"));
   try {
-    const std::vector commands = {run_command(),    copy_command(),   check_command(),  preview_command(),
-                                  drop_command(),   ddl_command(),    verify_command(), tables_command(),
-                                  import_command(), schema_command(), serve_command(),  demo_command(),
-                                  backup_command(), worker_command()};
+    const std::vector commands = {run_command(),    copy_command(),   check_command(),   preview_command(),
+                                  drop_command(),   ddl_command(),    verify_command(),  tables_command(),
+                                  import_command(), schema_command(), systems_command(), serve_command(),
+                                  demo_command(),   backup_command(), worker_command()};
     const auto invocation = parse_command_line(arguments, commands);
     return invocation ? invocation->command->run(invocation->given, console) : kDone;
   } catch (const std::exception& exception) {

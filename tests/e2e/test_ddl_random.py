@@ -2,13 +2,11 @@
 
 import random
 import re
-import subprocess
 
 import pytest
 
-from harness.install import conda_prefix
 from support.databases import literal, quote
-from support.ddl import Statement, ddl, draft
+from support.ddl import Statement, ddl, draft, parse_in_sqlfluff
 from support.program import pipeline
 
 TABLES = 25
@@ -115,12 +113,6 @@ def check_keys(made, system, key):
     longest = 1048576 if system == "starrocks" else 65533
     assert all(int(length) <= longest for length in re.findall(r" VARCHAR\((\d+)\)", made.sql))
     return leading
-
-
-def parse_in_sqlfluff(sql, dialect):
-    script = "import sys, sqlfluff; sqlfluff.parse(sys.stdin.read(), sys.argv[1])"
-    python = conda_prefix("sqlfluff") / "bin" / "python"
-    return subprocess.run([python, "-c", script, dialect], input=sql, text=True, capture_output=True, check=False)
 
 
 @pytest.mark.parametrize("source_system", TYPES)

@@ -21,10 +21,17 @@ def documented_pipelines():
     return [block for block in blocks if "\nsteps:" in block] + [p.read_text() for p in ROOT.glob("examples/*.yaml")]
 
 
-@cases(("name", "options"), {"schema": ("pipeline.schema.json", []), "page": ("options.md", ["--markdown"])})
-def test_generated_file_is_current(penstock, name, options):
-    generated = penstock("schema", *options).succeeded().stdout
-    assert (ROOT / "docs" / name).read_text() == generated, f"run: penstock schema {' '.join(options)} > docs/{name}"
+@cases(
+    ("name", "command"),
+    {
+        "schema": ("pipeline.schema.json", "schema"),
+        "page": ("options.md", "schema --markdown"),
+        "systems": ("systems.md", "systems"),
+    },
+)
+def test_generated_file_is_current(penstock, name, command):
+    generated = penstock(*command.split()).succeeded().stdout
+    assert (ROOT / "docs" / name).read_text() == generated, f"run: penstock {command} > docs/{name}"
 
 
 def test_documented_pipelines_are_valid(penstock):

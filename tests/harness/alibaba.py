@@ -49,7 +49,7 @@ NO_SESSION_STATE = {
     "routines and foreign keys": rb"^CALL\b|^CREATE (TRIGGER|PROCEDURE)|\bFOREIGN KEY\b",
 }
 NO_SUPERUSER = {
-    "a superuser": rb"^ALTER SYSTEM|\bsession_replication_role\b|\bFOR ALL TABLES\b|^COPY .* (FROM|TO) (PROGRAM|<)"
+    "a superuser": rb"^ALTER SYSTEM|\bsession_replication_role\b|\bFOR ALL TABLES\b|^COPY (?!.* STD(IN|OUT)\b)"
 }
 NO_BINARY_ROWS = {**NO_SUPERUSER, "binary COPY": rb"\bFORMAT binary\b|\bWITH BINARY\b"}
 

@@ -7,6 +7,7 @@
 
 #include "connectors/mysql/types.h"
 #include "core/strings.h"
+#include "sql/create_table.h"
 
 namespace penstock::mysql {
 namespace {
@@ -81,6 +82,7 @@ class Describer {
       const bool spells_null = connection_.server().mariadb && row[7] == "NULL";
       field.has_default = (row[7] && !spells_null) || extra.contains("auto_increment");
       field.comment = text(row, 9);
+      field.limits.binary_as_hex = holds_hex(field);
       if (field.type.kind == Kind::instant && connection_.server().mariadb) field.limits.max += kTimestampSpan;
       if (extra.contains("auto_increment") && !keeps_zero) field.limits.min = 1;  // the server would renumber a 0
     }

@@ -61,6 +61,7 @@ Connection::Connection(const Endpoint& endpoint, const SessionContext& context, 
                        std::optional<int64_t> zone_offset) {
   context.watchdog.throw_if_interrupted();
   server_.plain_sql = role == Role::probe || find_dialect(endpoint.system)->plain_sql;
+  server_.transactions = find_dialect(endpoint.system)->transactions;
   connect(endpoint, context, role);
   std::function<bool()> is_working;
   if (role != Role::probe) {

@@ -22,6 +22,7 @@ struct Server {
   bool mariadb = false;
   unsigned long version = 0;  // 80402
   bool plain_sql = false;
+  bool transactions = true;
   bool local_infile = false;
   bool names_ignore_case = false;
   size_t max_packet = size_t{4} << 20;

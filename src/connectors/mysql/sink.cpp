@@ -8,6 +8,7 @@
 #include "connectors/mysql/writers.h"
 #include "core/strings.h"
 #include "sql/sql_sink.h"
+#include "sql/table_rules.h"
 
 namespace penstock::mysql {
 namespace {
@@ -18,7 +19,11 @@ class MysqlSink : public WithCatalog<SqlSink> {
       : WithCatalog(endpoint, context, Connection::Role::writer) {}
 
   [[nodiscard]] Traits traits() const override {
-    return {.batch = {.rows = 200'000, .bytes = size_t{16} << 20}, .staged_create = !plain(), .savepoints = !plain()};
+    return {.batch = {.rows = 200'000, .bytes = size_t{16} << 20},
+            .staged_create = !plain(),
+            .savepoints = !plain(),
+            .transactions = product_.transactions,
+            .replaces = product_.commits_at_once};
   }
 
   // Preparing a statement checks its privileges.
@@ -34,6 +39,27 @@ class MysqlSink : public WithCatalog<SqlSink> {
     connection_.prepare(fmt::format("INSERT INTO {} SET {}", table, assignments));
     if (mode == WriteMode::upsert) connection_.prepare(fmt::format("UPDATE {} SET {}", table, assignments));
     if (mode == WriteMode::replace) connection_.prepare("DELETE FROM " + table);
+  }
+
+  void create(const Table& model, const CreateOptions& options, const std::optional<TableName>& staged_as) override {
+    require_local(model.name);
+    SqlSink::create(model, options, staged_as);
+  }
+
+  void add_column(const TableName& table, const Field& field) override {
+    require_local(table);
+    SqlSink::add_column(table, field);
+  }
+
+  void drop(const TableName& table) override {
+    require_local(table);
+    SqlSink::drop(for_ddl(table));
+  }
+
+  void keep_notes_in(const std::filesystem::path& folder) override { notes_ = folder; }
+
+  void begin() override {
+    if (product_.transactions) SqlSink::begin();
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
@@ -62,7 +88,9 @@ class MysqlSink : public WithCatalog<SqlSink> {
     connection_.query("DELETE FROM " + syntax().name(table.name));
   }
 
-  std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return make_remover(connection_, plan); }
+  std::unique_ptr<Writer> open_remover(const WritePlan& plan) override {
+    return make_remover(connection_, as_compared(plan));
+  }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override {
     const auto instant =
@@ -75,10 +103,12 @@ class MysqlSink : public WithCatalog<SqlSink> {
           .column(instant->name)
           .hint("give the server a fixed offset as its time zone, or make the column a DATETIME");
     }
-    return make_writer(connection_, plan);
+    return plain() ? make_plain_writer(connection_, product_, as_compared(plan), notes_)
+                   : make_writer(connection_, plan);
   }
 
   std::vector<Reference> references(const std::string& space) override {
+    if (!product_.transactions) return {};  // nor has it foreign keys
     return read_references(
         fmt::format("SELECT TABLE_NAME, REFERENCED_TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS "
                     "WHERE CONSTRAINT_SCHEMA = {0} AND UNIQUE_CONSTRAINT_SCHEMA = {0}",
@@ -87,7 +117,8 @@ class MysqlSink : public WithCatalog<SqlSink> {
 
   // The server checks privileges before it looks for a table, so statements on one that is not there tell us.
   bool may_keep_work_tables(const std::string& space) override {
-    const std::string absent = syntax().name({space, std::string(kWorkTablePrefix) + "absent"});
+    if (!is_local(space)) return false;
+    const std::string absent = syntax().name(for_ddl({space, std::string(kWorkTablePrefix) + "absent"}));
     const auto allowed = [this](const std::string& sql) {
       try {
         connection_.query(sql);
@@ -118,9 +149,12 @@ class MysqlSink : public WithCatalog<SqlSink> {
     return receipt_;
   }
 
-  void commit() override { connection_.query(xid_.empty() ? "COMMIT" : "XA COMMIT " + std::exchange(xid_, {})); }
+  void commit() override {
+    if (product_.transactions) connection_.query(xid_.empty() ? "COMMIT" : "XA COMMIT " + std::exchange(xid_, {}));
+  }
 
   std::optional<bool> was_committed(const std::string& receipt) override {
+    if (!product_.transactions) return true;
     if (receipt.empty()) return std::nullopt;
     try {
       connection_.query("XA COMMIT " + syntax().text(receipt));
@@ -139,10 +173,34 @@ class MysqlSink : public WithCatalog<SqlSink> {
   [[nodiscard]] const Syntax& syntax() const { return connection_.syntax(); }
   [[nodiscard]] bool plain() const { return connection_.server().plain_sql; }
 
-  const Dialect& dialect() override { return *find_dialect(connection_.server().mariadb ? "mariadb" : "mysql"); }
+  const Dialect& dialect() override {
+    if (product_.tables != "mysql" && product_.tables != "mariadb") return product_;
+    return *find_dialect(connection_.server().mariadb ? "mariadb" : "mysql");
+  }
+
+  [[nodiscard]] bool is_local(const std::string& space) const {
+    return !product_.ddl_is_local || equals_ignoring_case(space, endpoint_.database);
+  }
+
+  void require_local(const TableName& table) const {
+    if (is_local(table.space)) return;
+    throw Error(ErrorKind::invalid,
+                fmt::format("{} changes tables only in the connection's own database", product_.title))
+        .hint("end the URL with /" + table.space);
+  }
+
+  [[nodiscard]] TableName for_ddl(const TableName& table) const {
+    return {product_.ddl_is_local ? "" : table.space, table.name};
+  }
+
+  // A product without collations compares all text exactly.
+  WritePlan as_compared(WritePlan plan) {
+    if (table_rules(dialect()).exact_collations.empty()) plan.exact_keys.clear();
+    return plan;
+  }
 
   ServerFacts server_facts() override {
-    if (collations_.empty()) read_collations();
+    if (collations_.empty() && !table_rules(dialect()).exact_collations.empty()) read_collations();
     return {.has_collation = [this](const std::string& name) { return std::ranges::contains(collations_, name); }};
   }
 
@@ -166,6 +224,8 @@ class MysqlSink : public WithCatalog<SqlSink> {
         connection_.values("SELECT FULL_COLLATION_NAME FROM information_schema.COLLATION_CHARACTER_SET_APPLICABILITY");
   }
 
+  const Dialect& product_ = *find_dialect(endpoint_.system);
+  std::filesystem::path notes_;
   Names collations_;
   std::string xid_, receipt_;
 };

@@ -47,10 +47,10 @@ class TableReader : public Reader {
   }
 
   void freeze() {
-    if (connection_.server().plain_sql) {
-      connection_.try_query("BEGIN");
-    } else {
+    if (!connection_.server().plain_sql) {
       connection_.query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
+    } else if (connection_.server().transactions) {
+      connection_.try_query("BEGIN");
     }
   }
 

@@ -47,7 +47,7 @@ constexpr std::string_view kCurrentSchema = "SELECT RTRIM(CURRENT_SCHEMA) FROM S
 constexpr std::string_view kClock = "SELECT CURRENT_TIMESTAMP FROM SYSIBM.SYSDUMMY1";
 constexpr std::string_view kMark = "SAVEPOINT penstock ON ROLLBACK RETAIN CURSORS";
 constexpr ErrorCodes kErrors = {.data = "-302 -330 -404 -406 -407 -433 -530 -531 -532 -545",
-                                .duplicate = "-803",
+
                                 .denied = "-551 -552",
                                 .contention = "-911 -913",
                                 .lost = "-1224 -30080 -30081 -30108"};

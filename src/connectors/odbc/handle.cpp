@@ -30,8 +30,7 @@ ErrorKind kind_of(const ErrorCodes& codes, const Diagnostic& diagnostic) {
   if (is_listed(code, codes.lost) || family == "08" || is_listed(state, "40003 57P01 57P02 HYT01"))
     return ErrorKind::transient;
   if (is_listed(code, codes.denied) || state == "42501") return ErrorKind::denied;
-  const bool is_data = is_listed(code, codes.data) || is_listed(code, codes.duplicate) ||
-                       is_listed(family, "01 22 23 44") || state == "21000";
+  const bool is_data = is_listed(code, codes.data) || is_listed(family, "01 22 23 44") || state == "21000";
   return is_data ? ErrorKind::data : ErrorKind::failed;
 }
 
@@ -78,7 +77,8 @@ Error error_from(const Product& product, const std::vector<Diagnostic>& diagnost
   auto cause = std::ranges::find_if(diagnostics, &Diagnostic::is_failure);
   if (cause == diagnostics.end()) cause = diagnostics.begin();
   Error error(kind_of(product.errors, *cause), cause->message);
-  if (cause->state == "23505" || is_listed(std::to_string(cause->code), product.errors.duplicate))
+  if (cause->state == "23505" ||
+      (cause->state == "23000" && is_listed(std::to_string(cause->code), product.errors.duplicate)))
     error.hint(kDuplicateKeyHint);
   if (cause->state == "55019") error.hint("a table needs a journal to take part in a transaction: see STRJRNPF");
   return error.code(cause->state);

@@ -59,6 +59,7 @@ constexpr TypeRule kMariadbTypes[] = {{.name = "tinyint", .describe = as_integer
                                       {.name = "mediumint unsigned", .describe = as_integer<24, true>},
                                       {.name = "int unsigned", .describe = as_integer<32, true>},
                                       {.name = "bigint unsigned", .describe = as_unsigned_bigint},
+                                      {.name = "bit", .describe = as<Kind::binary>},
                                       {.name = "float", .describe = as<Kind::float32>},
                                       {.name = "date", .read = kAsChar},
                                       {.name = "time", .describe = as_timed<Kind::duration>, .read = kAsChar},
@@ -118,9 +119,10 @@ constexpr Product kMariadb = {
                   .spaces_are_catalogs = true,
                   .rows = "SELECT table_rows FROM information_schema.tables WHERE table_schema = {space} "
                           "AND table_name = {name}",
-                  .columns = "SELECT column_name, is_generated = 'ALWAYS', extra LIKE '%auto_increment%', NULL, "
-                             "column_comment FROM information_schema.columns WHERE table_schema = {space} "
-                             "AND table_name = {name}",
+                  .columns =
+                      "SELECT column_name, is_generated = 'ALWAYS', extra LIKE '%auto_increment%', NULL, "
+                      "column_comment, datetime_precision FROM information_schema.columns WHERE table_schema = {space} "
+                      "AND table_name = {name}",
                   .may_create = "PREPARE penstock FROM {create_text}"},
     .sessions = {.set_up = "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', time_zone = '+00:00', "
                            "innodb_lock_wait_timeout = {seconds}, lock_wait_timeout = {seconds}",
@@ -136,6 +138,6 @@ constexpr Product kMariadb = {
                .duplicate = "1062",
                .denied = "1044 1142 1143",
                .contention = "1205 1213",
-               .lost = "1927 2006 2013"}};
+               .lost = "1927 2002 2003 2006 2013"}};
 
 }  // namespace penstock::odbc

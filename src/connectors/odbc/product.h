@@ -57,7 +57,7 @@ struct Inquiries {
   bool spaces_are_catalogs = false;
   std::string_view rows;  // an estimate
   // For each column: its name, whether it is computed, whether it is an identity, its character set unless that is
-  // Unicode, and its comment.
+  // Unicode, its comment and, where the driver may not know them, its digits of a second.
   std::string_view columns;
   // Pairs of a character set's name and iconv's. Any other is "CP" and its name.
   std::string_view charsets;

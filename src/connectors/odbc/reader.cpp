@@ -7,6 +7,7 @@
 
 #include "connectors/odbc/connection.h"
 #include "connectors/odbc/types.h"
+#include "core/strings.h"
 #include "core/value_text.h"
 #include "sql/select.h"
 
@@ -63,6 +64,11 @@ struct ResultColumn {
     return nullptr;
   }
 
+  [[nodiscard]] Fault fault(size_t row, std::string_view value, const char* problem) const {
+    const std::string shown = c_type == SQL_C_CHAR ? printable(value.substr(0, 60)) + " " : "";
+    return {row, field.name, fmt::format("the value {}{}", shown, problem)};
+  }
+
   const Field& field;
   SQLSMALLINT c_type = c_type_of(field.type.kind);
   Parser parse = parser_for(field.type.kind);
@@ -108,8 +114,7 @@ class OdbcReader : public Reader {
         const std::optional<std::string_view> value = is_bound_ ? bound_value(columns_[i]) : get_value(i);
         const char* problem = value ? columns_[i].decode(*value, batch.columns[i], batch.rows) : nullptr;
         if (!value || problem != nullptr) batch.columns[i].set_null(batch.rows);
-        if (problem != nullptr)
-          batch.faults.push_back({batch.rows, columns_[i].field.name, fmt::format("the value {}", problem)});
+        if (problem != nullptr) batch.faults.push_back(columns_[i].fault(batch.rows, *value, problem));
         bytes += value.value_or("").size();
       }
     }

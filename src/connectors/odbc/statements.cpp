@@ -81,12 +81,13 @@ class Speller {
 
   [[nodiscard]] std::string assignment(size_t column) const { return name(column) + " = " + incoming(column); }
 
-  // Neither the key nor an identity can be set.
+  // Neither the key nor an identity that needs a setting can be changed.
   [[nodiscard]] std::string assignments() const {
     Names all;
     for (size_t column = 0; column < plan_.fields.size(); ++column) {
       const Field& field = plan_.fields[column];
-      if (!std::ranges::contains(plan_.key, field.name) && !is_identity(field)) all.push_back(assignment(column));
+      const bool is_fixed = is_identity(field) && !writing_.identity_on.empty();
+      if (!std::ranges::contains(plan_.key, field.name) && !is_fixed) all.push_back(assignment(column));
     }
     return join(all);
   }

@@ -9,6 +9,7 @@
 #include "server/mapping_types.h"
 #include "server/reading_sql.h"
 #include "server/sources.h"
+#include "sql/open_log.h"
 
 namespace penstock::server {
 namespace {
@@ -76,8 +77,7 @@ Json system_json(const std::string& system, std::string_view title, const Dialec
           {"default_port", is_database ? dialect->default_port : 0},
           {"input", is_database},
           {"output", is_database},
-          {"stream_input", is_database && !dialect->plain_sql &&
-                               (dialect->protocol == Protocol::mysql || dialect->protocol == Protocol::postgres)},
+          {"stream_input", is_database && has_log(*dialect)},
           {"options", options}};
 }
 

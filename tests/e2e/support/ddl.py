@@ -1,7 +1,10 @@
 """Runs `penstock ddl`, and takes its statements apart."""
 
 import re
+import subprocess
 from dataclasses import dataclass
+
+from harness.install import conda_prefix
 
 from .program import pipeline
 
@@ -18,6 +21,12 @@ def draft(source, system, read=None, **write):
 
 def ddl(penstock, document, *arguments):
     return penstock("ddl", penstock.save(document), "--step", "writing", *arguments)
+
+
+def parse_in_sqlfluff(sql, dialect):
+    script = "import sys, sqlfluff; sqlfluff.parse(sys.stdin.read(), sys.argv[1])"
+    python = conda_prefix("sqlfluff") / "bin" / "python"
+    return subprocess.run([python, "-c", script, dialect], input=sql, text=True, capture_output=True, check=False)
 
 
 def unquote(name):

@@ -30,9 +30,10 @@ def product_database(system, server_url, program):
             database.url = lambda **options: plain_url(driver=REAL_DRIVERS[system], **options).replace("+", "%20")
             yield database
         elif system in VENDORS:
+            path = 'SET search_path = "APP"'
+            database.execute('ALTER SCHEMA public RENAME TO "APP"', f"ALTER DATABASE {database.name} {path}", path)
             drivers.register(VENDORS[system].driver, forwarder())
             with Vendor(system, database.port, program.folder) as database.vendor:
-                program.environment |= database.vendor.environment
                 database.scheme, database.port = system, 8471 if system == "db2i" else database.port
                 yield database
             assert database.vendor.refusals == []

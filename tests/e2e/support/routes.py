@@ -3,10 +3,11 @@
 import pytest
 
 from .gauss import REAL_GAUSS
+from .products import REAL_DRIVERS
 
 CONNECTORS = ["mysql", "mariadb", "goldendb", "postgresql", "duckdb"]
 # The two GaussDB products take rows in the same way, and the stand-in for DWS is the stricter.
-OUTPUTS = [*CONNECTORS, "gaussdb", *REAL_GAUSS]
+OUTPUTS = [*CONNECTORS, "gaussdb", *REAL_GAUSS, *REAL_DRIVERS]
 SERVERS = ["mysql", "mariadb", "goldendb", "postgresql"]
 
 
@@ -32,5 +33,5 @@ def cases(names, table):
     return pytest.mark.parametrize(names, table.values(), ids=table.keys())
 
 
-every_input = out_of(*CONNECTORS)
+every_input = out_of(*CONNECTORS, *REAL_DRIVERS)
 every_output = into(*OUTPUTS)

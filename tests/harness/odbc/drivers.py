@@ -41,7 +41,12 @@ class Drivers:
     def __init__(self, folder: Path) -> None:
         self._file = folder / "odbcinst.ini"
         self._file.touch()
-        self.environment = {"ODBCSYSINI": str(folder)}
+        # Only these: Debian's database libraries must not take the place of the program's own.
+        for pattern in ("libodbcinst.so.?", "libltdl.so.?"):
+            for needed in prefix().glob(f"lib/*/{pattern}"):
+                if not (folder / needed.name).exists():
+                    (folder / needed.name).symlink_to(needed)
+        self.environment = {"ODBCSYSINI": str(folder), "LD_LIBRARY_PATH": str(folder)}
 
     def register(self, name: str, file: Path) -> None:
         if f"[{name}]" not in (known := self._file.read_text()):

@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
@@ -44,7 +43,8 @@ std::string bytes_of(const SQLWCHAR* text, SQLINTEGER length) {
 
 std::u16string ask(char kind, const std::string& question) {
   sockaddr_un address{.sun_family = AF_UNIX};
-  std::strncpy(address.sun_path, std::getenv("PENSTOCK_TEST_VENDOR"), sizeof address.sun_path - 1);
+  const char* folder = std::getenv("ODBCSYSINI");
+  (std::string(folder != nullptr ? folder : "") + "/vendor").copy(address.sun_path, sizeof address.sun_path - 1);
   const int test = socket(AF_UNIX, SOCK_STREAM, 0);
   const std::string message = kind + question;
   if (connect(test, reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||

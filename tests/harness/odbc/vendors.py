@@ -28,10 +28,12 @@ SQL_C = {
 TEXT = r"N?('(?:[^']|'')*')"
 NOTHING = "SELECT 1 WHERE false"
 COLUMN_FACTS = (
-    r"SELECT attname, (attgenerated <> '')::int, (attidentity <> '')::int, {charset}, col_description(attrelid, attnum) "
-    r"FROM pg_attribute WHERE attnum > 0 AND attrelid = format('%I.%I', \1::text, \2::text)::regclass"
+    r"SELECT attname, (attgenerated <> '')::int, (attidentity <> '')::int, {charset}, "
+    r"col_description(attrelid, attnum) FROM pg_attribute WHERE attnum > 0 "
+    r"AND attrelid = format('%I.%I', \1::text, \2::text)::regclass"
 )
 ROW_COUNT = r"SELECT reltuples::int8 FROM pg_class WHERE oid = format('%I.%I', \1::text, \2::text)::regclass"
+FOLDED = {r"\bentry\b": '"ENTRY"', r"\bcontent\b": '"CONTENT"'}
 NOWHERE = r"\bLIMIT\b|\bON CONFLICT\b|\bON DUPLICATE\b|\bIF (NOT )?EXISTS \"|::|\bAS q\b|`"
 
 
@@ -53,6 +55,7 @@ def _catalog(columns: str, rows: str) -> dict[str, str]:
 
 
 DB2_REWRITES = {
+    **FOLDED,
     r"^SET CURRENT LOCK TIMEOUT \d+$": NOTHING,
     r"^SET SCHEMA ": "SET search_path = ",
     r"^SELECT RTRIM\(CURRENT_SCHEMA\) .*": "SELECT current_schema()",
@@ -74,7 +77,8 @@ VENDORS = {
         r"\(ADDRESS=\(HOST=(?P<host>[\d.]+)\)\(PORT=(?P<port>\d+)\)\(PROTOCOL=TCP\)\)\)",
         lacks=r";\s*$|\bRELEASE SAVEPOINT\b|\bADD COLUMN\b|\" AS [a-z]\b|\), \(|\b(BOOLEAN|BIGINT|TEXT)\b|^BEGIN$",
         rewrites={
-            **_catalog("all_tab_cols.*WHERE c.owner ", "all_tables"),
+            **_catalog("all_tab_cols.*WHERE c.owner", "all_tables"),
+            **FOLDED,
             r"^ALTER SESSION SET CURRENT_SCHEMA ": "SET search_path ",
             r"^ALTER SESSION .*": NOTHING,
             r"^SELECT SYS_CONTEXT.*'SID'.*": "SELECT pg_backend_pid()",
@@ -126,7 +130,7 @@ VENDORS = {
             r"\bBIT\b": "boolean",
             r"\bUNIQUEIDENTIFIER\b": "uuid",
         },
-        h2_mode="MSSQLServer",
+        h2_mode="MSSQLServer;CASE_INSENSITIVE_IDENTIFIERS=TRUE",
         sqlfluff="tsql",
     ),
     "db2": Product(
@@ -168,6 +172,12 @@ def _value(c_type: int, data: bytes) -> tuple[str, str]:
     return kind, data.hex() if kind == "binary" else repr(struct.unpack(formats[kind], data)[0])
 
 
+def _with_types(merge: re.Match[str]) -> str:
+    """PostgreSQL gives the markers of a VALUES list no type, but for that of a row before them."""
+    typed = ", ".join(f"(NULL::{merge[2]}).{column}" for column in merge[5].split(", "))
+    return f"{merge[1]}({typed}), {merge[3]} OFFSET 1{merge[4]}"
+
+
 def _execution(message: bytes) -> Execution:
     markers, at = struct.unpack_from("qq", message)
     sql, at = message[16 : 16 + at].decode("utf-16-le"), at + 16
@@ -187,7 +197,7 @@ class Vendor:
         self.charset: str | None = None
         self.executions: list[Execution] = []
         self.refusals: list[str] = []
-        self.environment = {"PENSTOCK_TEST_VENDOR": str(folder / "vendor")}
+        self._socket = str(folder / "vendor")  # the forwarder looks for it beside odbcinst.ini
         self._server_port = server_port
 
     def __enter__(self) -> Self:
@@ -198,7 +208,7 @@ class Vendor:
                 message = self.rfile.read()
                 self.wfile.write(vendor.answer(message[:1], message[1:]).encode("utf-16-le"))
 
-        self._server = socketserver.UnixStreamServer(self.environment["PENSTOCK_TEST_VENDOR"], Handler)
+        self._server = socketserver.UnixStreamServer(self._socket, Handler)
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self
 
@@ -226,7 +236,7 @@ class Vendor:
         return (
             f"Server={HOST};Port={parts.groupdict().get('port', self._server_port)};Database={parts['database']};"
             f"UID={USER};PWD={PASSWORD};SSLmode=disable;Protocol=7.4-0;BoolsAsChar=0;LFConversion=0;"
-            "MaxVarcharSize=40000;UnknownSizes=1"
+            "MaxVarcharSize=40000;MaxLongVarcharSize=100000000;UnknownSizes=1"
         )
 
     def _translate(self, sql: str) -> str:
@@ -236,4 +246,4 @@ class Vendor:
         charset = f"'{self.charset}'" if self.charset else "NULL"
         for pattern, replacement in self.product.rewrites.items():
             sql = re.sub(pattern, replacement.replace("{charset}", charset), sql)
-        return sql
+        return re.sub(r"^(MERGE INTO (\S+) .*?\(VALUES )(.*)(\) AS s \((.*?)\))", _with_types, sql)

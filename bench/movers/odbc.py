@@ -1,0 +1,25 @@
+from dataclasses import replace
+from urllib.parse import quote
+
+from harness.odbc import Drivers
+
+from ..cases import Engine
+from .mover import Job, Launch, NotMeasured
+from .penstock import Penstock
+
+DRIVER = "PostgreSQL Unicode"
+
+
+class PenstockOdbc(Penstock):
+    """Writes through the ODBC connector and psqlODBC, the only driver here whose server Spark can write to as well."""
+
+    name = "odbc"
+
+    def launch(self, job: Job) -> Launch:
+        if job.case.target_engine != Engine.POSTGRESQL:
+            raise NotMeasured("writes only to PostgreSQL")
+        drivers = Drivers(job.scratch)
+        drivers.register_real(DRIVER)
+        native = super().launch(job)
+        command = [f"{word}?driver={quote(DRIVER)}" if word == job.target_url else word for word in native.command]
+        return replace(native, command=command, environment=drivers.environment)
