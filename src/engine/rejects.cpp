@@ -109,6 +109,24 @@ void Rejects::settle() {
   }
 }
 
+void Rejects::keep() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [name, file] : files_) {
+    file.kept_rows = file.rows;
+    file.kept_bytes = file.stream.tellp();
+  }
+}
+
+void Rejects::rewind() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [name, file] : files_) {
+    progress_.rows_rejected -= file.rows - file.kept_rows;
+    file.rows = file.kept_rows;
+    file.stream.flush().seekp(file.kept_bytes);
+    resize_file(file.path, file.kept_bytes);
+  }
+}
+
 void Rejects::restart(const std::string& owner) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(files_, [&](const auto& entry) {

@@ -37,12 +37,16 @@ class Rejects {
   void settle();
   // Drops what an earlier try of that load set aside, as it will be found again.
   void restart(const std::string& owner);
+  // rewind() drops what has been set aside since keep().
+  void keep();
+  void rewind();
 
  private:
   struct File {
     std::filesystem::path path;
     std::ofstream stream;
-    int64_t rows = 0;
+    int64_t rows = 0, kept_rows = 0;
+    std::streamoff kept_bytes = 0;
   };
   File& file_for(const Place& place);
 

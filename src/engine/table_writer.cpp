@@ -122,7 +122,7 @@ void TableWriter::write_or_set_aside(const Batch& batch, size_t begin, size_t en
       count(end - begin);
       return;
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::data) throw;
+      if (error.kind() != ErrorKind::data || !may_set_aside) throw;
       sink_.undo();
       writer_ = open();
       if (end - begin == 1) {

@@ -18,6 +18,7 @@ class TableWriter {
 
   // Optional, for a caller that flushes after each batch.
   std::function<void(size_t row)> on_set_aside;
+  bool may_set_aside = true;  // if not, a row that the server refuses is an error whatever the settings
 
  private:
   std::unique_ptr<Writer> open();

@@ -20,6 +20,7 @@ enum class Phase : uint8_t {
 
 struct TableRecord {
   Phase phase = Phase::fresh;
+  std::string log;
   Names fields;       // those that are followed
   std::string forms;  // how each is stored, as rows on disk cannot be read with another type
   bool has_old_rows = true;
@@ -43,7 +44,9 @@ struct Intent {
 struct Checkpoint {
   std::string id;          // empty if the stream has never started; names it on the servers
   std::string definition;  // a digest of the steps
+  std::string row_names;   // see Flows
   int64_t first_change_id = 0;
+  size_t slice_bytes = 0;  // a window that is repeated must be worked through in the same slices
   bool is_mirrored = false;
   std::map<std::string, TableRecord> tables;  // by Tap::name
   std::map<std::string, std::string> holds;   // by log: the position up to which a copy may have seen changes

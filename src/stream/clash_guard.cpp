@@ -1,4 +1,5 @@
-// Under each key lie the rows that have it, oldest first, each after its size. A target gets the newest.
+// Under each key lie the rows that have it, oldest first, each after its size. A target gets the oldest, so
+// that a clash overwrites nothing.
 #include "stream/stored_rows.h"
 
 namespace penstock::stream {
@@ -16,30 +17,24 @@ class Guard : public ClashGuard {
   }
 
   void push(size_t /*input*/, Batch& batch) override {
-    State& state = *context_.state;
     for (size_t row = 0; row < batch.rows; ++row) {
-      std::string key;
-      key_.append(batch, row, key);
-      packed_.clear();
-      pack_row(batch, columns_, row, packed_);
-      Names rows = split_rows(state.get(rows_ + key).value_or(""));
-      const size_t had = rows.size();
-      if (!is_removal(batch.changes[row])) {
-        rows.emplace_back(packed_.view());
-      } else if (had > 0) {
-        const auto same = std::ranges::find(rows, packed_.view());
-        rows.erase(same == rows.end() ? rows.begin() : same);
+      const Row first = read(batch, row);
+      if (batch.changes[row] != Change::before_update) {
+        emit(is_removal(batch.changes[row]) ? change(first.key, &first, nullptr) : change(first.key, nullptr, &first));
+        continue;
       }
-      rows.empty() ? state.erase(rows_ + key) : state.put(rows_ + key, join_rows(rows));
-      if (std::max(had, rows.size()) > 1) {
-        rows.size() > 1 ? state.put(clashes_ + key, rows.back()) : state.erase(clashes_ + key);
-        may_clash_ = true;
+      const Row second = read(batch, ++row);
+      if (first.key == second.key) {
+        emit(change(first.key, &first, &second));
+        continue;
       }
-      const std::string_view newest = rows.empty() ? packed_.view() : rows.back();
-      emitter_.add(rows.empty() ? Change::remove : Change::insert, [&](Batch& out, size_t at) {
-        unpack_row(newest, columns_, at, out);
-        return newest.size();
-      });
+      Result left = change(first.key, &first, nullptr), reached = change(second.key, nullptr, &second);
+      if (left.change == Change::remove && reached.packed == second.packed) {
+        left.change = Change::before_update;
+        reached.change = Change::after_update;
+      }
+      emit(left);
+      emit(reached);
     }
     emitter_.flush();
   }
@@ -51,20 +46,71 @@ class Guard : public ClashGuard {
         .hint("run the stream again with --restart");
   }
 
-  void check() override {
-    if (!std::exchange(may_clash_, false)) return;
+  void check(bool is_final) override {
+    if (!may_clash_) return;
     const auto found = context_.state->scan(clashes_, clashes_, 1);
-    if (found.empty()) return;
+    may_clash_ = !found.empty();
+    if (!may_clash_) return;
+    // A row that moves may be in both tables for a moment.
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(watched_, found.front().key) != found.front().key) watched_since_ = now;
+    if (!is_final && now - watched_since_ < context_.attempt.run.settings.timeout) return;
     Batch row;
     row.reset(shape_.fields, {});
     unpack_row(found.front().value, columns_, 0, row);
     throw Error(ErrorKind::failed, "two of the unioned tables hold this key, so one row would overwrite the other")
         .step(step_)
         .key(key_text(shape_, row, 0))
-        .hint("add source_table_field to the input, make that column part of the target's key, and run with --restart");
+        .hint(
+            "remove one of the two; or add source_table_field to the input and to the target's key, and use --restart");
   }
 
  private:
+  struct Row {
+    std::string key, packed;
+  };
+  struct Result {
+    Change change;
+    std::string packed;
+  };
+
+  Row read(const Batch& batch, size_t index) {
+    Row row;
+    key_.append(batch, index, row.key);
+    packed_.clear();
+    pack_row(batch, columns_, index, packed_);
+    row.packed = packed_.view();
+    return row;
+  }
+
+  // Either row may be absent. Returns what the target is then to hold under that key.
+  Result change(const std::string& key, const Row* removed, const Row* added) {
+    State& state = *context_.state;
+    Names rows = split_rows(state.get(rows_ + key).value_or(""));
+    const size_t had = rows.size();
+    auto place = rows.end();
+    if (removed != nullptr && had > 0) {
+      const auto same = std::ranges::find(rows, removed->packed);
+      place = rows.erase(same == rows.end() ? rows.begin() : same);
+    }
+    if (added != nullptr) rows.insert(place, added->packed);
+    rows.empty() ? state.erase(rows_ + key) : state.put(rows_ + key, join_rows(rows));
+    if (std::max(had, rows.size()) > 1) {
+      rows.size() > 1 ? state.put(clashes_ + key, rows.back()) : state.erase(clashes_ + key);
+      may_clash_ = true;
+      if (rows.size() == 1 && watched_ == clashes_ + key) watched_.clear();
+    }
+    if (!rows.empty()) return {Change::insert, rows.front()};
+    return {Change::remove, removed != nullptr ? removed->packed : ""};
+  }
+
+  void emit(const Result& result) {
+    emitter_.add(result.change, [&](Batch& out, size_t at) {
+      unpack_row(result.packed, columns_, at, out);
+      return result.packed.size();
+    });
+  }
+
   static Names split_rows(std::string_view bytes) {
     Names rows;
     while (!bytes.empty()) {
@@ -91,7 +137,9 @@ class Guard : public ClashGuard {
   std::vector<size_t> columns_ = all_columns(shape_.fields);
   std::string rows_ = key_prefix("guard " + step_), clashes_ = key_prefix("clashes " + step_);
   Buffer packed_, joined_;
-  bool may_clash_ = false;
+  bool may_clash_ = true;
+  std::string watched_;  // the first clash
+  std::chrono::steady_clock::time_point watched_since_;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ class TableDestination {
 
   void flush();
   void commit();
+  void advance_counters(bool at_once);  // otherwise only every few seconds
 
   [[nodiscard]] const OutputStep& options() const { return owner_.options; }
   [[nodiscard]] Sink& sink() const { return *sink_; }
@@ -42,6 +43,8 @@ class TableDestination {
   std::deque<Target> targets_;
   std::vector<Target*> in_order_;
   std::set<Target*> written_;  // in this transaction
+  std::set<Target*> unadvanced_;
+  std::chrono::steady_clock::time_point advanced_at_;
   size_t gathered_bytes_ = 0;
   bool has_constraints_ = false;
 };

@@ -106,7 +106,9 @@ void fill_mirrors(const Context& context, const std::vector<Tap*>& taps) {
   Input input(context.attempt, followed.step, options);
   const size_t lanes = lanes_for(context.attempt.run.settings, taps.front()->shape);
 
-  const auto key_of = [&](size_t piece) { return key_prefix("ranges " + Tap::name_of(input, piece)); };
+  const auto key_of = [&](size_t piece) {
+    return key_prefix("ranges " + Tap::name_of(input.step, input.pieces[piece]));
+  };
   std::deque<Feed> feeds;
   std::vector<Part> parts;
   for (size_t piece = 0; piece < taps.size(); ++piece) {

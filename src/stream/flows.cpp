@@ -190,6 +190,14 @@ Flow Flows::join(const penstock::Step& step, const JoinStep& options) {
   for (const Flow* side : options.kind == JoinKind::right ? std::array<const Flow*, 2>{&left, &right}
                                                           : std::array<const Flow*, 2>{&right, &left})
     add_taps(flow, *side);
+  needs_order |= !options.as_of.empty();
+  for (const Flow* side : {&left, &std::as_const(right)}) {
+    if (side->exit == nullptr) continue;
+    const auto key = side->identity.may_clash ? std::nullopt : side->identity.find_key(true);
+    row_names += (key ? join_each(*key, ",", [](size_t column) { return std::to_string(column); }) : "all") + ";";
+  }
+  if (!options.as_of.empty() && right.identity.is_identified_by(layout.sides[JoinLayout::kRight].matched))
+    row_names += "updated;";
   const Rows left_rows = rows_of(step.name, left), right_rows = rows_of(step.name, right);
   if (looked_up != nullptr) {
     append(flow, make_lookup_join(context_, std::move(layout), left_rows, *looked_up, options.cache));

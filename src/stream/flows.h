@@ -36,7 +36,9 @@ class Flows {
   }
 
   std::vector<Grouping*> groupings;
-  bool keeps_rows = false;  // some step does, and needs every change exactly once
+  bool needs_order = false;  // among the tables, as the source had it
+  std::string row_names;     // how the steps name the rows that they keep, which depends on the tables' keys
+  bool keeps_rows = false;   // some step does, and needs every change exactly once
 
  private:
   Flow flow_of(const std::string& from, Tap* only);

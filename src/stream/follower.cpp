@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kLeastGap = 20ms;
 constexpr auto kLeastFileGap = 5s;
+constexpr size_t kFewChanges = 500;
 
 int64_t now() {
   const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
@@ -31,20 +32,23 @@ int64_t now() {
 
 class Follower {
  public:
-  Follower(Context& context, Checkpoint& checkpoint, Network& network, size_t& in_order_windows)
+  Follower(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts)
       : context_(context),
         run_(context.attempt.run),
         state_(*context.state),
         checkpoint_(checkpoint),
         network_(network),
-        in_order_windows_(in_order_windows),
+        conflicts_(conflicts),
         intent_(recall_intent(state_)) {}
 
   bool follow() {
     for (Server& server : network_.sources.servers) in_context(server.name, "", [&] { start_reader(server); });
     context_.replaying = open_ != nullptr;
     for (size_t behind = readers_.size(), quiet = 0;;) {
-      if (open_ == nullptr) emit_mirrors();
+      if (open_ == nullptr) {
+        emit_mirrors();
+        network_.rest(behind == 0);
+      }
       if (behind == 0) break;
       context_.attempt.watchdog.throw_if_interrupted();
       Chunk* chunk = inbox_.take(open_, 50ms);
@@ -54,7 +58,7 @@ class Follower {
       apply(*chunk);
       if (!chunk->closes) continue;
       close_window(*chunk);
-      if (chunk->widened && network_.sources.widens) return false;
+      if ((chunk->widened && network_.sources.widens) || network_.sources.puts_off) return false;
       behind -= chunk->passed_goal ? 1 : 0;
     }
     for (auto& [server, reader] : readers_) reader.finish();
@@ -77,8 +81,15 @@ class Follower {
     readers_.try_emplace(&server, server, std::move(plan), inbox_);
   }
 
+  [[nodiscard]] bool needs_order(const Chunk& first) const {
+    if (conflicts_.is_pending) return true;
+    // Rows in between could clash with later ones that the targets already have.
+    if (context_.replaying || !checkpoint_.holds.at(first.server->name).empty()) return false;
+    return conflicts_.wary_windows > 0 && first.closes && first.changes <= kFewChanges;
+  }
+
   void apply(const Chunk& chunk) {
-    if (chunks_done_ == 0) context_.in_order = in_order_windows_ > 0;
+    if (chunks_done_ == 0) context_.in_order = needs_order(chunk);
     open_ = chunk.server;
     if (chunk.changes == 0 && intent_.chunks.empty()) return;
     if (!chunk.order.empty()) note_lag(chunk.order.front().time);
@@ -119,7 +130,8 @@ class Follower {
     save_mark(state_, server.name, chunk.mark);
     commit();
     readers_.at(&server).acknowledge(chunk.mark.position);
-    if (chunks_done_ > 0 && in_order_windows_ > 0) --in_order_windows_;
+    conflicts_.is_pending = false;
+    if (chunks_done_ > 0 && conflicts_.wary_windows > 0) --conflicts_.wary_windows;
     note_lag(chunk.changes == 0 ? 0 : chunk.time);
     open_ = nullptr;
     intent_ = {};
@@ -133,6 +145,7 @@ class Follower {
   void commit() {
     network_.commit();
     state_.commit();
+    run_.rejects.keep();
     context_.replaying = false;
     ++context_.window;
   }
@@ -145,7 +158,7 @@ class Follower {
     if (std::ranges::none_of(network_.sources.taps, is_emitting) ||
         (replaces && std::ranges::any_of(network_.sources.taps, is_waited_for)))
       return;
-    context_.replaying = true;
+    context_.replaying = context_.is_first_copy = true;
     context_.in_order = false;
     context_.time = now();
     for (const TableDestination& destination : network_.tables) {
@@ -164,6 +177,7 @@ class Follower {
       checkpoint_.save(state_);
     }
     commit();
+    context_.is_first_copy = false;
   }
 
   Context& context_;
@@ -171,7 +185,7 @@ class Follower {
   State& state_;
   Checkpoint& checkpoint_;
   Network& network_;
-  size_t& in_order_windows_;
+  Conflicts& conflicts_;
   Intent intent_;
   size_t chunks_done_ = 0;
   const Server* open_ = nullptr;  // whose window is open
@@ -181,8 +195,8 @@ class Follower {
 
 }  // namespace
 
-bool follow(Context& context, Checkpoint& checkpoint, Network& network, size_t& in_order_windows) {
-  return Follower(context, checkpoint, network, in_order_windows).follow();
+bool follow(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts) {
+  return Follower(context, checkpoint, network, conflicts).follow();
 }
 
 }  // namespace penstock::stream

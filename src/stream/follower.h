@@ -4,9 +4,14 @@
 
 namespace penstock::stream {
 
+// Collapsing a window's changes can trip a constraint of a target. The window is then tried again change by change.
+struct Conflicts {
+  bool is_pending = false;  // the open window has had one
+  size_t wary_windows = 0;  // so many more are written change by change if they are small, as another is likely
+};
+
 // Applies the logs to the targets, window by window. Returns true once it has caught up, if the run asks for that,
-// and false when the stream must connect again, as a table has new columns.
-// The next `in_order_windows` windows are applied change by change; it counts them down.
-bool follow(Context& context, Checkpoint& checkpoint, Network& network, size_t& in_order_windows);
+// and false when the stream must connect again to take in new columns or tables.
+bool follow(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts);
 
 }  // namespace penstock::stream

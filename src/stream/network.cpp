@@ -1,11 +1,12 @@
 #include "stream/network.h"
 
+#include "core/strings.h"
 #include "engine/table_feeds.h"
 
 namespace penstock::stream {
 
-Network::Network(const Context& context, Checkpoint& checkpoint)
-    : sources(context, checkpoint), flows(context, sources), context_(context) {
+Network::Network(const Context& context, Checkpoint& checkpoint, bool is_window_open)
+    : sources(context, checkpoint, is_window_open), flows(context, sources), context_(context) {
   std::set<std::pair<std::string, TableName>> written;
   for (const penstock::Step& step : context.attempt.run.pipeline.steps) {
     if (std::holds_alternative<OutputStep>(step.options)) in_context(step.name, "", [&] { add_output(step); });
@@ -20,6 +21,7 @@ Network::Network(const Context& context, Checkpoint& checkpoint)
           .hint("bring their rows together in a union step");
     }
   }
+  needs_times |= flows.needs_order;
   choose_mirrors(checkpoint);
 }
 
@@ -49,6 +51,7 @@ void Network::add_output(const penstock::Step& step) {
   destination.describe();
   for (auto [flow, target] : std::views::zip(inputs, targets)) {
     if (flow.identity.may_clash) {
+      flows.row_names += step.name + " " + join(target->plan().key) + ";";
       guards_.push_back(&flows.append(flow, make_clash_guard(context_, target->input, target->key_columns())));
       needs_mirrors_ = true;
     }
@@ -75,6 +78,12 @@ void Network::choose_mirrors(Checkpoint& checkpoint) {
     }
     checkpoint.is_mirrored = true;
   }
+  if (!is_first_start && checkpoint.row_names != flows.row_names) {
+    throw Error(ErrorKind::failed,
+                "the rows are now told apart by other fields than those that the stream keeps them by")
+        .hint("run it with --restart");
+  }
+  checkpoint.row_names = flows.row_names;
   for (Tap& tap : sources.taps) tap.is_mirrored = checkpoint.is_mirrored && tap.starts_with_snapshot();
 }
 
@@ -91,8 +100,12 @@ std::vector<Tap*> Network::taps_in_order() const {
 
 bool Network::has_constraints() const { return std::ranges::any_of(tables, &TableDestination::has_constraints); }
 
+void Network::rest(bool is_final) {
+  for (TableDestination& destination : tables) destination.advance_counters(is_final);
+  for (ClashGuard* guard : guards_) guard->check(is_final);
+}
+
 void Network::commit() {
-  for (ClashGuard* guard : guards_) guard->check();
   for (TableDestination& destination : tables) destination.flush();
   Run& run = context_.attempt.run;
   run.rejects.settle();

@@ -12,20 +12,21 @@ namespace penstock::stream {
 // see Tap.
 class Network {
  public:
-  Network(const Context& context, Checkpoint& checkpoint);
+  Network(const Context& context, Checkpoint& checkpoint, bool is_window_open);
 
   // The tables whose rows reach a target.
   [[nodiscard]] const std::vector<Tap*>& taps_of(const Target& target) const { return taps_.at(&target); }
   [[nodiscard]] std::vector<Tap*> taps_in_order() const;  // for their first rows
   [[nodiscard]] bool has_constraints() const;
 
-  void commit();  // the targets
+  void commit();             // the targets
+  void rest(bool is_final);  // what is done between windows, now and then or before the stream ends
 
   Sources sources;
   Flows flows;
   std::deque<TableDestination> tables;
   std::deque<FileDestination> files;
-  bool needs_times = false;  // of each change
+  bool needs_times = false;  // of each change, and so their order among the tables
 
  private:
   void add_output(const penstock::Step& step);

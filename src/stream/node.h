@@ -15,8 +15,9 @@ struct Context {
   size_t window = 0;       // counts them
   int64_t time = 0;        // when the source made the changes being pushed
   int64_t first_change_id = 0;
-  bool replaying = false;  // the targets may have seen this window before
-  bool in_order = false;   // targets take changes one after another, instead of only the last for each key
+  bool is_first_copy = false;  // the rows come from the mirrors
+  bool replaying = false;      // the targets may have seen this window before
+  bool in_order = false;       // targets take changes one after another, instead of only the last for each key
 };
 
 using Label = std::optional<std::string>;  // the value of an input's source_table_field

@@ -14,8 +14,7 @@ constexpr const char* kRestartHint = "run the stream with --restart to copy the 
 bool has_binlog(const Endpoint& endpoint) { return find_dialect(endpoint.system)->protocol == Protocol::mysql; }
 
 std::string address_of(const Endpoint& endpoint) {
-  return fmt::format("{}@{}:{}/{}", endpoint.user, endpoint.host, endpoint.port,
-                     has_binlog(endpoint) ? "" : endpoint.database);
+  return fmt::format("{}:{}/{}", endpoint.host, endpoint.port, has_binlog(endpoint) ? "" : endpoint.database);
 }
 
 std::string forms_of(const Schema& fields) {
@@ -71,7 +70,8 @@ std::string log_name(const std::string& stream_id, const std::string& server_nam
   return digest(stream_id + server_name);
 }
 
-Sources::Sources(const Context& context, Checkpoint& checkpoint) : context_(context), checkpoint_(checkpoint) {
+Sources::Sources(const Context& context, Checkpoint& checkpoint, bool is_window_open)
+    : context_(context), checkpoint_(checkpoint), is_window_open_(is_window_open) {
   const Pipeline& pipeline = context.attempt.run.pipeline;
   for (const penstock::Step& step : pipeline.steps) {
     if (is_followed(pipeline, step)) in_context(step.name, "", [&] { follow(step); });
@@ -83,6 +83,11 @@ void Sources::follow(const penstock::Step& step) {
   const Pipeline& pipeline = context_.attempt.run.pipeline;
   const auto& options = std::get<InputStep>(step.options);
   Input& input = inputs_.emplace_back(context_.attempt, step.name, options);
+  const auto is_new = [&](const Origin::Piece& piece) {
+    return !checkpoint_.tables.contains(Tap::name_of(step.name, piece));
+  };
+  if (is_window_open_ && !std::ranges::all_of(input.pieces, is_new))
+    puts_off |= std::erase_if(input.pieces, is_new) > 0;
   Server*& server = servers_by_address_[address_of(*options.endpoint)];
   if (server == nullptr)
     server = &servers.emplace_back(step.name, input.source().open_log(log_name(checkpoint_.id, step.name)));
@@ -110,7 +115,7 @@ void Sources::follow(const penstock::Step& step) {
 // A stream goes on with the fields that it began with, whatever has been added to the tables since.
 void Sources::pin_fields(Input& input, bool is_unioned, bool may_widen, std::vector<Names>& added) {
   const auto record_of = [&](size_t piece) {
-    const auto found = checkpoint_.tables.find(Tap::name_of(input, piece));
+    const auto found = checkpoint_.tables.find(Tap::name_of(input.step, input.pieces[piece]));
     return found == checkpoint_.tables.end() ? nullptr : &found->second;
   };
   const auto is_everywhere = [&](const Field& field) {
@@ -144,8 +149,8 @@ void Sources::pin_fields(Input& input, bool is_unioned, bool may_widen, std::vec
             "the new column {} is left out, as the stream keeps rows without it; {}", field.name, kRestartHint));
         continue;
       }
-      if (record->phase != Phase::live) {
-        puts_off_columns = true;
+      if (record->phase != Phase::live || is_window_open_) {
+        puts_off = true;
         continue;
       }
       pinned.push_back(field);
@@ -162,13 +167,18 @@ void Sources::add_tap(Server& server, Input& input, size_t piece, const Names& a
     throw Error(ErrorKind::invalid, "its primary key is deferrable, so a change may not name a single row")
         .hint("make the key NOT DEFERRABLE");
   }
-  const auto [entry, is_new] = checkpoint_.tables.try_emplace(Tap::name_of(input, piece));
+  const auto [entry, is_new] = checkpoint_.tables.try_emplace(Tap::name_of(input.step, input.pieces[piece]));
   TableRecord& record = entry->second;
   if (!is_new && checkpoint_.is_mirrored && record.forms != forms_of(scan.fields))
     throw Error(ErrorKind::failed, "a column has another type than in the rows that the stream keeps")
         .hint(kRestartHint);
+  if (!is_new && record.log != server.name) {
+    throw Error(ErrorKind::failed, "the inputs that shared a server's address no longer do, or the other way round")
+        .hint("give them all the same address, or " + std::string(kRestartHint));
+  }
+  record.log = server.name;
   const bool has_old_rows = record.has_old_rows && server.log->has_old_rows(scan.table);
-  has_changed |= is_new || !added.empty() || has_old_rows != record.has_old_rows;
+  has_changed |= is_new || !added.empty() || (has_old_rows != record.has_old_rows && !is_window_open_);
   record.has_old_rows = has_old_rows;
   record.fields = names_of(scan.fields);
   record.forms = forms_of(scan.fields);

@@ -19,7 +19,8 @@ struct Server {
 // The input steps of a stream, connected. It brings the checkpoint's tables up to date, and writes nothing.
 class Sources {
  public:
-  Sources(const Context& context, Checkpoint& checkpoint);
+  // A window that is open must be repeated from the same tables, so new ones are then put off.
+  Sources(const Context& context, Checkpoint& checkpoint, bool is_window_open);
 
   // Each missing setting or privilege.
   std::vector<Error> check();
@@ -29,9 +30,9 @@ class Sources {
 
   std::deque<Server> servers;
   std::deque<Tap> taps;
-  bool widens = false;            // a new column at the source is wanted
-  bool puts_off_columns = false;  // until the copy that is under way has ended
-  bool has_changed = false;       // the checkpoint
+  bool widens = false;       // a new column at the source is wanted
+  bool puts_off = false;     // new tables or columns, until the copy or the window that is under way has ended
+  bool has_changed = false;  // the checkpoint
 
  private:
   void follow(const penstock::Step& step);
@@ -41,6 +42,7 @@ class Sources {
 
   const Context& context_;
   Checkpoint& checkpoint_;
+  bool is_window_open_;
   std::deque<InputStep> options_;
   std::deque<Input> inputs_;
   std::map<std::string, Server*> servers_by_address_;

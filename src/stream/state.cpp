@@ -23,6 +23,7 @@ namespace penstock::stream {
 namespace {
 
 constexpr size_t kPageBytes = size_t{1} << 20, kPageEntries = 1024;
+constexpr size_t kManyNotes = 200'000;
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
 void append_big(uint64_t number, std::string& key) {
@@ -224,7 +225,10 @@ void State::commit() {
   rocksdb::WriteBatch batch = store.take_changes();
   for (uint64_t spill = 0; spill < store.spills; ++spill) batch.Delete(numbered('u', spill));
   const std::string notes = numbered('n', store.window);
-  for (auto& note = store.seek(notes, notes); note.Valid(); note.Next()) batch.Delete(note.key());
+  size_t count = 0;
+  for (auto& note = store.seek(notes, notes); note.Valid() && count++ < kManyNotes; note.Next())
+    batch.Delete(note.key());
+  if (count > kManyNotes) batch.DeleteRange(notes, end_of(notes));  // slows later reads, so only now
   store.iterator.reset();
   const uint64_t next = store.window + 1;
   batch.Put("w", {reinterpret_cast<const char*>(&next), sizeof next});

@@ -32,7 +32,7 @@ std::unique_ptr<Step> make_history(const Context& context, const Table& input, c
 // For unioned tables: lets a row move from one to another, and notices when two keep the same key.
 class ClashGuard : public Step {
  public:
-  virtual void check() = 0;  // at the end of a window
+  virtual void check(bool is_final) = 0;  // between windows; throws for a clash that has lasted, or if it is final
 };
 std::unique_ptr<ClashGuard> make_clash_guard(const Context& context, const Rows& input, const std::vector<size_t>& key);
 

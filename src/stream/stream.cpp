@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 using namespace stream;
 
 constexpr size_t kSlicesInMemory = 40;
-constexpr size_t kWindowsInOrder = 50;  // after a conflict, as more are likely
+constexpr size_t kWaryWindows = 500;
 constexpr std::chrono::milliseconds kLongestPause = 10s;
 
 void drop_logs(Run& run, const Checkpoint& checkpoint) {
@@ -95,8 +95,9 @@ class StreamRunner {
   }
 
   bool may_go_on(const Error& error, size_t& failures) {
-    if (error.kind() == ErrorKind::data && std::exchange(may_be_order_, false)) {
-      in_order_windows_ = kWindowsInOrder;
+    conflicts_.is_pending = error.kind() == ErrorKind::data && std::exchange(may_be_order_, false);
+    if (conflicts_.is_pending) {
+      conflicts_.wary_windows = kWaryWindows;
       return true;
     }
     const bool is_endless = !run_.options.until_caught_up && run_.settings.retries > 0;
@@ -123,28 +124,36 @@ class StreamRunner {
     } else {
       run_.has_connected |= !run_.options.until_caught_up;  // its servers have answered before
     }
+    const bool is_window_open = !recall_intent(*state_).chunks.empty();
+    const bool is_emitting =
+        std::ranges::contains(checkpoint.tables | std::views::values, Phase::emitting, &TableRecord::phase);
+    const size_t slice_bytes =
+        is_window_open || is_emitting ? checkpoint.slice_bytes : run_.settings.memory / kSlicesInMemory;
     Context context{.attempt = attempt,
                     .state = &*state_,
-                    .slice_bytes = run_.settings.memory / kSlicesInMemory,
+                    .slice_bytes = slice_bytes,
                     .first_change_id = checkpoint.first_change_id};
-    Network network(context, checkpoint);
+    Network network(context, checkpoint, is_window_open);
+    network.sources.has_changed |= std::exchange(checkpoint.slice_bytes, slice_bytes) != slice_bytes;
     run_.has_connected = true;
-    prepare(checkpoint, network);
+    prepare(checkpoint, network, is_window_open);
     run_copies(context, checkpoint, network);
-    if (network.sources.puts_off_columns) return false;
+    if (network.sources.puts_off && !is_window_open) return false;
     run_.progress.tables_done = std::ranges::fold_left(
         network.tables, std::ssize(network.files),
         [](int64_t count, const TableDestination& destination) { return count + std::ssize(destination.targets()); });
+    run_.rejects.keep();
     try {
-      return follow(context, checkpoint, network, in_order_windows_);
+      return follow(context, checkpoint, network, conflicts_);
     } catch (const Error&) {
-      may_be_order_ = !context.in_order && in_order_windows_ == 0 && network.has_constraints();
+      run_.rejects.rewind();
+      may_be_order_ = !context.in_order && !context.is_first_copy && network.has_constraints();
       throw;
     }
   }
 
   // Nothing is left on a source until all else is known to work, and the checkpoint knows of it.
-  void prepare(Checkpoint& checkpoint, Network& network) {
+  void prepare(Checkpoint& checkpoint, Network& network, bool is_window_open) {
     Sources& sources = network.sources;
     if (const std::vector<Error> problems = sources.check(); !problems.empty()) throw Error(problems.front());
     plan_copies(checkpoint, network);
@@ -152,11 +161,10 @@ class StreamRunner {
       destination.create([&](const Target& target) { return network.taps_of(target).front()->added_fields; });
     }
     if (sources.has_changed) {
-      // The open window cannot be cut again from other tables, so the first one goes at least as far.
-      const bool was_open = !recall_intent(*state_).chunks.empty();
+      // An open window cannot be cut again from fewer tables, so the first one goes at least as far.
       for (Server& server : sources.servers) {
         std::string& hold = checkpoint.holds[server.name];
-        if (was_open) hold = server.log->end_position();
+        if (is_window_open) hold = server.log->end_position();
       }
       checkpoint.save(*state_);
       state_->commit();
@@ -177,7 +185,7 @@ class StreamRunner {
   Run run_;
   std::filesystem::path folder_;
   std::optional<State> state_;
-  size_t in_order_windows_ = 0;
+  Conflicts conflicts_;
   bool may_be_order_ = false;  // the last failure may have come from collapsing changes
   bool holds_logs_ = false;
 };
@@ -224,9 +232,9 @@ std::vector<Error> check_stream(const Pipeline& pipeline, const RunOptions& opti
   const Context context{.attempt = attempt};
   noting([&] {
     Checkpoint checkpoint{.id = new_stream_id(pipeline)};
-    problems = Sources(context, checkpoint).check();
+    problems = Sources(context, checkpoint, false).check();
     checkpoint.tables.clear();
-    Network network(context, checkpoint);
+    Network network(context, checkpoint, false);
     for (TableDestination& destination : network.tables) noting([&] { destination.check_privileges(); });
     batch = as_batch(pipeline, network);
   });

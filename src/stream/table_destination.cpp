@@ -7,6 +7,8 @@
 
 namespace penstock::stream {
 
+constexpr size_t kFewTables = 4;
+
 template <typename Targets, typename Work>
 void TableDestination::for_each(Targets&& targets, Work work) {
   for (Target* target : std::forward<Targets>(targets))
@@ -22,7 +24,9 @@ TableDestination::TableDestination(const Context& context, const penstock::Step&
              .on_gathered =
                  [this](size_t bytes) {
                    gathered_bytes_ += bytes;
-                   if (context_.in_order || gathered_bytes_ > 2 * context_.slice_bytes) flush();
+                   // Within a chunk, a parent may have come without the changes to its children.
+                   if (context_.in_order || gathered_bytes_ > (has_constraints_ ? 4 : 2) * context_.slice_bytes)
+                     flush();
                  },
              .before_emptying =
                  [this] {
@@ -130,27 +134,36 @@ void TableDestination::flush() {
   written_.insert_range(busy);
   const auto children_first = busy | std::views::reverse;
   for_each(children_first, [](Target& target) { target.empty_if_asked(); });
-  // A conflict that only the collapsing brought about must not make a reject.
-  const bool may_set_aside =
-      has_constraints_ && !context_.replaying && context_.attempt.run.settings.max_rejects.allows_any();
-  if (context_.in_order || may_set_aside) {
+  if (context_.in_order) {
     for_each(busy, [](Target& target) { target.write_in_order(); });
   } else {
     for_each(children_first, [](Target& target) {
       target.collapse();
       if (!target.is_referenced) target.write_removals();
     });
-    for_each(busy, [](Target& target) { target.write_rows(); });
+    // A conflict that only the collapsing brought about must not make a reject.
+    for_each(busy, [this](Target& target) { target.write_rows(!has_constraints_ || context_.is_first_copy); });
     for_each(children_first, [](Target& target) { target.write_removals(); });
   }
-  for (Target* target : busy) target->clear();
+  for (Target* target : busy) target->clear(targets_.size() > kFewTables);
   gathered_bytes_ = 0;
 }
 
 void TableDestination::commit() {
   if (written_.empty()) return;
-  for_each(std::exchange(written_, {}), [this](const Target& target) { sink_->advance_counters(target.plan()); });
+  unadvanced_.merge(std::exchange(written_, {}));
   in_context(step, "", [this] { sink_->commit(); });
+}
+
+void TableDestination::advance_counters(bool at_once) {
+  const auto now = std::chrono::steady_clock::now();
+  if (unadvanced_.empty() || (!at_once && now - advanced_at_ < std::chrono::seconds(2))) return;
+  advanced_at_ = now;
+  for_each(std::exchange(unadvanced_, {}), [this](const Target& target) {
+    sink_->begin();
+    sink_->advance_counters(target.plan());
+    sink_->commit();
+  });
 }
 
 }  // namespace penstock::stream

@@ -1,5 +1,6 @@
 #include "stream/tap.h"
 
+#include "core/left_out.h"
 #include "transforms/shapes.h"
 
 namespace penstock::stream {
@@ -14,12 +15,12 @@ Tap::Tap(const Context& context, Input& source, size_t source_piece, TableRecord
       label_(source.pieces[source_piece].label),
       columns_(all_columns(scan().fields)),
       key_(scan().fields, transforms::find_fields(scan().fields, scan().table.key)),
-      prefix_(key_prefix("mirror " + name_of(source, source_piece))),
-      cursor_key_(key_prefix("cursor " + name_of(source, source_piece))),
+      prefix_(key_prefix("mirror " + name_of(source.step, source.pieces[source_piece]))),
+      cursor_key_(key_prefix("cursor " + name_of(source.step, source.pieces[source_piece]))),
       emitter_(context, shape.fields, exit) {}
 
-std::string Tap::name_of(const Input& input, size_t piece) {
-  return input.step + "/" + input.pieces[piece].scan.table.name.display();
+std::string Tap::name_of(const std::string& step, const Origin::Piece& piece) {
+  return step + "/" + piece.scan.table.name.display();
 }
 
 void Tap::apply(const Followed& followed, const Batch& changes, size_t begin, size_t end) {
@@ -36,15 +37,61 @@ void Tap::apply(const Followed& followed, const Batch& changes, size_t begin, si
   progress.rows_read += static_cast<int64_t>(batch.rows) - std::ranges::count(batch.changes, Change::before_update);
   progress.bytes_read += static_cast<int64_t>(batch.bytes(0, batch.rows));
 
-  for (const Fault& fault : changes.faults) {
-    if (fault.row < begin || fault.row >= end || !find_field(shape.fields, fault.column)) continue;
+  const auto first =
+      std::ranges::partition_point(changes.faults, [&](const Fault& fault) { return fault.row < begin; });
+  for (auto fault = first; fault != changes.faults.end() && fault->row < end; ++fault) {
     // A removal needs only its key.
-    if (is_removal(changes.changes[fault.row]) && !std::ranges::contains(shape.key, fault.column)) continue;
-    batch.faults.push_back({fault.row - begin, fault.column, fault.reason});
+    const bool matters = !is_removal(changes.changes[fault->row]) || std::ranges::contains(shape.key, fault->column);
+    if (matters && find_field(shape.fields, fault->column))
+      batch.faults.push_back({fault->row - begin, fault->column, fault->reason});
   }
-  if (!batch.faults.empty())
-    reject_changes(context_, {.step = input.step, .table = shape.name.display(), .shape = shape}, batch);
+  unchanged_.clear();
+  if (!batch.faults.empty()) settle_faults(batch);
   is_mirrored ? pass_through_mirror(batch) : exit.send(batch);
+}
+
+// Takes out the bad rows, and those that lack a value because they have gone since. The change that took such a row
+// away is later in the log, so until then its old version stays, unless it had another key.
+void Tap::settle_faults(Batch& batch) {
+  const bool mirror_knows = is_mirrored && record.phase == Phase::live;
+  std::set<std::pair<size_t, size_t>> unchanged;
+  std::vector<bool> is_dropped(batch.rows), is_bad(batch.rows);
+  for (const Fault& fault : batch.faults) {
+    const std::pair cell(fault.row, *find_field(shape.fields, fault.column));
+    if (fault.reason == kUnchangedValue && mirror_knows) unchanged.insert(cell);
+    if (fault.reason == kUnchangedValue || unchanged.contains(cell)) continue;
+    is_dropped[fault.row] = true;
+    if (fault.reason != kRowHasGone) {
+      if (!is_bad[fault.row] && !is_removal(batch.changes[fault.row]))
+        context_.attempt.run.rejects.add({.step = input.step, .table = shape.name.display(), .shape = shape}, batch,
+                                         fault);
+      is_bad[fault.row] = true;
+    } else if (batch.changes[fault.row] == Change::after_update && (is_mirrored || !record.has_old_rows)) {
+      std::string before, after;
+      key_.append(batch, fault.row - 1, before);
+      key_.append(batch, fault.row, after);
+      is_dropped[fault.row - 1] = before == after;
+    }
+  }
+  std::vector<uint32_t> kept;
+  for (uint32_t row = 0; row < batch.rows; ++row) {
+    if (is_dropped[row]) continue;
+    for (auto cell = unchanged.lower_bound({row, 0}); cell != unchanged.end() && cell->first == row; ++cell)
+      unchanged_.emplace(kept.size(), cell->second);
+    kept.push_back(row);
+  }
+  keep_changes(batch, kept);
+}
+
+void Tap::pack(const Batch& batch, size_t row, std::optional<std::string_view> old_row, Buffer& out) const {
+  out.clear();
+  const auto cell = unchanged_.lower_bound({row, 0});
+  if (!old_row || cell == unchanged_.end() || cell->first != row) return pack_row(batch, columns_, row, out);
+  Batch old;
+  old.reset(shape.fields, {});
+  unpack_row(*old_row, columns_, 0, old);
+  for (const size_t& column : columns_)
+    unchanged_.contains({row, column}) ? pack_row(old, {&column, 1}, 0, out) : pack_row(batch, {&column, 1}, row, out);
 }
 
 void Tap::pass_through_mirror(const Batch& batch) {
@@ -72,8 +119,7 @@ void Tap::pass_through_mirror(const Batch& batch) {
       if (stored) state.erase(key);
       key = new_key;
     }
-    packed.clear();
-    pack_row(batch, columns_, row, packed);
+    pack(batch, row, stored, packed);
     state.put(key, packed.view());
     if (stored) emit(Change::before_update, old_row);
     emit(stored ? Change::after_update : Change::insert, packed.view());

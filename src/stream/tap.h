@@ -14,7 +14,7 @@ class Tap {
  public:
   Tap(const Context& context, Input& source, size_t source_piece, TableRecord& its_record, bool is_fresh);
 
-  static std::string name_of(const Input& input, size_t piece);
+  static std::string name_of(const std::string& step, const Origin::Piece& piece);
   [[nodiscard]] const Scan& scan() const { return input.pieces[piece].scan; }
   [[nodiscard]] bool starts_with_snapshot() const { return input.options().start == kStartWithSnapshot; }
   [[nodiscard]] bool has_old_rows() const { return is_mirrored || record.has_old_rows; }
@@ -37,7 +37,9 @@ class Tap {
   Exit exit;
 
  private:
+  void settle_faults(Batch& batch);
   void pass_through_mirror(const Batch& batch);
+  void pack(const Batch& batch, size_t row, std::optional<std::string_view> old_row, Buffer& out) const;
   void emit(Change change, std::string_view packed);
 
   const Context& context_;
@@ -46,6 +48,7 @@ class Tap {
   RowKey key_;
   std::string prefix_, cursor_key_;
   Emitter emitter_;
+  std::set<std::pair<size_t, size_t>> unchanged_;  // row and column of the values that the mirror supplies
 };
 
 }  // namespace penstock::stream

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/strings.h"
@@ -162,6 +163,13 @@ void Target::read_keys() {
   for (size_t row = 0; row < gathered_.rows; ++row) {
     key.append(gathered_, row, keys_);
     key_ends_.push_back(keys_.size());
+    // Whatever the steps made of it, a row that goes and comes straight back is only updated.
+    auto& changes = gathered_.changes;
+    if (row == 0 || changes[row - 1] != Change::remove || changes[row] != Change::insert ||
+        key_of(row - 1) != key_of(row))
+      continue;
+    changes[row - 1] = Change::before_update;
+    changes[row] = Change::after_update;
   }
 }
 
@@ -179,16 +187,29 @@ void Target::collapse() {
   }
   std::ranges::reverse(rows);
   std::ranges::reverse(removals_);
-  for (size_t row = 0; row < gathered_.rows; ++row) {
-    if (changes_key(row)) change_key(row);
-  }
+  if (holds_more()) change_keys();
   conform_rows(rows);
+}
+
+bool Target::holds_more() const {
+  return owner_.sink.traits().transactions && (is_referenced || plan().fields.size() < plan().table.fields.size());
+}
+
+void Target::change_keys() {
+  std::unordered_map<std::string_view, uint32_t> deletes;  // since which the key has been free
+  for (uint32_t row = 0; row < gathered_.rows; ++row) {
+    if (gathered_.changes[row] == Change::remove) deletes[key_of(row)] = row;
+    if (!is_removal(gathered_.changes[row])) deletes.erase(key_of(row));
+    if (!changes_key(row)) continue;
+    // In a window that is repeated, the row under that key may already be the new one.
+    const auto freed = deletes.find(key_of(row + 1));
+    if (freed != deletes.end() && !context_.replaying) send_removals(conform_keys({&freed->second, 1}));
+    change_key(row);
+  }
 }
 
 // Deleting and inserting would lose what the table holds beyond our columns, or what refers to the row.
 void Target::change_key(size_t row) {
-  const bool has_more = is_referenced || plan().fields.size() < plan().table.fields.size();
-  if (!has_more || !owner_.sink.traits().transactions) return;
   const Batch& keys = conform_keys(std::array{static_cast<uint32_t>(row), static_cast<uint32_t>(row + 1)});
   if (keys.rows != 2) return;
   const Schema& fields = key_binding_.plan.fields;
@@ -207,7 +228,7 @@ void Target::write_in_order() {
   const auto write_run = [&] {
     conform_rows(rows);
     write_removals();
-    write_rows();
+    write_rows(true);
     rows.clear();
     seen = {};
   };
@@ -216,7 +237,7 @@ void Target::write_in_order() {
     if (gathered_.changes[row] == Change::before_update && !moves) continue;
     const bool removes = is_removal(gathered_.changes[row]);
     if (moves || seen.contains(key_of(row)) || (removes && !rows.empty())) write_run();
-    if (moves) change_key(row);
+    if (moves && holds_more()) change_key(row);
     seen.insert(key_of(row));
     (removes ? removals_ : rows).push_back(row);
   }
@@ -268,7 +289,22 @@ void Target::send_removals(const Batch& keys) {
   context_.attempt.run.progress.rows_written += static_cast<int64_t>(keys.rows);
 }
 
-void Target::write_rows() {
+void Target::clear(bool is_one_of_many) {
+  constexpr size_t kIdleBytes = size_t{64} << 10;
+  const bool was_large = gathered_.footprint() > kIdleBytes;
+  gathered_ = Batch();
+  if (!was_large || !is_one_of_many) return;
+  // Or each table would keep the most memory that it ever had.
+  keys_ = std::string();
+  keys_.shrink_to_fit();
+  key_ends_ = std::vector<size_t>();
+  writer_.reset();
+  remover_.reset();
+  conformer_.emplace(input.shape, binding_, owner_.options);
+  key_conformer_.emplace(key_shape_, key_binding_, owner_.options);
+}
+
+void Target::write_rows(bool may_set_aside) {
   if (!std::exchange(has_rows_, false)) return;
   if (!writer_) {
     writer_.emplace(context_.attempt.run, owner_.sink, binding_, owner_.options.batch,
@@ -277,6 +313,7 @@ void Target::write_rows() {
   const Batch& rows = conformer_->written();
   std::vector<uint32_t> refused;
   writer_->on_set_aside = [&](size_t row) { refused.push_back(static_cast<uint32_t>(row)); };
+  writer_->may_set_aside = may_set_aside;
   writer_->write(rows);
   writer_->flush();
   std::vector<size_t> key;

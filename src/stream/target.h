@@ -33,10 +33,10 @@ class Target : public Node {
   // Keeps the last change of each key. Then call both of the next two, in either order.
   void collapse();
   void write_removals();
-  void write_rows();
+  void write_rows(bool may_set_aside);
   // Instead of those three: writes so that the table goes through every state that the source did.
   void write_in_order();
-  void clear() { gathered_ = Batch(); }
+  void clear(bool is_one_of_many);
 
   const Rows input;
   const TableName name;
@@ -51,6 +51,8 @@ class Target : public Node {
   [[nodiscard]] bool changes_key(size_t row) const {
     return gathered_.changes[row] == Change::before_update && key_of(row) != key_of(row + 1);
   }
+  [[nodiscard]] bool holds_more() const;  // than the columns that we write, or has rows that refer to its own
+  void change_keys();
   void change_key(size_t row);
   void conform_rows(std::span<const uint32_t> rows);
   Batch& conform_keys(std::span<const uint32_t> rows);

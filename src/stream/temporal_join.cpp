@@ -107,7 +107,7 @@ class TemporalJoin : public JoinNode {
         state.erase(newest.front().key);
       state.put(key_at(time), wrap(pack(kRight, batch, row, packed_)));
     }
-    if (static_cast<Int128>(latest_) - time <= delay_) revise(match, time);
+    if (context_.is_first_copy || static_cast<Int128>(latest_) - time <= delay_) revise(match, time);
   }
 
   void revise(const std::string& match, int64_t since) {

@@ -3,6 +3,7 @@
 import csv
 import signal
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -164,6 +165,7 @@ def test_shards_that_share_a_key_stop_the_stream(stream, source, target):
     source.execute("INSERT INTO s2 VALUES (1, 2)")
     stream.catch_up().failed("id=1", "source_table_field")
     assert target.rows() == [(1, 1), (2, 2)]
+    assert stream.after("DELETE FROM s1") == [(1, 2), (2, 2)]
 
 
 @to_postgresql
@@ -261,3 +263,30 @@ def test_ddl_of_a_log_of_changes_is_the_table_that_the_stream_needs(stream, sour
     source.create("t", ROWS, [(1, 10)])
     stream.define(writing("t", changes="append", create=False)).command("ddl", "--step=to_t", "--execute").succeeded()
     assert [(kind, *row) for _, kind, _, *row in stream.after()] == HISTORY[:1]
+
+
+@to_postgresql
+def test_conflict_from_collapsing_is_no_reject(stream, source, target):
+    source.create("t", "id INT PRIMARY KEY, v INT UNIQUE", [(1, 10), (2, 20)])
+    target.create("t", "id INT PRIMARY KEY, v SMALLINT UNIQUE")
+    stream.define(writing("t"), max_rejects=1).after()
+    moves = [f"UPDATE t SET v = {v} WHERE id = {row}" for row, v in ((1, 0), (2, 10), (1, 20))]
+    source.execute("BEGIN", "INSERT INTO t VALUES (3, 99999)", *moves, "COMMIT")
+    summary = stream.catch_up().succeeded().summary
+    assert target.rows() == [(1, 20), (2, 10)]
+    assert summary["rows_rejected"] == len((Path(summary["rejects"]) / "to_t.jsonl").read_text().splitlines()) == 1
+
+
+@to_postgresql
+def test_row_that_takes_a_freed_key_brings_its_other_columns(stream, source, target):
+    source.create("t", ROWS, [(1, 10), (2, 20)])
+    target.create("t", ROWS + ", note INT")
+    stream.after()
+    target.execute("UPDATE t SET note = id")
+    assert stream.after("BEGIN", "DELETE FROM t WHERE id = 2", "UPDATE t SET id = 2", "COMMIT") == [(2, 10, 1)]
+
+
+@between(("postgresql", "postgresql"))
+def test_deferrable_key_does_not_name_a_row(stream, source):
+    source.create("t", "id INT PRIMARY KEY, v INT NOT NULL UNIQUE DEFERRABLE")
+    stream.define(writing("t", key=["v"])).catch_up().failed("key the table on (id)", codes=(2,))

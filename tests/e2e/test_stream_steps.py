@@ -226,3 +226,34 @@ def test_example_keeps_the_joined_table_current(penstock, source, target):
     assert after() == [(1, "one", 7, "seven", 0)]
     assert list(target.columns("c")) == ["field1", "field2", "field3", "field4", "field5"]
     assert after("UPDATE b SET field3 = 8, field5 = 1") == [(2, "two", 8, "seven", 1)]
+
+
+@one_log
+def test_temporal_join_gives_a_backlog_what_it_would_have_had(stream, source):
+    source.create("a", "id INT PRIMARY KEY, k INT, made DATETIME")
+    source.create("b", "k INT PRIMARY KEY, since DATETIME, rate INT")
+    source.execute(f"INSERT INTO b VALUES (1, {at(0)}, 1)", f"INSERT INTO a VALUES (1, 1, {at(9)})")
+    # The first output has the left side sent first.
+    stream.define(writing("a", "plain"), AS_OF, writing()).after()
+    changes = [f"INSERT INTO a VALUES (2, 1, {at(10)})", f"UPDATE b SET since = {at(11)}, rate = 2"]
+    rows = stream.after("BEGIN", *changes, f"INSERT INTO a VALUES (3, 1, {at(50)})", "COMMIT")
+    assert [row[-1] for row in rows] == [1, 1, 2]
+
+
+@one_log
+def test_join_refuses_tables_whose_rows_have_other_names(stream, source):
+    for table in ("a", "a2", "b"):
+        source.create(table, "id INT PRIMARY KEY, k INT")
+    join = step("join", ["a", "b"], match={"k": "id"})
+    stream.define(join).after()
+    stream.define(reading("a;a2", name="a"), join).catch_up().failed("--restart")
+
+
+@between(("postgresql", "postgresql"))
+def test_unchanged_large_value_comes_from_the_mirror(stream, source):
+    source.create("t", "id INT PRIMARY KEY, v INT, big TEXT")
+    source.execute("ALTER TABLE t ALTER big SET STORAGE EXTERNAL", "INSERT INTO t VALUES (1, 1, repeat('x', 9000))")
+    stream.define(writing("t", changes="append")).after()
+    stream.after("UPDATE t SET v = 2", "UPDATE t SET big = 'small'", "DELETE FROM t")
+    changes = stream.target.rows("t", "_change_id, v, length(big)")
+    assert [row[1:] for row in changes] == [(1, 9000), (1, 9000), (2, 9000), (2, 9000), (2, 5), (2, 5)]

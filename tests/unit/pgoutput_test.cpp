@@ -76,7 +76,8 @@ TEST_F(Messages, DecodeToWhatWasEncoded) {
 TEST_F(Messages, UpdateOfARowThatHasGoneIsStillTwoRows) {
   const size_t count = followed_.fields.size();
   take("U" + big(1) + "N" + big<int16_t>(count) + "t" + big(1) + "7" + std::string(count - 1, 'u'));
-  EXPECT_EQ(decoded_.changes, std::vector(2, Change::remove));
+  EXPECT_EQ(decoded_.changes, std::vector({Change::before_update, Change::after_update}));
+  EXPECT_EQ(decoded_.faults.back().reason, "gone");
   EXPECT_EQ(decoded_.columns[0].get<int64_t>(1), 7);
 }
 

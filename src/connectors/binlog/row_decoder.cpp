@@ -162,15 +162,14 @@ void RowDecoder::read_row(const Image& image, Change change, Batch& batch) {
   }
   rows_ = in;
 
-  bool gone = false;
   if (!missing_.empty()) [[unlikely]] {
     if (change == Change::insert || change == Change::after_update) {
-      gone = !inquiries_.look_up(followed_, missing_, batch);
+      if (!inquiries_.look_up(followed_, missing_, batch)) changes::note_gone(followed_, missing_, batch);
     } else {
       for (const size_t index : missing_) columns[index].set_null(row);
     }
   }
-  changes::add_row(batch, change, gone);
+  changes::add_row(batch, change);
 }
 
 }  // namespace penstock::binlog

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/connector.h"
+#include "core/left_out.h"
 #include "sql/dialect.h"
 
 namespace penstock::changes {
@@ -30,12 +31,16 @@ class RowLookup {
   Batch found_;
 };
 
-// Counts the row whose columns have been set. If its lookup found that it has `gone`, the change becomes a removal, in
-// as many rows as it would have had.
-inline void add_row(Batch& batch, Change change, bool gone = false) {
-  if (gone && change == Change::after_update) batch.changes.back() = Change::remove;
-  batch.changes.push_back(gone ? Change::remove : change);
+// Counts the row whose columns have been set.
+inline void add_row(Batch& batch, Change change) {
+  batch.changes.push_back(change);
   ++batch.rows;
+}
+
+// For the row that is being added, whose lookup found nothing.
+inline void note_gone(const Followed& followed, std::span<const size_t> missing, Batch& batch) {
+  for (const size_t index : missing)
+    batch.faults.push_back({batch.rows, followed.fields[index].name, std::string(kRowHasGone)});
 }
 
 }  // namespace penstock::changes

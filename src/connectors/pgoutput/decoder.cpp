@@ -170,6 +170,7 @@ void Decoder::add_old_row(const Plan& plan, const Tuple& tuple, Change change, B
 }
 
 void Decoder::add_new_row(const Plan& plan, Change change, Batch& batch) {
+  const Followed& followed = tables_[*plan.table];
   missing_.clear();
   for (size_t index = 0; index < plan.cells.size(); ++index) {
     const Cell& cell = plan.cells[index];
@@ -181,9 +182,12 @@ void Decoder::add_new_row(const Plan& plan, Change change, Batch& batch) {
       malformed();
     } else {
       missing_.push_back(index);
+      if (cell.place) batch.faults.push_back({batch.rows, followed.fields[index].name, std::string(kUnchangedValue)});
     }
   }
-  changes::add_row(batch, change, !missing_.empty() && !inquiries_.look_up(transaction_, *plan.table, missing_, batch));
+  if (!missing_.empty() && !inquiries_.look_up(transaction_, *plan.table, missing_, batch))
+    changes::note_gone(followed, missing_, batch);
+  changes::add_row(batch, change);
 }
 
 }  // namespace penstock::pgoutput

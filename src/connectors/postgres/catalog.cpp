@@ -155,7 +155,8 @@ void read_keys(Connection& connection, Tables& tables) {
 
   for (const TextRow& row : connection.query(
            "SELECT indrelid, indexrelid, indisprimary, indisunique, n, attname, "
-           "relkind = 'r' AND EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = indrelid) FROM pg_index "
+           "relkind = 'r' AND EXISTS (SELECT 1 FROM pg_inherits WHERE inhparent = indrelid), indimmediate FROM "
+           "pg_index "
            "JOIN pg_class c ON c.oid = indrelid CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY k(number, n) "
            "LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number "
            "WHERE indrelid = ANY(" +
@@ -164,6 +165,8 @@ void read_keys(Connection& connection, Tables& tables) {
     if (row[6] == "t" && !table.only) table.key_may_repeat = true;
     if (row[4] == "1" && row[5]) table.indexed.push_back(*row[5]);
     if (row[3] == "t") (row[2] == "t" ? table.key : unique[{*row[0], *row[1]}]).push_back(text(row, 5));
+    // Like an expression, a nameless part keeps a deferrable key from being taken to name one row.
+    if (row[3] == "t" && row[2] != "t" && row[7] != "t") unique[{*row[0], *row[1]}].emplace_back();
   }
   for (auto& [index, columns] : unique) tables[index.first].unique_keys.push_back(std::move(columns));
 }
