@@ -31,6 +31,17 @@ bool has_output_that(const Pipeline& pipeline, const std::string& input, bool (*
   });
 }
 
+// gh-ost and pt-online-schema-change fill a copy of a table beside it, which a wildcard may match for a while.
+void drop_work_copies(std::vector<Origin::Piece>& pieces) {
+  std::set<TableName> copies;
+  for (const Origin::Piece& piece : pieces) {
+    const TableName& table = piece.scan.table.name;
+    for (const char* suffix : {"_gho", "_ghc", "_del", "_new", "_old"})
+      copies.insert({table.space, "_" + table.name + suffix});
+  }
+  std::erase_if(pieces, [&](const Origin::Piece& piece) { return copies.contains(piece.scan.table.name); });
+}
+
 void require_key(const Scan& scan) {
   const Table& table = scan.table;
   if (table.key.empty() || table.is_view || table.key_may_repeat) {
@@ -83,6 +94,7 @@ void Sources::follow(const penstock::Step& step) {
   const Pipeline& pipeline = context_.attempt.run.pipeline;
   const auto& options = std::get<InputStep>(step.options);
   Input& input = inputs_.emplace_back(context_.attempt, step.name, options);
+  if (has_binlog(*options.endpoint) && options.table.contains('*')) drop_work_copies(input.pieces);
   const auto is_new = [&](const Origin::Piece& piece) {
     return !checkpoint_.tables.contains(Tap::name_of(step.name, piece));
   };

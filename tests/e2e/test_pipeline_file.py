@@ -38,7 +38,8 @@ def test_documented_pipelines_are_valid(penstock):
     jsonschema.Draft202012Validator.check_schema(SCHEMA)
     assert documented_pipelines()
     for text in documented_pipelines():
-        penstock.environment |= dict.fromkeys(re.findall(r"\$\{env:(\w+)}", text), "x")
+        for name in re.findall(r"\$\{env:(\w+)}", text):
+            penstock.environment[name] = "mysql://db1/shop" if name.endswith("_URL") else "x"
         (penstock.folder / "example.yaml").write_text(text)
         penstock("check", "example.yaml", "--offline").succeeded()
         jsonschema.validate(yaml.safe_load(text), SCHEMA)

@@ -290,3 +290,11 @@ def test_row_that_takes_a_freed_key_brings_its_other_columns(stream, source, tar
 def test_deferrable_key_does_not_name_a_row(stream, source):
     source.create("t", "id INT PRIMARY KEY, v INT NOT NULL UNIQUE DEFERRABLE")
     stream.define(writing("t", key=["v"])).catch_up().failed("key the table on (id)", codes=(2,))
+
+
+@to_postgresql
+def test_wildcard_passes_over_the_copy_that_gh_ost_fills(source, target, follow):
+    for table in ("t", "_t_gho", "_other_gho"):
+        source.create(table, ROWS)
+    follow(table="*").succeeded()
+    assert target.tables() == ["_other_gho", "t"]
