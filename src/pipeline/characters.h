@@ -36,7 +36,7 @@ constexpr std::string unquote(std::string_view quoted, bool backslash_escapes = 
   std::string text;
   for (size_t i = 1; i + 1 < quoted.size(); ++i) {
     const bool escaped = backslash_escapes && quoted[i] == '\\';
-    if (escaped || quoted[i] == quoted[0]) ++i;
+    if (escaped || quoted[i] == quoted.back()) ++i;
     text += escaped && quoted[i] == 'n' ? '\n' : quoted[i];
   }
   return text;

@@ -133,6 +133,17 @@ def test_parameter_stays_a_value_inside_brackets(penstock, source, target):
     assert target.rows() == [("a'b",)]
 
 
+@between(*((system, "mariadb") for system in ("oracle", "sqlserver", "db2")))
+def test_incremental_run_reads_only_what_is_new(penstock, source, target):
+    source.create("t", "id INT PRIMARY KEY, seen TIMESTAMP", [(1, "2020-01-01"), (2, "2021-01-01 00:00:00.5")])
+    document = pipeline(source, target, {"incremental": "seen"}, {"mode": "upsert", "create": True})
+    penstock.run(document).succeeded(rows=2)
+    source.execute("DELETE FROM t WHERE id = 1")
+    source.insert("t", [(0, "2020-01-01"), (3, "2022-01-01")])
+    penstock.run(document).succeeded()
+    assert target.rows(columns="id") == [(1,), (2,), (3,)]
+
+
 def test_the_checks_can_fail(tmp_path):
     vendor = Vendor("oracle", 0, tmp_path)
     vendor.answer(b"X", "SELECT 1 FROM t LIMIT 1".encode("utf-16-le"))

@@ -58,6 +58,22 @@ TEST(Url, VendorsJdbcForms) {
   EXPECT_EQ(parse("sqlserver://sa:a;b@db1/c").password, "a;b");
 }
 
+TEST(Url, BrokenJdbcFormsAreErrorsThatQuoteNoPassword) {
+  for (const std::string url :
+       {"jdbc:oracle:thin:u/secret@db1:1521:orcl", "jdbc:oracle:thin:u/secret@(ADDRESS=a)",
+        "jdbc:sqlserver://db1:1;password={secret}}};database=a", "jdbc:db2://db1/a:password=secret;"}) {
+    for (size_t cut = 0; cut < url.size(); ++cut) {
+      for (const std::string& broken : {url.substr(0, cut), url.substr(0, cut) + url.substr(cut + 1)}) {
+        try {
+          EXPECT_FALSE(parse(broken).host.empty()) << broken;
+        } catch (const Error& error) {
+          EXPECT_THAT(error.what(), testing::Not(HasSubstr("secret"))) << broken;
+        }
+      }
+    }
+  }
+}
+
 TEST(Url, Mistakes) {
   for (const auto& [url, expected] : std::vector<std::pair<std::string, std::string>>{
            {"mysq://db1", "did you mean 'mysql'"},

@@ -27,7 +27,7 @@ class WithCatalog : public Base {
 
   std::string default_space() override {
     const Product& product = connection_.product();
-    const std::string chosen = endpoint_.option("schema");
+    std::string chosen = endpoint_.option("schema");
     if (!chosen.empty() && product.sessions.choose_space.empty()) return chosen;
     return connection_.value(std::string(product.inquiries.default_space));
   }

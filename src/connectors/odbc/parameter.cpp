@@ -170,7 +170,8 @@ std::pair<SQLSMALLINT, SQLULEN> Parameter::sql_type() const {
   const auto string = [&](SQLSMALLINT plain, SQLSMALLINT long_type) -> std::pair<SQLSMALLINT, SQLULEN> {
     if (product_.writing.has_unsized_markers)
       return {plain, width_ > kLongestPlainBytes ? 0 : kLongestPlainBytes / unit_};
-    return {type.length == 0 ? long_type : plain, width_ / unit_};
+    if (type.length == 0) return {long_type, width_ / unit_};
+    return {plain, std::min(width_ / unit_, unit_ * static_cast<size_t>(type.length))};  // a character may be two units
   };
   switch (type.kind) {
     case Kind::boolean:

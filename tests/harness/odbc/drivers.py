@@ -30,8 +30,14 @@ def forwarder() -> Path:
         )
         real = library("psqlodbcw.so")
         with tempfile.TemporaryDirectory(dir=prefix()) as folder:
-            command = [next(toolchain.glob("bin/*-linux-gnu-g++")), "-std=c++23", "-shared", "-fPIC", FORWARDER]
-            options = [f"-I{toolchain}/include", "-Wl,--no-as-needed", real]
+            command: list[str | Path] = [
+                next(toolchain.glob("bin/*-linux-gnu-g++")),
+                "-std=c++23",
+                "-shared",
+                "-fPIC",
+                FORWARDER,
+            ]
+            options: list[str | Path] = [f"-I{toolchain}/include", "-Wl,--no-as-needed", real]
             subprocess.run([*command, *options, f"-Wl,-rpath,{real.parent}", "-o", f"{folder}/built"], check=True)
             Path(folder, "built").rename(built)
     return built

@@ -101,7 +101,8 @@ SQLRETURN SQLExecute(SQLHSTMT statement) {
   {
     const std::scoped_lock lock(turn);
     const Prepared& prepared = statements[statement];
-    message = bytes_of<int64_t>(std::ssize(prepared.markers)) + bytes_of<int64_t>(std::ssize(prepared.sql)) + prepared.sql;
+    message =
+        bytes_of<int64_t>(std::ssize(prepared.markers)) + bytes_of<int64_t>(std::ssize(prepared.sql)) + prepared.sql;
     for (SQLULEN row = 0; row < rows; ++row) {
       for (const auto& [number, marker] : prepared.markers) {
         message += bytes_of<int64_t>(marker.c_type) + bytes_of<int64_t>(marker.lengths[row]);

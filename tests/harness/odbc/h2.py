@@ -23,7 +23,7 @@ def replay(mode: str, executions: list[Execution]) -> list[Rows]:
         for each in executions
         for row in each.rows
     ]
-    java = [conda_prefix("java") / "bin" / "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    java: list[str | Path] = [conda_prefix("java") / "bin" / "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
     command = [*java, "-cp", prefix() / "share/java/h2.jar", Path(__file__).with_name("Replay.java")]
     done = subprocess.run(command, input="\n".join(lines), text=True, capture_output=True, check=False)
     if done.returncode != 0:
