@@ -9,6 +9,7 @@
 #include "engine/engine.h"
 #include "engine/increments.h"
 #include "engine/narrowing.h"
+#include "engine/targets.h"
 
 namespace penstock {
 namespace {

@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 
-#include "connectors/file_output/connector.h"
-#include "connectors/registry.h"
 #include "core/open_many.h"
 #include "core/strings.h"
 #include "core/work_table.h"
 #include "engine/job.h"
 #include "engine/table_feeds.h"
-#include "pipeline/create_script.h"
+#include "engine/targets.h"
 
 namespace penstock {
 namespace {
@@ -31,38 +29,6 @@ bool has_own_sql(const OutputStep& options) {
 }
 
 }  // namespace
-
-std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContext& context) {
-  return options.endpoint ? open_sink(*options.endpoint, context) : file_output::open_sink(options.file, context);
-}
-
-std::vector<std::optional<Table>> find_targets(Sink& sink, const std::vector<TableName>& names) {
-  std::map<std::string, Table> found;
-  for (Table& table : sink.describe(names)) {
-    // A server that ignores the case of names answers with its own spelling.
-    const bool asked = std::ranges::contains(names, table.name.name, &TableName::name);
-    found.emplace(asked ? table.name.name : "\n" + lower(table.name.name), table);
-  }
-  std::vector<std::optional<Table>> tables;
-  for (const TableName& name : names) {
-    auto table = found.find(name.name);
-    if (table == found.end()) table = found.find("\n" + lower(name.name));
-    tables.push_back(table == found.end() ? std::nullopt : std::optional(table->second));
-  }
-  return tables;
-}
-
-int64_t run_create_sql(Sink& sink, const OutputStep& options, const std::vector<TableName>& names) {
-  if (!options.create || options.create->sql.empty()) return 0;
-  int64_t created = 0;
-  for (const TableScript& script :
-       read_create_script(*find_dialect(options.system), options.create->sql, names, sink.default_space())) {
-    if (!sink.describe({&script.table, 1}).empty()) continue;
-    in_context("", script.table.display(), [&] { sink.execute(script.sql); });
-    ++created;
-  }
-  return created;
-}
 
 template <typename Work>
 void Output::for_each_load(Work work) {

@@ -67,12 +67,4 @@ class Output {
   std::deque<Load> loads_;
 };
 
-std::unique_ptr<Sink> open_output(const OutputStep& options, const SessionContext& context);
-
-// For each name, the table if it exists.
-std::vector<std::optional<Table>> find_targets(Sink& sink, const std::vector<TableName>& names);
-
-// Runs the part of the output's create.sql that makes missing tables, and returns how many those were.
-int64_t run_create_sql(Sink& sink, const OutputStep& options, const std::vector<TableName>& names);
-
 }  // namespace penstock

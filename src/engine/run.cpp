@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "engine/increments.h"
 #include "engine/output.h"
+#include "engine/targets.h"
 
 namespace penstock {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "engine/output.h"
+#include "engine/targets.h"
 #include "stream/destination.h"
 
 namespace penstock::stream {

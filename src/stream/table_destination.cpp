@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
-#include "engine/output.h"
 #include "engine/table_feeds.h"
+#include "engine/targets.h"
 #include "stream/destination.h"
 
 namespace penstock::stream {

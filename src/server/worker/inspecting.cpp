@@ -2,9 +2,10 @@
 #include <algorithm>
 
 #include "core/strings.h"
+#include "engine/graph.h"
 #include "engine/mapping.h"
 #include "engine/narrowing.h"
-#include "engine/output.h"
+#include "engine/targets.h"
 #include "pipeline/mistakes.h"
 #include "server/refusal.h"
 #include "server/worker/task.h"
