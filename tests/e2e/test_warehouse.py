@@ -228,6 +228,15 @@ def test_elements_of_an_array_are_checked(penstock, source, target):
 
 
 @every_warehouse
+def test_array_of_dates_may_be_spelled_with_spaces(penstock, source, target):
+    days = ["2024-02-29", "2024-03-01"]
+    source.create("t", "id INT PRIMARY KEY, v TEXT", [(1, json.dumps(days, separators=(", ", ": ")))])
+    target.create("t", "id INT, v ARRAY<DATE>")
+    penstock.copy(source, target).succeeded(rows=1)
+    assert [(key, json.loads(text)) for key, text in target.rows()] == [(1, days)]
+
+
+@every_warehouse
 def test_row_that_the_server_refuses_is_explained(penstock, source, target):
     source.create("t", PAIR, [(1, "a"), (7042, "b")])
     target.create("t", PAIR, [(2, "old")], below=100)

@@ -267,6 +267,25 @@ def test_binary_is_spelled_as_the_release_reads_it(penstock, source, target, ver
     assert target.rows() == [(1, b"abcd")]
 
 
+@starrocks
+@cases("write", {"one load": {}, "work table": IN_BATCHES})
+def test_insert_overwrites_no_row_with_a_binary_key(penstock, source, target, write):
+    columns = "id VARBINARY(9) PRIMARY KEY, name VARCHAR(9)"
+    source.create("t", columns, [("abcd", "new")])
+    target.create("t", columns, [("abcd", "old")])
+    penstock.transfer(source, target, write=write).failed("id=61626364")
+    assert target.rows() == [(b"abcd", "old")]
+
+
+@starrocks
+def test_row_with_a_binary_key_is_deleted(penstock, source, target):
+    columns = "id VARBINARY(9) PRIMARY KEY, name VARCHAR(9)"
+    source.create("t", columns, [("abcd", "same")])
+    target.create("t", columns, [("abcd", "same"), ("wxyz", "extra")])
+    penstock("verify", penstock.save(pipeline(source, target)), "--repair", "--delete-extra")
+    assert target.rows() == [(b"abcd", "same")]
+
+
 @doris
 def test_table_is_found_in_another_case_where_the_server_ignores_case(penstock, source, target):
     source.create("t", KEYED, [(1, "a")])

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/streamload/types.h"
 #include "core/strings.h"
 
 namespace penstock::streamload {
@@ -28,6 +29,7 @@ std::optional<std::string> first_key(Session& session, const Names& key, const s
 
 std::string literal(const Syntax& syntax, const Field& field, std::string_view encoded) {
   if (encoded == kNull) return "NULL";
+  if (is_varbinary(field)) return syntax.literal(field.type, encoded);
   const Kind kind = field.type.kind;
   return kind == Kind::boolean || is_numeric(kind) ? std::string(encoded) : syntax.text(literal_text(encoded));
 }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/calendar.h"
+#include "core/escape.h"
 #include "core/number_text.h"
 #include "core/strings.h"
 
@@ -107,7 +108,12 @@ char* odd_text(char* out, const Cell& cell, size_t row) {
       .out;
 }
 
-char* binary(char* out, const Cell& cell, size_t row) { return store_bytes(out, to_hex(cell.column->bytes(row))); }
+char* binary(char* out, const Cell& cell, size_t row) {
+  thread_local Buffer digits;
+  digits.clear();
+  append_hex(cell.column->bytes(row), digits);
+  return store_bytes(out, digits.view());
+}
 
 Write writer_for(const Type& type) {
   switch (type.kind) {
@@ -131,6 +137,13 @@ Write writer_for(const Type& type) {
     default:  // the catalog calls every other column text or JSON
       return plain_text;
   }
+}
+
+// StarRocks' CSV reader knows no escape in an array, and no space between its elements. The engine leaves no such space
+// in an array whose elements it checks.
+std::string_view bytes_beyond_csv(const Field& field) {
+  if (!field.native.name.starts_with("array")) return {};
+  return field.nesting == Nesting::json_array ? "\\" : "\\ \t\r\n";
 }
 
 void look_at_json(const Column& column, size_t begin, size_t end, Oddities& odd) {
@@ -163,7 +176,7 @@ RowEncoder::RowEncoder(const Schema& fields, std::span<const size_t> order, cons
     cells_.push_back({.write = writer_for(type),
                       .scale = type.scale,
                       .kind = type.kind,
-                      .is_array = fields[index].native.name.starts_with("array"),
+                      .beyond_csv = bytes_beyond_csv(fields[index]),
                       .index = index});
   }
   for (const std::string& constant : constants) constants_ += constant + kFieldEnd;
@@ -177,7 +190,7 @@ size_t RowEncoder::prepare(const Batch& batch, size_t begin, size_t end, Odditie
     cell.column = &column;
     if (column.layout() != Layout::bytes) continue;
     room += column.bytes(begin, end).size() * (cell.kind == Kind::binary ? 2 : 1);
-    odd.beyond_csv |= cell.is_array && column.bytes(begin, end).contains('\\');
+    for (const char byte : cell.beyond_csv) odd.beyond_csv |= column.bytes(begin, end).contains(byte);
     if (cell.kind == Kind::json) look_at_json(column, begin, end, odd);
     if (cell.kind == Kind::text || cell.kind == Kind::json)
       cell.write = has_odd_text(column, begin, end, odd) ? odd_text : plain_text;

@@ -23,7 +23,7 @@ class RowEncoder {
     const Column* column = nullptr;
     int scale = 0;
     Kind kind;
-    bool is_array;
+    std::string_view beyond_csv;  // bytes that only JSON carries in this column
     size_t index;
   };
 

@@ -33,7 +33,7 @@ constexpr char literal_byte(char byte) {
 // What some value among the rows is or holds.
 struct Oddities {
   bool separator = false;
-  bool beyond_csv = false;   // it reads like NULL, makes a blank line, or is an array with an escape
+  bool beyond_csv = false;   // it reads like NULL, makes a blank line, or is an array that CSV would misread
   bool json_scalar = false;  // a JSON value that is no object, array or string
   bool json_null = false;
 };

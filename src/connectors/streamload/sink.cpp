@@ -158,7 +158,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   }
 
   std::unique_ptr<Writer> open_remover(const WritePlan& plan) override {
-    return writer(layout_for_deletes(plan, session_.product(), false), Purpose::remove, plan);
+    return writer(layout_for_deletes(plan, session_.product(), reads_base64(plan)), Purpose::remove, plan);
   }
 
   void remove(const Table& table, const Schema& key, const std::vector<Names>& values) override {

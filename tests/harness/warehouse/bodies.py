@@ -91,6 +91,8 @@ class Reader:
                 return json.dumps(given, ensure_ascii=False)
             if column.type == "varbinary":
                 raise Filtered(f"Unsupported value type. column={column.name}")
+        elif self.starrocks and column.type == "array" and re.search(r"\s", re.sub(r'"[^"]*"', "", str(given))):
+            raise Filtered(f"The field (name = {column.name}, pos = 0) is out of range")
         text = given if isinstance(given, str) else json.dumps(int(given) if isinstance(given, bool) else given)
         try:
             return convert(text, column, self.starrocks, self.reads_base64)

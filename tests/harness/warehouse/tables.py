@@ -48,6 +48,7 @@ class Column:
     default: str | None = None
     auto_increment: bool = False
     comment: str = ""
+    element: str = ""  # of an array
 
     def shown_type(self, starrocks: bool) -> str:
         match self.type:
@@ -58,7 +59,7 @@ class Column:
             case "decimal":
                 return f"decimal{'' if starrocks else 'v3'}({self.size}, {self.scale})"
             case "array":
-                return "array<int(11)>"
+                return f"array<{Column(self.name, self.element).shown_type(starrocks)}>"
         size = _DISPLAY_WIDTHS.get(self.type, self.size)
         return self.type + (f"({size})" if size else "")
 
@@ -69,7 +70,7 @@ class Column:
             "largeint": "DECIMAL(39)",
             "decimal": f"DECIMAL({self.size}, {min(self.scale, 30)})",
             "datetime": "DATETIME(6)",
-            "varbinary": "LONGBLOB",
+            "varbinary": "VARBINARY(200)" if is_key else "LONGBLOB",
         }.get(self.type, self.type)
         if self.type in ("char", "varchar", "string", "json", "array"):
             kind = f"{'VARCHAR(200)' if is_key else 'LONGTEXT'} COLLATE utf8mb4_0900_bin"
@@ -95,6 +96,7 @@ def read_columns(text: str, starrocks: bool) -> tuple[Column, ...]:
                 unquote(found["default"]) if found["default"] else None,
                 bool(found["auto"]),
                 unquote(found["comment"] or '""'),
+                (found["element"] or "").lower(),
             )
         )
         text = text[found.end() :]
