@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from harness.faults import Effect, FaultyRelay, Reply
 from support.following import ROWS
 from support.routes import between, cases
 
@@ -11,6 +12,9 @@ both_binlogs = between(("mysql", "postgresql"), ("mariadb", "postgresql"))
 every_log = between(("mysql", "postgresql"), ("mariadb", "postgresql"), ("postgresql", "postgresql"))
 from_postgresql = between(("postgresql", "mariadb"))
 PARTITIONS = "PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (5), PARTITION high VALUES LESS THAN MAXVALUE)"
+MOOD = "CREATE TYPE mood AS ENUM ('low', 'high')"
+RELABEL = "ALTER TYPE mood RENAME VALUE 'low' TO 'down'"
+REWRITE = "ALTER TABLE t ALTER note TYPE VARCHAR(9) USING 'other'"
 
 
 @both_binlogs
@@ -80,12 +84,23 @@ def test_statement_in_another_character_set(replica, source):
     replica.follows("INSERT INTO t VALUES (2, '昞', '🚰'), (3, 'z', 'é')")
 
 
-@every_log
+@both_binlogs
 def test_column_that_is_widened_while_the_stream_runs(replica, source, target):
     target.create("t", "id INT PRIMARY KEY, v BIGINT")
     running = replica.begin().running()
-    widen = "ALTER v TYPE BIGINT" if source.family == "postgresql" else "MODIFY v BIGINT"
-    source.execute("INSERT INTO t VALUES (2, -20)", f"ALTER TABLE t {widen}", "INSERT INTO t VALUES (3, 5000000000)")
+    source.execute(
+        "INSERT INTO t VALUES (2, -20)", "ALTER TABLE t MODIFY v BIGINT", "INSERT INTO t VALUES (3, 5000000000)"
+    )
+    assert running.wait_until(lambda: target.rows() == source.rows()), running.stderr
+
+
+@from_postgresql
+def test_postgresql_column_that_is_widened_while_the_stream_runs(replica, source, target):
+    target.create("t", "id INT PRIMARY KEY, v TEXT")
+    running = replica.begin("id INT PRIMARY KEY, v VARCHAR(2)", [(1, "a")]).running()
+    source.execute(
+        "INSERT INTO t VALUES (2, 'b')", "ALTER TABLE t ALTER v TYPE TEXT", "INSERT INTO t VALUES (3, 'long')"
+    )
     assert running.wait_until(lambda: target.rows() == source.rows()), running.stderr
 
 
@@ -141,6 +156,14 @@ def test_online_schema_change(replica, source, copy, create, swap, began):
             ],
             "EXCHANGE PARTITION",
         ),
+        "dropped and added in a copy": (
+            [
+                "CREATE TABLE _t_gho LIKE t",
+                "ALTER TABLE _t_gho DROP note, ADD note VARCHAR(9)",
+                "RENAME TABLE t TO _t_del, _t_gho TO t",
+            ],
+            "renamed",
+        ),
         "replaced": (["CREATE TABLE u LIKE t", "RENAME TABLE t TO old, u TO t"], "renamed"),
         "made anew": (["CREATE TABLE u LIKE t", "DROP TABLE t", "CREATE TABLE t LIKE u"], "dropped"),
         "cascade": (
@@ -165,7 +188,10 @@ def test_binlog_stops_before_what_it_cannot_tell(replica, statements, word):
     ("statements", "word"),
     {
         "dropped and added": (["ALTER TABLE t DROP note, ADD note VARCHAR(9)"], "note"),
-        "rewritten": (["ALTER TABLE t ALTER note TYPE VARCHAR(9) USING 'other'"], "rewrote"),
+        "rewritten": ([REWRITE], "rewritten"),
+        "rewritten to a wider type": (["ALTER TABLE t ALTER v TYPE BIGINT USING v * 100"], "rewritten"),
+        "rewritten and altered": ([REWRITE, "ALTER TABLE t ADD x INT"], "rewritten"),
+        "rewritten and frozen": ([REWRITE, "VACUUM (FULL, FREEZE) t"], "rewritten"),
         "no identity for a while": (
             [
                 "CREATE UNIQUE INDEX by_v ON t (v)",
@@ -199,12 +225,66 @@ def test_incompatible_change_stops_a_running_stream(replica, source, target, cha
 
 
 @from_postgresql
+@cases(
+    ("set_up", "statement", "word"),
+    {
+        "unwritten default": (
+            [f"CREATE TABLE t ({ROWS})", "ALTER TABLE t ADD note VARCHAR(9) DEFAULT '007'"],
+            REWRITE,
+            "rewritten",
+        ),
+        "partitioned": (
+            [
+                f"CREATE TABLE t ({ROWS}, note VARCHAR(9)) PARTITION BY RANGE (id)",
+                "CREATE TABLE rest PARTITION OF t DEFAULT",
+            ],
+            REWRITE,
+            "rewritten",
+        ),
+        "label": ([MOOD, f"CREATE TABLE t ({ROWS}, note mood DEFAULT 'low')"], RELABEL, "label"),
+        "expression": (
+            [f"CREATE TABLE t ({ROWS}, note INT GENERATED ALWAYS AS (v * 2) STORED)"],
+            "ALTER TABLE t ALTER note SET EXPRESSION AS (v * 3)",
+            "rewritten",
+        ),
+    },
+)
+def test_postgresql_values_that_change_unlogged(replica, source, set_up, statement, word):
+    source.execute(*set_up, "INSERT INTO t (id, v) VALUES (1, 10)")
+    replica.copying().follows()
+    replica.stops([statement], "note", word, "--restart")
+
+
+@from_postgresql
+def test_postgresql_values_that_change_while_an_added_table_is_copied(penstock, source, target):
+    source.create("t", ROWS)
+    source.execute(
+        MOOD, "CREATE TABLE u (id INT PRIMARY KEY, a mood, b TEXT)", "INSERT INTO u VALUES (1, 'low', 'copied')"
+    )
+    with FaultyRelay(target.port, None, Effect.HOLD) as relay:
+        follow = ("copy", source, target.url(via=relay), "--follow", "--until", "caught-up", "--table")
+        penstock(*follow, "t").succeeded()
+        relay.arm(Reply(rb"copied"))
+        running = penstock.start(*follow, "t;u")
+        running.reach(relay)
+        source.execute(RELABEL)
+        relay.release()
+        running.finish().failed("label", "--restart")
+        penstock(*follow, "t;u").failed("label", "--restart")
+
+
+@from_postgresql
 def test_postgresql_rewrites_that_keep_the_values(replica, source):
-    source.create("t", ROWS, [(1, 10)])
+    source.execute(MOOD)
+    source.create("t", f"{ROWS}, note mood", [(1, 10, "low"), (2, 20, "low")])
     source.execute("ALTER TABLE t ADD w INT DEFAULT 5")
     replica.copying().follows()
-    for statement in ("VACUUM FULL t", "CLUSTER t USING t_pkey", "ALTER TABLE t ADD x FLOAT DEFAULT random()"):
-        replica.follows("ALTER TABLE t ALTER v SET DEFAULT 1", statement, "UPDATE t SET v = v + 1", columns="id, v, w")
+    for statements in (
+        ["ALTER TABLE t ALTER v SET DEFAULT 1", "VACUUM FULL t"],
+        ["ALTER TABLE t ALTER v SET NOT NULL", "CLUSTER t USING t_pkey"],
+        ["ALTER TYPE mood ADD VALUE 'fair' BEFORE 'high'", "ALTER TABLE t ADD x FLOAT DEFAULT random()"],
+    ):
+        replica.follows(*statements, "UPDATE t SET v = v + 1 WHERE id = 1", columns="id, v, note, w")
 
 
 @from_postgresql
@@ -221,14 +301,14 @@ def test_postgresql_table_that_is_made_anew(replica, source):
 def test_postgresql_changes_of_type_that_keep_the_values(replica, target):
     target.create("t", "id BIGINT PRIMARY KEY, price DECIMAL(30,3), word TEXT")
     replica.begin(
-        "id SMALLINT PRIMARY KEY, price NUMERIC(5,2), word CHAR(3), unused INT",
+        "id SMALLINT PRIMARY KEY, price NUMERIC(5,3), word VARCHAR(3), unused INT",
         [],
         read={"fields": ["id", "price", "word"]},
     )
     replica.follows(
         "INSERT INTO t VALUES (-1, -1.25, 'a')",
-        "ALTER TABLE t ALTER id TYPE BIGINT, ALTER price TYPE NUMERIC(30,3), ALTER word TYPE TEXT, DROP unused",
-        "INSERT INTO t VALUES (5000000000, 1e20, 'longer ')",
+        "ALTER TABLE t ALTER price TYPE NUMERIC(30,3), ALTER word TYPE TEXT, DROP unused",
+        "INSERT INTO t VALUES (2, 1e20, 'longer ')",
         columns="id, price, word",
     )
 

@@ -120,9 +120,10 @@ void Layouts::alter(const Statement& statement, std::vector<LogEvent>& events) {
     std::optional<TableLayout> after = before->after(statement);
     if (const Followed* table = followed(name)) {
       if (!after) throw cannot_follow(name, "an ALTER TABLE names a column that the binlog has not told of");
-      require_same_values(*before, statement, *table);
+      if (const auto problem = changed_values(*before, statement, *table)) throw Error(*problem);
       replace(*table, std::move(*after), events);
-    } else if (after && !unlogged_changes(statement, *followed(originals_.at(folded(name))))) {
+    } else if (const Followed& original = *followed(originals_.at(folded(name)));
+               after && !unlogged_changes(statement, original) && !changed_values(*before, statement, original)) {
       set(name, std::move(*after));
     } else {
       drop(name);

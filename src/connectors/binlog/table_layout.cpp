@@ -132,21 +132,22 @@ void require_same_rows(const TableLayout& before, const TableLayout& after, cons
   }
 }
 
-void require_same_values(const TableLayout& before, const Statement& statement, const Followed& followed) {
+std::optional<Error> changed_values(const TableLayout& before, const Statement& statement, const Followed& followed) {
   for (const ColumnChange& change : statement.columns) {
     const ColumnLayout* was = before.find(change.old_name);
     if (was == nullptr || !is_followed(followed, was->name)) continue;
     if (!equals_ignoring_case(change.column.name, was->name))
-      throw changes::column_gone(followed.table.name, was->name);
+      return changes::column_gone(followed.table.name, was->name);
     const bool fills_nulls =
         !statement.strict && was->nullable && !change.column.nullable && !is_among(before.key, was->name);
     if (change.generated || fills_nulls) {
-      throw cannot_follow(followed.table.name, change.generated
-                                                   ? "the column was given an expression in the source"
-                                                   : "the column was made NOT NULL by a session that replaces NULLs")
+      return cannot_follow(followed.table.name, change.generated
+                                                    ? "the column was given an expression in the source"
+                                                    : "the column was made NOT NULL by a session that replaces NULLs")
           .column(was->name);
     }
   }
+  return std::nullopt;
 }
 
 }  // namespace penstock::binlog

@@ -28,7 +28,7 @@ Field field_of(const ColumnLayout& column);
 std::optional<Error> unlogged_changes(const Statement& statement, const Followed& followed);
 // Throws unless the followed columns of the rows in the table are the same in both layouts.
 void require_same_rows(const TableLayout& before, const TableLayout& after, const Followed& followed);
-// Throws if an ALTER changes followed values in a way that its outcome does not show.
-void require_same_values(const TableLayout& before, const Statement& statement, const Followed& followed);
+// An error if an ALTER changes followed values in a way that its outcome does not show.
+std::optional<Error> changed_values(const TableLayout& before, const Statement& statement, const Followed& followed);
 
 }  // namespace penstock::binlog

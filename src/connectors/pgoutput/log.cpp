@@ -59,7 +59,8 @@ class LogicalLog : public ChangeLog {
     const bool has_gained = publication_.publish(tables);
     const bool is_new = !slot_.position();
     if (is_new) slot_.create();
-    const Context context{system(), read_states(connection_, name_, tables)};
+    before_copy_ = read_states(connection_, name_, tables);
+    const Context context{system(), before_copy_};
     publication_.wait_for_writers(tables, has_gained || is_new, context_.watchdog);
     return {lsn_text(slot_.position().value_or(0)), context.text()};
   }
@@ -86,6 +87,10 @@ class LogicalLog : public ChangeLog {
     }
     slot_.take_over(position);
     saved.system = own_system;
+    // A table that was added has been copied since prepare(). Its state of then gets into a mark at once.
+    for (const auto& entry : before_copy_) {
+      if (saved.tables.insert(entry).second) closing_ = {{.kind = LogEvent::Kind::commit}};
+    }
     watch_.emplace(connection_, endpoint_, context_, name_, tables, std::move(saved));
     decoder_.emplace(tables, position, *watch_);
     look_at_ = std::min(look_at_, flushed());
@@ -172,6 +177,7 @@ class LogicalLog : public ChangeLog {
   postgres::Connection connection_;
   Publication publication_;
   Slot slot_;
+  TableStates before_copy_;
   std::optional<TableWatch> watch_;
   std::optional<Decoder> decoder_;
   std::optional<Feed> feed_;

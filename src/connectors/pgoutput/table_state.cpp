@@ -9,7 +9,7 @@
 namespace penstock::pgoutput {
 namespace {
 
-constexpr std::string_view kVersion = "1";
+constexpr std::string_view kVersion = "2";
 
 uint32_t to_oid(std::string_view text) { return static_cast<uint32_t>(to_integer(text)); }
 
@@ -45,13 +45,15 @@ TableStates read_states(postgres::Connection& connection, const std::string& pub
           relkind = 'r' AND relreplident = 'f' AND NOT EXISTS (
             SELECT FROM pg_attribute WHERE attrelid = root AND NOT attisdropped AND attgenerated NOT IN ('', '{}')),
           (SELECT array_to_string(conkey, ',') FROM pg_constraint WHERE conrelid = root AND contype = 'p'),
-          parts, relfilenode, c.xmin AS altered_by
+          parts, files, txid_snapshot_xmin(txid_current_snapshot())
         FROM followed JOIN pg_class c ON c.oid = root
-        LEFT JOIN (SELECT root, string_agg(tree.oid::text, ',') AS parts FROM tree JOIN pg_class USING (oid)
-                   WHERE relkind <> 'p' GROUP BY root) leaves USING (root)
+        LEFT JOIN (SELECT root, string_agg(tree.oid::text, ',') AS parts, string_agg(relfilenode::text, ',') AS files
+                   FROM tree JOIN pg_class USING (oid) WHERE relkind <> 'p' GROUP BY root) leaves USING (root)
         LEFT JOIN pg_publication p ON pubname = {}
         LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = root)
-      SELECT described.*, attname, attnum, atttypid, atttypmod, atthasmissing, a.xmin = altered_by
+      SELECT described.*, attname, attnum, atttypid, atttypmod, a.xmin,
+        (SELECT string_agg(hashtext(e.oid || ' ' || enumlabel)::text, ',') FROM pg_type t
+         JOIN pg_enum e ON enumtypid IN (t.oid, typelem, typbasetype) WHERE t.oid = atttypid)
       FROM described JOIN pg_attribute a ON attrelid = root AND attnum > 0 AND NOT attisdropped)",
                                                   connection.version() >= 180000 ? "s" : "", syntax.text(publication)));
   TableStates states;
@@ -59,17 +61,18 @@ TableStates read_states(postgres::Connection& connection, const std::string& pub
     const auto [entry, is_new] = states.try_emplace({*row[0], *row[1]});
     if (is_new) {
       entry->second = {.oid = to_oid(*row[2]),
-                       .storage = to_oid(*row[8]),
+                       .horizon = to_oid(*row[9]),
                        .membership = to_oid(*row[3]),
                        .is_published = row[4] == "t",
                        .has_old_rows = row[5] == "t",
                        .key = row[6].value_or(""),
-                       .parts = to_oids(row[7].value_or(""))};
+                       .parts = to_oids(row[7].value_or("")),
+                       .files = to_oids(row[8].value_or(""))};
     }
     entry->second.columns[*row[10]] = {.number = to_integer(*row[11]),
                                        .type = {to_oid(*row[12]), static_cast<int>(to_integer(*row[13]))},
-                                       .has_unwritten_default = row[14] == "t",
-                                       .altered_with_table = row[15] == "t"};
+                                       .altered_by = to_oid(*row[14]),
+                                       .labels = to_oids(row[15].value_or(""))};
   }
   return states;
 }
@@ -78,11 +81,12 @@ TableStates read_states(postgres::Connection& connection, const std::string& pub
 std::string Context::text() const {
   std::string text = fmt::format("{} {}", kVersion, system);
   for (const auto& [name, table] : tables) {
-    text += fmt::format("\n{} {} {} {} {:d} {} {} {}", to_hex(name.space), to_hex(name.name), table.oid,
-                        table.membership, table.has_old_rows, table.key, fmt::join(table.parts, ","), table.storage);
+    text += fmt::format("\n{} {} {} {} {:d} {} {} {} {}", to_hex(name.space), to_hex(name.name), table.oid,
+                        table.membership, table.has_old_rows, table.key, fmt::join(table.parts, ","),
+                        fmt::join(table.files, ","), table.horizon);
     for (const auto& [column_name, column] : table.columns)
-      text += fmt::format("\n{} {} {} {} {:d}", to_hex(column_name), column.number, column.type.oid,
-                          column.type.modifier, column.has_unwritten_default);
+      text += fmt::format("\n{} {} {} {} {} {}", to_hex(column_name), column.number, column.type.oid,
+                          column.type.modifier, column.altered_by, fmt::join(column.labels, ","));
   }
   return text;
 }
@@ -96,19 +100,21 @@ Context Context::parse(std::string_view text) {
     const auto words = split(line, ' ');
     if (context.system.empty() && words.size() == 2 && words[0] == kVersion) {
       context.system = words[1];
-    } else if (!context.system.empty() && words.size() == 8) {
+    } else if (!context.system.empty() && words.size() == 9) {
       table = &context.tables[{name(words[0]), name(words[1])}];
       *table = {.oid = to_oid(words[2]),
-                .storage = to_oid(words[7]),
+                .horizon = to_oid(words[8]),
                 .membership = to_oid(words[3]),
                 .is_published = true,
                 .has_old_rows = words[4] == "1",
                 .key = std::string(words[5]),
-                .parts = to_oids(words[6])};
-    } else if (table != nullptr && words.size() == 5) {
+                .parts = to_oids(words[6]),
+                .files = to_oids(words[7])};
+    } else if (table != nullptr && words.size() == 6) {
       table->columns[name(words[0])] = {.number = to_integer(words[1]),
                                         .type = {to_oid(words[2]), static_cast<int>(to_integer(words[3]))},
-                                        .has_unwritten_default = words[4] == "1"};
+                                        .altered_by = to_oid(words[4]),
+                                        .labels = to_oids(words[5])};
     } else {
       throw changes::unreadable_mark();
     }

@@ -15,16 +15,17 @@ struct TableState {
   struct Column {
     int64_t number = 0;
     ColumnType type;
-    bool has_unwritten_default = false;  // it was added without a rewrite, so the next one touches it
-    bool altered_with_table = false;     // by the transaction that last altered the table; not kept in a mark
+    uint32_t altered_by = 0;    // the transaction that last changed anything about it
+    std::set<uint32_t> labels;  // of an enum: a hash of each, together with its identity
   };
   uint32_t oid = 0;
-  uint32_t storage = 0;     // another after a rewrite
+  uint32_t horizon = 0;     // every transaction before this one had ended when the state was read
   uint32_t membership = 0;  // its entry in the publication, which is another if it was ever taken out
   bool is_published = false;
   bool has_old_rows = false;
   std::string key;           // the numbers of the primary key's columns
   std::set<uint32_t> parts;  // the relations that hold its rows: its partitions, or itself
+  std::set<uint32_t> files;  // of the parts; a rewrite gives each another
   std::map<std::string, Column> columns;
 };
 

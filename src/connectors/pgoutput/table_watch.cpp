@@ -62,6 +62,18 @@ const TableState& TableWatch::require_same_table(size_t table, const TableStates
   return now->second;
 }
 
+// An ALTER TABLE that computes values gives every part a new file, and every row its own transaction. VACUUM FULL and
+// CLUSTER leave the rows theirs, so one row from before the last look clears the table.
+bool TableWatch::may_be_rewritten(size_t table, const TableState& today) {
+  constexpr int kRowsToTry = 100'000;
+  const TableState& before = state(table);
+  if (std::ranges::any_of(before.files, [&](uint32_t file) { return today.files.contains(file); })) return false;
+  return connection_
+      .query(fmt::format("SELECT 1 FROM (SELECT xmin FROM {} LIMIT {}) r WHERE age(xmin) > age('{}'::xid) LIMIT 1",
+                         connection_.syntax().name(name(table)), kRowsToTry, before.horizon))
+      .empty();
+}
+
 void TableWatch::require_same_columns(size_t table, const TableState& today) {
   const TableState& before = state(table);
   for (const Field& field : tables_[table].fields) {
@@ -69,17 +81,23 @@ void TableWatch::require_same_columns(size_t table, const TableState& today) {
     if (is == today.columns.end()) throw changes::column_gone(name(table), field.name);
     if (was == before.columns.end()) continue;
     if (was->second.number != is->second.number) throw changes::column_gone(name(table), field.name);
-    if (was->second.type == is->second.type) {
-      if (today.storage == before.storage || !is->second.altered_with_table || was->second.has_unwritten_default)
-        continue;
-      throw cannot_follow(name(table),
-                          "an ALTER TABLE of the column rewrote the table, and may have changed its values")
+    if (was->second.type != is->second.type) {
+      Field after = field_of(is->second.type);
+      after.name = field.name;
+      if (!keeps_values(field_of(was->second.type), after))
+        throw changes::column_retyped(name(table), field_of(was->second.type), after);
+    }
+    if (!std::ranges::includes(is->second.labels, was->second.labels)) {
+      throw cannot_follow(name(table), "a label of the column's enum was renamed, and the log does not tell its rows")
           .column(field.name);
     }
-    Field after = field_of(is->second.type);
-    after.name = field.name;
-    if (!keeps_values(field_of(was->second.type), after))
-      throw changes::column_retyped(name(table), field_of(was->second.type), after);
+    // Nothing tells whether an ALTER had a USING, so a rewrite to a wider type is as doubtful as any.
+    if (was->second.altered_by != is->second.altered_by && may_be_rewritten(table, today)) {
+      throw cannot_follow(name(table),
+                          "the column was altered and the table rewritten, which may have changed its values "
+                          "without logging them")
+          .column(field.name);
+    }
   }
   if (today.key != before.key) throw changes::key_changed(name(table));
 }
@@ -122,7 +140,8 @@ std::vector<size_t> TableWatch::look() {
       is_wider |= !changes::is_described(tables_[table], column) && announced_.emplace(table, column).second;
     if (is_wider) widened.push_back(table);
     state(table).columns = now.columns;
-    state(table).storage = now.storage;
+    state(table).files = now.files;
+    state(table).horizon = now.horizon;
   }
   context_text_ = known_.text();
   has_seen_new_column_ = false;

@@ -34,6 +34,7 @@ class TableWatch : public Inquiries {
   TableStates read_today() { return read_states(connection_, publication_, tables_); }
   const Field& field_of(ColumnType type);
   const TableState& require_same_table(size_t table, const TableStates& today);
+  bool may_be_rewritten(size_t table, const TableState& today);
   void require_same_columns(size_t table, const TableState& today);
   void add_partition(size_t table, uint32_t oid);
   bool can_see(uint32_t transaction);
