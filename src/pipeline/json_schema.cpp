@@ -40,7 +40,6 @@ Json schema_of(const Shape& shape);
 Json group_schema(const std::vector<Option>& options) {
   Json schema = {{"type", "object"}, {"additionalProperties", false}};
   for (const Option& option : options) {
-    if (option.notes.planned) continue;
     if (option.notes.required) schema["required"].push_back(option.name);
     Json property = {{"description", option.description}};
     property.update(schema_of(option.shape));

@@ -10,9 +10,7 @@ namespace {
 
 Error unknown_key(const Node& entry, const std::vector<Option>& options, std::string_view what, const Scope& scope) {
   Names known;
-  for (const Option& option : options) {
-    if (!option.notes.planned) known.push_back(option.name);
-  }
+  for (const Option& option : options) known.push_back(option.name);
   const bool misspelt = nearest(entry.key, known).has_value();
   const std::string key = scope.in_secret && !misspelt ? "" : shown(entry.key) + " ";
   // Inside {...}, what follows a comma in an unquoted value reads as a key without a value.
@@ -32,8 +30,6 @@ Option scope_option(std::string name, Shape shape, std::string_view description,
           .notes = notes,
           .read = [read = std::move(read)](void* /*owner*/, const Node& node, Scope& scope) { read(node, scope); }};
 }
-
-Option planned_option(std::string name) { return {.name = std::move(name), .notes = {.planned = true}}; }
 
 Error wrong_value(const Node& node, const Scope& scope, std::string_view expected) {
   const std::string takes =
@@ -66,9 +62,7 @@ void read_options(const std::vector<Option>& options, std::string_view what, voi
     const bool is_section = option.shape.form == Shape::Form::group || option.shape.form == Shape::Form::map;
     if (is_section && value != nullptr && value->kind == Node::Kind::null) value = nullptr;
     scope.key = option.name;
-    if (value != nullptr && option.notes.planned) {
-      scope.report(value->key_at, not_supported_yet(shown(option.name) + " in " + std::string(what)));
-    } else if (value != nullptr) {
+    if (value != nullptr) {
       scope.attempt(*value, [&] { option.read(owner, *value, scope); });
     } else if (option.notes.required && !nearest(option.name, strays)) {
       scope.report(node.at, mistake(std::string(what) + " needs " + shown(option.name)));

@@ -39,7 +39,6 @@ struct Notes {
   std::string_view example;    // YAML
   std::string_view otherwise;  // in words, what leaving the option out means; hides the member's value
   bool required = false;
-  bool planned = false;  // part of the format, but not built yet: refused by name, and left out of the documentation
   // The systems for which the editor shows it, separated by spaces; empty for all. "file" stands for a step without a
   // connection, "database" for every system, and "sql" for those that take SQL.
   std::string_view systems;
@@ -83,7 +82,6 @@ Value<T> picked(std::string_view picker, Value<T> value) {
 // An option that fills no member: it is only checked, or leaves its result in the scope.
 Option scope_option(std::string name, Shape shape, std::string_view description, Notes notes,
                     std::function<void(const Node&, Scope&)> read);
-Option planned_option(std::string name);
 
 // "'key' takes <expected>, not <what is there>".
 Error wrong_value(const Node& node, const Scope& scope, std::string_view expected);

@@ -27,7 +27,6 @@ class Page {
     text_ += "\n## " + title + "\n\n" + (description.empty() ? "" : std::string(description) + "\n\n");
     text_ += "| Key | Value | Default | Meaning | Example |\n|---|---|---|---|---|\n";
     for (const Option& option : options) {
-      if (option.notes.planned) continue;
       const std::string otherwise = option.notes.required ? "required" : std::string(option.notes.otherwise);
       text_ += "| " +
                join({code(option.name), label_of(option.shape), code(option.default_value) + otherwise,

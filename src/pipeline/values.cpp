@@ -145,14 +145,13 @@ Value<std::chrono::milliseconds> duration(std::chrono::milliseconds min, std::ch
           .show = show};
 }
 
-Value<size_t> one_of(const Names& names, const Names& planned) {
+Value<size_t> one_of(const Names& names) {
   return {.shape = {.form = Form::choice, .choices = names}, .read = [=](const Node& node, Scope& scope) {
             // YAML reads the word null as no value, but it can be a choice.
             const bool is_null_word = node.kind == Node::Kind::null && !node.text.empty();
             const std::string word = is_null_word ? node.text : expanded(node, scope, "one of " + join(names)).text;
             const auto found = std::ranges::find(names, word);
             if (found != names.end()) return static_cast<size_t>(found - names.begin());
-            if (std::ranges::contains(planned, word)) throw not_supported_yet(shown(scope.key + ": " + word));
             throw unknown(scope.key, word, names);
           }};
 }

@@ -25,8 +25,8 @@ Value<size_t> size(size_t min, size_t max);
 Value<std::chrono::milliseconds> duration(std::chrono::milliseconds min, std::chrono::milliseconds max);
 Value<std::vector<FieldSpec>> field_list();
 
-// The position of one of `names`. Those in `planned` are refused as not built yet.
-Value<size_t> one_of(const Names& names, const Names& planned = {});
+// The position of one of `names`.
+Value<size_t> one_of(const Names& names);
 
 // `names` are in the order of the enumerators.
 template <typename Enum>

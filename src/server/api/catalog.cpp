@@ -45,7 +45,6 @@ Names systems_named(std::string_view list) {
 Json options_json(const std::vector<Option>& options) {
   Json list = Json::array();
   for (const Option& option : options) {
-    if (option.notes.planned) continue;
     Json json = {{"name", option.name},
                  {"description", option.description},
                  {"required", option.notes.required},
