@@ -20,6 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kMaxBriefWorkers = 16;
+constexpr size_t kLongestMessage = size_t{32} << 20;
 
 // Client libraries find passwords and keys in the environment and the home folder, and those are not a user's to use.
 Names worker_environment(const Folders& folders) {
@@ -104,6 +105,7 @@ Json Child::receive(Deadline deadline) {
     if (count <= 0) return {};
     received_.append(block.data(), count);
     end = received_.find('\n', received_.size() - count);
+    if (received_.size() > kLongestMessage) return {{"error", refusal(413, "the worker's answer is too large").error}};
   }
   const std::string line = received_.substr(0, end);
   received_.erase(0, end + 1);

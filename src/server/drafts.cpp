@@ -58,6 +58,8 @@ Json json_of(const Node& node, const Shape& declared) {
   static const Shape kAnything, kText = {.form = Form::text};
   if (node.kind == Node::Kind::null) return {};
   if (node.kind == Node::Kind::scalar) return scalar_of(node.text, declared);
+  if (node.items.size() > Json::kMaxMembers)
+    throw mistake("a list or a map of the pipeline has more than " + std::to_string(Json::kMaxMembers) + " entries");
   const Shape& shape = *shape_for(node, &declared);
   const bool has_element = shape.form == Form::list || shape.form == Form::map;
   const Shape& element = has_element ? shape.parts.front() : (shape.form == Form::any ? kAnything : kText);

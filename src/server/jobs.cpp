@@ -31,13 +31,21 @@ Plan::Plan(Platform& platform, Job job) : platform_(platform), job_(std::move(jo
               {"pins_day", job_.pins_day},
               {"is_fragment", job_.is_fragment},
               {"uploads", platform.uploads(job_.project_id, job_.environment).string()}};
-  const Loaded loaded = load_request(request_, [this](const std::string& name) { return stand_in(name); });
+  Loaded loaded;
+  try {
+    loaded = load_request(request_, [this](const std::string& name) { return stand_in(name); });
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::invalid) throw;
+    loaded.problems.push_back({.message = error.parts().message, .hint = error.parts().hint});  // with a parameter
+  }
   problems_ = locate_problems(loaded.problems, loaded.source, loaded.document);
   is_stream_ = loaded.pipeline.mode == RunMode::stream;
   for (const Step& step : loaded.pipeline.steps) {
     const auto* input = std::get_if<InputStep>(&step.options);
     const auto* output = std::get_if<OutputStep>(&step.options);
     if (input != nullptr && input->endpoint) weigh_input(step.name, *input);
+    reads_files_ |= input != nullptr && !input->endpoint;
+    reads_files_ |= output != nullptr && !output->endpoint && job_.output_permissions.has_value();  // to verify it
     if (output == nullptr || !output->endpoint) continue;
     const bool runs_sql = output->create || output->add_columns || !output->before.empty() || !output->after.empty();
     need(output->endpoint->user,

@@ -30,6 +30,7 @@ class Plan {
   [[nodiscard]] const Json& problems() const { return problems_; }
   [[nodiscard]] const Json& needs() const { return needs_; }
   [[nodiscard]] bool is_stream() const { return is_stream_; }
+  [[nodiscard]] bool reads_files() const { return reads_files_; }
 
   void require_complete() const;
   // The request for a worker, with the secrets. Refuses a pipeline with problems, and an account that lacks a need.
@@ -43,7 +44,7 @@ class Plan {
   Platform& platform_;
   Job job_;
   Json request_, sources_, problems_, needs_ = Json::array();
-  bool is_stream_ = false;
+  bool is_stream_ = false, reads_files_ = false;
 };
 
 // The pipeline of such a request. `source` gives the data source of a name.

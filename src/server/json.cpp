@@ -13,6 +13,8 @@ constexpr size_t kMaxDepth = 64;
 
 class Builder final : public nlohmann::json::json_sax_t {
  public:
+  explicit Builder(std::optional<size_t> max_values) : max_values_(max_values) {}
+
   Json take() { return std::move(root_); }
 
   bool null() override { return add({}); }
@@ -27,6 +29,8 @@ class Builder final : public nlohmann::json::json_sax_t {
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
   bool key(std::string& name) override {
+    if (max_values_ && open_.back().value.names().size() == Json::kMaxMembers)
+      throw Error(ErrorKind::invalid, fmt::format("a JSON object has more than {} members", Json::kMaxMembers));
     open_.back().name = std::move(name);
     return true;
   }
@@ -50,6 +54,8 @@ class Builder final : public nlohmann::json::json_sax_t {
   }
 
   bool add(Json value) {
+    if (max_values_ && ++values_ > *max_values_)
+      throw Error(ErrorKind::invalid, fmt::format("the JSON has more than {} values", *max_values_));
     if (open_.empty()) {
       root_ = std::move(value);
     } else if (auto& [name, container] = open_.back(); container.kind() == Json::Kind::array) {
@@ -62,6 +68,8 @@ class Builder final : public nlohmann::json::json_sax_t {
 
   std::vector<Json::Member> open_;  // each with the name of its next member
   Json root_;
+  std::optional<size_t> max_values_;
+  size_t values_ = 0;
 };
 
 std::string quoted(const std::string& text) {
@@ -93,8 +101,8 @@ bool Json::operator==(const Json& other) const = default;
 Json Json::array() { return Array(); }
 Json Json::object() { return std::initializer_list<Member>(); }
 
-Json Json::parse(std::string_view text) {
-  Builder builder;
+Json Json::parse(std::string_view text, std::optional<size_t> max_values) {
+  Builder builder(max_values);
   nlohmann::json::sax_parse(text, &builder);
   return builder.take();
 }

@@ -41,7 +41,10 @@ class Json {
 
   static Json array();
   static Json object();
-  static Json parse(std::string_view text);  // throws an Error of the kind `invalid`
+  // Members are found by a linear search, so what a user writes has at most this many in one object.
+  static constexpr size_t kMaxMembers = 20'000;
+  // Throws an Error of the kind `invalid`. With `max_values` it limits the members too.
+  static Json parse(std::string_view text, std::optional<size_t> max_values = std::nullopt);
   [[nodiscard]] std::string dump() const;
 
   [[nodiscard]] Kind kind() const { return kind_; }

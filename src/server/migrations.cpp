@@ -28,6 +28,7 @@ CREATE TABLE members (
 CREATE TABLE sources (
   id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, system TEXT NOT NULL,
   region TEXT NOT NULL DEFAULT '', description TEXT NOT NULL DEFAULT '', owner_id INTEGER REFERENCES users);
+CREATE TABLE retired_names (name TEXT PRIMARY KEY, owner_id INTEGER);  -- of deleted sources
 CREATE TABLE connections (
   source_id INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE, environment TEXT NOT NULL,
   address JSON TEXT NOT NULL,
@@ -76,7 +77,10 @@ CREATE INDEX runs_by_project ON runs (project_id, id, environment, status);
 CREATE INDEX runs_by_status ON runs (status, pipeline_id, environment);
 CREATE TABLE run_details (
   run_id INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, needs JSON TEXT NOT NULL DEFAULT '[]',
+  reads_files BOOLEAN NOT NULL DEFAULT 0,
+  holds_state BOOLEAN NOT NULL DEFAULT 0,  -- a stream's sources may keep something for this text
   steps JSON TEXT NOT NULL DEFAULT '{}', verify JSON TEXT, text TEXT NOT NULL);
+CREATE INDEX runs_with_state ON run_details (holds_state) WHERE holds_state;
 CREATE TABLE run_log (
   id INTEGER PRIMARY KEY, run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, at INTEGER NOT NULL,
   level TEXT NOT NULL, text TEXT NOT NULL);
@@ -86,6 +90,9 @@ CREATE TABLE run_samples (
   rows_read INTEGER NOT NULL, rows_written INTEGER NOT NULL, rate INTEGER NOT NULL, lag_ms INTEGER);
 CREATE INDEX run_samples_by_run ON run_samples (run_id);
 
+CREATE TABLE letters (  -- what webhooks are still to be told
+  id INTEGER PRIMARY KEY AUTOINCREMENT, project_id INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+  tries INTEGER NOT NULL DEFAULT 0, body JSON TEXT NOT NULL);
 CREATE TABLE audit (
   id INTEGER PRIMARY KEY, at INTEGER NOT NULL, user TEXT, action TEXT NOT NULL, project_id INTEGER, project TEXT,
   subject TEXT NOT NULL, detail TEXT NOT NULL);

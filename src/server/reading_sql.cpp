@@ -28,6 +28,23 @@ constexpr std::string_view kStatementWords =
     "execute grant kill merge receive reconfigure restore revoke rollback send set setuser shutdown truncate "
     "updatetext use waitfor while writetext";
 
+// Parts of the names of PostgreSQL's functions that act outside a transaction, or run SQL that is given as text. "u&"
+// starts a name that is spelled in escapes.
+constexpr std::string_view kPostgresEscapes =
+    "replication_slot pg_logical_ pg_replication_origin pg_terminate_backend pg_cancel_backend pg_stat_reset "
+    "pg_promote "
+    "lo_export dblink _to_xml ts_stat ts_rewrite crosstab connectby xpath_table u&";
+constexpr std::string_view kWritingWords = "insert update delete into outfile dumpfile";
+
+// To SQL Server 1DELETE is two words, and some characters beyond ASCII are spaces.
+bool hides_statement(std::string token) {
+  std::ranges::replace_if(token, [](char c) { return !is_ascii_word(c); }, ' ');
+  return std::ranges::any_of(split(token, ' '), [](std::string_view word) {
+    return !word.empty() && ((is_digit(word[0]) && !is_digits(word)) || is_among(std::string(word), kStatementWords) ||
+                             is_among(std::string(word), kWritingWords));
+  });
+}
+
 // A warehouse has no such sessions, but neither has it functions that write.
 bool reads_are_read_only(const Dialect& dialect) {
   constexpr Protocol kSafe[] = {Protocol::mysql, Protocol::postgres, Protocol::duckdb};
@@ -67,20 +84,23 @@ void require_reading_sql(const std::string& sql, bool is_query, const Dialect& d
     if (token == kUnclearToken) throw refuse("a /*! comment or a \\\" could hide more of it");
     const bool is_column = i > 0 && tokens[i - 1] == "." && token != "outfile" && token != "dumpfile";
     const bool is_function = token == "insert" && next == "(";
-    if (is_among(token, "insert update delete into outfile dumpfile") && !is_column && !is_function)
+    if (is_among(token, kWritingWords) && !is_column && !is_function)
       throw refuse("this holds the word " + shown(token));
   }
   if (depth != 0) throw refuse("its parentheses do not pair up");
 }
 
 bool could_still_write(const std::string& sql, const Dialect& dialect) {
+  const auto is_named = [text = lower(sql)](std::string_view part) { return text.contains(part); };
+  if (syntax_of(dialect).protocol == Protocol::postgres && std::ranges::any_of(split(kPostgresEscapes, ' '), is_named))
+    return true;
   if (reads_are_read_only(dialect)) return false;
   if (dialect.protocol == Protocol::odbc && has_foreign_quoting(sql)) return true;
   const Names tokens = sql_tokens(sql, syntax_of(dialect));
   for (size_t i = 0; i < tokens.size(); ++i) {
     const std::string &token = tokens[i], &next = i + 1 < tokens.size() ? tokens[i + 1] : "";
     if (token == "nextval" || (token == "next" && next == "value")) return true;
-    if (dialect.protocol == Protocol::odbc && is_among(token, kStatementWords)) return true;
+    if (dialect.protocol == Protocol::odbc && hides_statement(token)) return true;
     if (next != "(" || !(is_word(token[0]) || std::string_view("$`\"]").contains(token[0]))) continue;
     if ((i > 0 && tokens[i - 1] == ".") || !is_among(token, kHarmlessBeforeParenthesis)) return true;
   }

@@ -12,7 +12,8 @@ bool takes_sql(const Dialect& dialect);
 // Throws unless the SQL is one query, or one condition, and names no file.
 void require_reading_sql(const std::string& sql, bool is_query, const Dialect& dialect);
 
-// On a system whose sessions may not be read-only: whether the SQL holds anything that we cannot vouch for.
+// Whether the SQL could change something all the same: where sessions may not be read-only, whatever we cannot vouch
+// for.
 bool could_still_write(const std::string& sql, const Dialect& dialect);
 
 }  // namespace penstock::server

@@ -44,10 +44,24 @@ Job job_of(const Json& run, const std::string& text) {
   return job;
 }
 
-std::string last_started_run(const std::string& pipeline_id, const std::string& environment) {
-  return "(SELECT max(id) FROM runs JOIN run_details ON run_id = id WHERE kind = 'run' AND needs <> '[]' AND "
-         "pipeline_id = " +
-         pipeline_id + " AND environment = " + environment + ")";
+void require_starter(Store& store, const Json& run) {
+  if (run["user_id"].is_null()) return;
+  const Json may_run = store.value(
+      "SELECT 1 FROM users WHERE id = ? AND NOT disabled AND (admin OR id IN (SELECT user_id FROM members WHERE "
+      "project_id = ? AND role <> 'viewer'))",
+      {run["user_id"], run["project_id"]});
+  if (!may_run.flag()) throw refusal(403, "the user who started the run may no longer run this project's pipelines");
+}
+
+size_t stop_runs(Platform& platform, const Json& pipeline_id, const std::string& environment,
+                 const std::string& condition) {
+  const Json runs = platform.store.rows(
+      "SELECT id FROM runs INDEXED BY runs_by_status WHERE status IN ('queued', 'running') AND pipeline_id = ? AND "
+      "environment = ? AND " +
+          condition,
+      {pipeline_id, environment});
+  for (const Json& run : runs.items()) stop_run(platform, run["id"].integer(), "stopped", {});
+  return runs.items().size();
 }
 
 bool is_busy(Store& store, const Json& pipeline_id, const Json& environment) {

@@ -10,23 +10,23 @@ namespace penstock::server {
 namespace {
 
 constexpr int64_t kStillOnTime = 60 * kSecond, kSteadyStream = 600 * kSecond;
-constexpr size_t kMostAtOnce = 1000;
+constexpr size_t kMostAtOnce = 16;  // each run has a copy of the text, and the other times stay due
 
 }  // namespace
 
-void fire_schedule(Platform& platform, const Json& pipeline_id) {
+void fire_schedule(Platform& platform, const Json& pipeline_id, bool is_last_call) {
   const Json schedule = platform.store.row("SELECT * FROM schedules WHERE pipeline_id = ? AND next_at <= ?",
                                            {pipeline_id, platform.now()});
   if (schedule.is_null()) return;
   const bool is_taken = is_busy(platform.store, pipeline_id, "prod");
   const std::string &missed = schedule["missed"].text(), &zone = schedule["time_zone"].text();
-  if (is_taken && missed != "none") return;  // its time stays due
+  if (is_taken && missed != "none" && !is_last_call) return;  // its time stays due
 
   const Cron cron(schedule["cron"].text(), zone);
   const int64_t now = std::max(platform.now(), schedule["next_at"].integer());
   std::vector<int64_t> due;
   int64_t next = schedule["next_at"].integer();
-  for (; next <= now && (missed != "all" || due.size() < kMostAtOnce); next = cron.next_after(next))
+  for (; next <= now && (missed != "all" || is_last_call || due.size() < kMostAtOnce); next = cron.next_after(next))
     due.push_back(next);
   platform.store.update("schedules", pipeline_id.integer(), {{"next_at", next}});
 
@@ -34,7 +34,7 @@ void fire_schedule(Platform& platform, const Json& pipeline_id) {
     return queue_scheduled(platform, schedule, "schedule", time + utc_offset(zone, time));
   };
   const bool runs_last = missed == "latest" || (!is_taken && now - due.back() <= kStillOnTime);
-  const size_t skipped = missed == "all" ? 0 : due.size() - (runs_last ? 1 : 0);
+  const size_t skipped = due.size() - std::min(due.size(), missed == "all" ? kMostAtOnce : size_t{runs_last});
   if (skipped > 0) {
     const std::string message =
         fmt::format("missed {} scheduled {}, from {} to {}", skipped, skipped == 1 ? "time" : "times",
@@ -73,7 +73,8 @@ bool queue_another_try(Platform& platform, const Json& run, bool was_cut_off) {
     if (attempt > 1) delay = std::chrono::milliseconds(back_off_time(attempt - 2)).count();
   } else {
     const Json schedule = platform.store.row("SELECT * FROM schedules WHERE pipeline_id = ?", {run["pipeline_id"]});
-    if (run["trigger"] == "manual" || attempt > schedule["retries"].integer()) return false;
+    if (run["trigger"] == "manual" || !schedule["enabled"].flag() || attempt > schedule["retries"].integer())
+      return false;
     delay = schedule["retry_delay_seconds"].integer() * kSecond;
   }
   queue_run(

@@ -5,7 +5,8 @@
 // What queues runs unasked. Each is called inside a transaction, which is why a time fires once whatever crashes.
 namespace penstock::server {
 
-void fire_schedule(Platform& platform, const Json& pipeline_id);  // if it is due
+// If it is due. At its last call, before it changes, no time is left waiting.
+void fire_schedule(Platform& platform, const Json& pipeline_id, bool is_last_call = false);
 
 // A production run with the schedule's parameters, as the production account.
 int64_t queue_scheduled(Platform& platform, const Json& schedule, const char* trigger, int64_t wall_clock);

@@ -75,6 +75,9 @@ Json read_database_address(const std::string& system, Json& given) {
 Json read_web_address(const Json& given) {
   const auto url = http::parse_url(given["url"].text());
   if (!url) throw invalid("url", "the connection needs an http or https URL");
+  if (url->target.contains('?'))
+    throw invalid("url", "the URL can have no query, since it is no secret")
+        .with("hint", "give the API key as the password");
   return {{"url", url->text()}};
 }
 

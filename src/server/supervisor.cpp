@@ -10,10 +10,19 @@ namespace penstock::server {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{250};
-constexpr int64_t kPruneInterval = 3600 * kSecond, kPrunedAtOnce = 500;
+constexpr int64_t kPruneInterval = 3600 * kSecond, kPrunedAtOnce = 500, kRestartsToReport = 3;
 
 Json failure(const std::string& message) { return {{"kind", "failed"}, {"message", message}}; }
 Json cut_off(const std::string& message) { return {{"error", failure(message)}, {"cut_off", true}}; }
+
+// Unless an earlier run with the same text and parameters already stands for it.
+void note_state(Store& store, const Json& run) {
+  store.execute(
+      "UPDATE run_details AS own SET holds_state = 1 WHERE run_id = ? AND NOT EXISTS ("
+      "SELECT 1 FROM run_details JOIN runs ON id = run_id WHERE holds_state AND text = own.text AND pipeline_id = ? "
+      "AND environment = ? AND params = ?)",
+      {run["id"], run["pipeline_id"], run["environment"], run["params"]});
+}
 
 // A fault, such as a full disk, must not end the thread that would carry on once it is mended.
 void survive(const std::function<void()>& work) {
@@ -27,8 +36,7 @@ void survive(const std::function<void()>& work) {
 }  // namespace
 
 Supervisor::Supervisor(Platform& platform) : platform_(platform), webhooks_(platform) {
-  const Json dead = platform.store.rows("SELECT id FROM runs WHERE status = 'running'");
-  for (const Json& run : dead.items()) finish(run["id"].integer(), cut_off("the server went down during the run"));
+  finish_orphans("the server went down during the run");
   thread_ = std::jthread([this](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       tick();
@@ -49,10 +57,18 @@ Supervisor::~Supervisor() {
 
 void Supervisor::tick() {
   survive([this] { collect_ended(); });
+  survive([this] { finish_orphans("the server could not start the run"); });
   survive([this] { fire_due_schedules(); });
   survive([this] { enforce_limits(); });
   survive([this] { start_queued(); });
   survive([this] { prune(); });
+}
+
+void Supervisor::finish_orphans(const std::string& reason) {
+  const Json running = platform_.store.rows("SELECT id FROM runs WHERE status = 'running'");
+  for (const Json& run : running.items()) {
+    if (!workers_.contains(run["id"].integer())) finish(run["id"].integer(), cut_off(reason));
+  }
 }
 
 void Supervisor::collect_ended() {
@@ -87,6 +103,7 @@ void Supervisor::enforce_limits() {
     } else {
       try {
         require_needs(platform_, account_of(run), run["needs"]);
+        require_starter(platform_.store, run);
       } catch (const Refusal& lost) {
         stop_run(platform_, id, "failed", lost.error);
       }
@@ -95,7 +112,7 @@ void Supervisor::enforce_limits() {
 }
 
 // The oldest first, one at a time for each pipeline and environment. A stream would never give its place back, so it
-// takes none.
+// takes none. Later days wait for a retry, or it would write its own day over theirs.
 void Supervisor::start_queued() {
   Store& store = platform_.store;
   while (true) {
@@ -105,6 +122,8 @@ void Supervisor::start_queued() {
         "  < (SELECT max_concurrent_runs FROM settings)) "
         "AND NOT EXISTS (SELECT 1 FROM runs INDEXED BY runs_by_status WHERE status = 'running' "
         "  AND pipeline_id = queued.pipeline_id AND environment = queued.environment) "
+        "AND (\"trigger\" = 'retry' OR (pipeline_id, environment) NOT IN ("
+        "  SELECT pipeline_id, environment FROM runs WHERE status = 'queued' AND \"trigger\" = 'retry')) "
         "ORDER BY id LIMIT 1",
         {platform_.now()});
     if (run.is_null()) return;
@@ -123,6 +142,7 @@ void Supervisor::start(const Json& run) {
   Store& store = platform_.store;
   const int64_t id = run["id"].integer();
   const Plan plan(platform_, job_of(run, store.value("SELECT text FROM run_details WHERE run_id = ?", {id}).text()));
+  require_starter(store, run);
   Json request = plan.admit(account_of(run));
   request.merge(state_of(platform_.folders, run["pipeline_id"], run["environment"].text()))
       .merge({{"operation", run["kind"]},
@@ -132,7 +152,8 @@ void Supervisor::start(const Json& run) {
   store.atomically(
       [&] {
         store.update("runs", id, {{"mode", plan.is_stream() ? "stream" : "batch"}});
-        store.update("run_details", id, {{"needs", plan.needs()}});
+        store.update("run_details", id, {{"needs", plan.needs()}, {"reads_files", plan.reads_files()}});
+        if (plan.is_stream() && run["kind"] == "run") note_state(store, run);
         add_to_log(platform_, id, "info", "Started.");
         platform_.audit({.action = "run.start",
                          .subject = store.value("SELECT name FROM pipelines WHERE id = ?", {run["pipeline_id"]}).text(),
@@ -186,21 +207,22 @@ void Supervisor::finish(int64_t id, const Json& ending) {
     add_to_log(platform_, id, "error", "Failed: " + cause);
     if (queue_another_try(platform_, run, !was_told && ending["cut_off"].flag())) {
       add_to_log(platform_, id, "info", "Another run will carry on.");
+      if (run["mode"] == "stream" && run["attempt"] == kRestartsToReport)
+        webhooks_.report(run, "run.failed", "the stream keeps being cut off: " + cause);
     } else {
       webhooks_.report(run, "run.failed", "the run failed: " + cause);
     }
   });
 }
 
-// A few at a time, so that requests get their turn at the store. A stream's last run stays: it says where the stream
-// has slots to drop.
+// A few at a time, so that requests get their turn at the store. The runs that say where a stream has slots stay.
 void Supervisor::prune() {
   Store& store = platform_.store;
   const int64_t before = platform_.now() - store.value("SELECT keep_run_days FROM settings").integer() * kDay;
   if (std::abs(before - pruned_before_) < kPruneInterval) return;
   const Json pruned = store.rows(
-      "DELETE FROM runs WHERE id IN (SELECT id FROM runs AS old WHERE ended_at < ? AND (mode = 'batch' OR id IS NOT " +
-          last_started_run("old.pipeline_id", "old.environment") + ") LIMIT ?) RETURNING id",
+      "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE ended_at < ? AND id NOT IN (SELECT run_id FROM "
+      "run_details WHERE holds_state) LIMIT ?) RETURNING id",
       {before, kPrunedAtOnce});
   for (const Json& run : pruned.items()) remove_all(platform_.folders.rejects / run["id"].dump());
   if (std::ssize(pruned.items()) == kPrunedAtOnce) return;

@@ -29,6 +29,7 @@ class Supervisor {
 
   void tick();
   void collect_ended();
+  void finish_orphans(const std::string& reason);
   void fire_due_schedules();
   void enforce_limits();
   void start_queued();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
 
@@ -12,11 +11,11 @@ namespace penstock::server {
 // Posts `event` as JSON, and returns the status of the reply.
 int post_to_webhook(const std::string& url, const Json& event, const std::stop_token& stop = {});
 
-// Tells a project's webhook about its runs, on a thread of its own. The run's log says if that fails.
+// Tells a project's webhook about its runs, on a thread of its own. The run's log says if that fails. What is still to
+// be told waits in the store, and projects take turns, so that a dead webhook holds up no other for long.
 class Webhooks {
  public:
   explicit Webhooks(Platform& platform);
-  ~Webhooks();  // waits a few seconds for what is still to be delivered
 
   void report(const Json& run, const std::string& event, const std::string& what_happened);
 
@@ -26,8 +25,8 @@ class Webhooks {
 
   Platform& platform_;
   std::mutex mutex_;
-  std::condition_variable_any changed_;
-  std::deque<Json> letters_;
+  std::condition_variable_any posted_;
+  bool has_news_ = false;
   std::jthread thread_;
 };
 

@@ -247,3 +247,36 @@ def test_a_read_grant_cannot_write(project, source):
         sql = f"CASE WHEN id = 1 THEN {lifting} ELSE sneak() = 1 END"
         assert attempt("filter", sql, table="t;u", consistency="per_split") == "failed"
     assert source.rows("kept") == [(1,)]
+
+
+def test_the_cookie_is_secure_behind_a_proxy(project):
+    for header in ({"X-Forwarded-Proto": "https"}, {"Origin": "https://etl.invalid"}):
+        browser = Client(project.server, {"X-Penstock": "1", **header})
+        assert "Secure" in browser.send("POST", "/login", name="admin", password=USER_PASSWORD).headers["Set-Cookie"]
+
+
+def test_a_secret_in_the_wrong_place_is_not_stored(project):
+    secret_steps = [
+        {"name": "hide", "type": "encrypt", "fields": "a", "key": "hunter2"},
+        {"name": "e", "type": "embed", "url": "https://ai.invalid/?key=hunter2", "key": "hunter2"},
+    ]
+    document = copying({"connection": "mysql://u:hunter2@db/x"}, {"key": "id"}, secret_steps)
+    saved = project.admin.put(project.add_pipeline({}), revision=1, document=document)
+    assert ("hunter2" in str(saved), len(saved["notices"]), saved["document"]["steps"][-1]["key"]) == (False, 4, "id")
+    service = {"url": "https://ai.invalid/v1?key=hunter2"}
+    assert project.admin.refused(400, "POST", "/sources", name="ai", system="embedding", prod=service)["field"] == "url"
+
+
+def test_no_request_takes_the_servers_memory_or_time(project):
+    admin = project.admin
+    pipeline = project.add_pipeline(copying(file_step("a.csv"), file_step("b.csv"), layout="x" * (1 << 20)))
+    many = {f"p{n}": 0 for n in range(20_001)}
+    for params in (dict(list(many.items())[:1001]), {"a": "x" * 70_000}):
+        assert admin.refused(400, "POST", f"{pipeline}/runs", params=params)["field"] == "params"
+    for body in ({"document": many}, {"document": {"a": [0] * 300_001}}, {"text": ": 0\n".join(many) + ": 0"}):
+        assert "more than" in admin.refused(400, "POST", "/convert", **body)["message"]
+    admin.refused(400, "POST", f"{pipeline}/backfill", **{"from": "20200101", "to": "20210101"})
+    project.upload("a.csv", "a\n" + ("x" * 9000 + "\n") * 1000)
+    document = copying(file_step("a.csv"))
+    preview = admin.post(f"{project.route}/preview", document=document, step="reading", rows=1000)
+    assert (400 < len(preview["rows"]) < 500, "fewer" in preview["notices"][-1]) == (True, True)

@@ -45,7 +45,8 @@ TABLE = [
     (MEMBERS, "POST /projects/{project}/validate, GET /pipelines/{pipeline}, GET /pipelines/{pipeline}/export"),
     (MEMBERS, "GET /pipelines/{pipeline}/versions, GET /pipelines/{pipeline}/versions/{number}"),
     (MEMBERS, "GET /pipelines/{pipeline}/diff, GET /pipelines/{pipeline}/schedule"),
-    (MEMBERS, "GET /runs/{run}, GET /runs/{run}/log, GET /runs/{run}/samples, GET /runs/{run}/rejects"),
+    (MEMBERS, "GET /runs/{run}, GET /runs/{run}/log, GET /runs/{run}/samples"),
+    (RUNNERS, "GET /runs/{run}/rejects"),  # of a run that read a file
     (DEVELOPERS, "POST /projects/{project}/pipelines, PUT /pipelines/{pipeline}, DELETE /pipelines/{pipeline}"),
     (DEVELOPERS, "POST /pipelines/{pipeline}/duplicate, POST /pipelines/{pipeline}/versions"),
     (OPERATORS, "POST /pipelines/{pipeline}/versions/{number}/publish"),
@@ -54,7 +55,7 @@ TABLE = [
     (RUNNERS, "POST /projects/{project}/fields, POST /projects/{project}/preview, POST /projects/{project}/mapping"),
     (RUNNERS, "POST /projects/{project}/ddl, POST /projects/{project}/ddl/execute"),
     (RUNNERS, "POST /pipelines/{pipeline}/runs, POST /pipelines/{pipeline}/reset"),
-    (RUNNERS, "POST /runs/{run}/stop, POST /runs/{run}/resume"),
+    (RUNNERS, "POST /runs/{run}/stop, POST /runs/{run}/resume, POST /pipelines/{pipeline}/stop"),
     (PRODUCTION, "PUT /pipelines/{pipeline}/schedule, DELETE /pipelines/{pipeline}/schedule"),
     (PRODUCTION, "POST /pipelines/{pipeline}/backfill"),
 ]

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -156,3 +158,28 @@ def test_the_backup_of_a_live_server_restores(project, source, serve, penstock, 
     assert project.download("a.csv") == NUMBERS
     assert [table["name"] for table in project.admin.items(f"/sources/{embedded}/tables")] == ["t"]
     assert project.run(pipeline, kind="verify")["verify"][0]["matches"]
+
+
+def test_projects_take_turns_at_their_webhooks_and_a_crash_loses_no_alert(project):
+    other = Project(project.server, project.admin, name="other")
+    failing = copying(file_step("a.csv"), file_step("b.csv"))
+    with Webhook(status=500) as broken, Webhook() as working:
+        project.admin.put(f"{project.route}/webhook", url=broken.url)
+        project.admin.put(f"{other.route}/webhook", url=working.url)
+        project.admin.post(f"{project.add_pipeline(failing)}/backfill", **{"from": "20240101", "to": "20240108"})
+        runs = project.settled_runs(8)
+        other.run(other.add_pipeline(failing), status="failed")
+        wait_for(lambda: working.events)
+        assert runs[-1]["id"] not in [event["run_id"] for event in broken.events]
+        project.server.stop(signal.SIGKILL)
+        broken.status = 204
+        project.server.start()
+        wait_for(lambda: {event["run_id"] for event in broken.events} == {run["id"] for run in runs})
+
+
+def test_a_run_without_a_process_is_ended(project):
+    run = project.run(project.add_pipeline(copying(file_step("a.csv"), file_step("b.csv"))), status="failed")
+    # As a full disk leaves it, when the store fails after the run has been taken.
+    with closing(sqlite3.connect(project.server.home / "server/store.sqlite")) as store, store:
+        store.execute("UPDATE runs SET status = 'running', ended_at = NULL")
+    assert "could not start" in project.admin.ended(run)["error"]["message"]

@@ -159,3 +159,41 @@ def test_a_schedule_runs_as_the_production_account(serve):
     assert (
         project.admin.put(f"{project.pipeline}/schedule", cron="@daily", enabled=False)["schedule"]["next_at"] is None
     )
+
+
+def test_later_days_wait_for_a_retry(serve):
+    daily = copying(file_step("${bizdate}.csv"), file_step("latest.csv"))
+    project = Scheduled(serve(clock=at("2027-01-01T12:00Z")), daily, cron="@yearly", retries=1)
+    project.upload("20240102.csv", "day\nsecond\n")
+    project.admin.post(f"{project.pipeline}/backfill", **{"from": "20240101", "to": "20240102"})
+    wait_for(lambda: len(project.runs()) == 3)
+    project.upload("20240101.csv", "day\nfirst\n")
+    project.server.set_clock(at("2027-01-01T12:01Z"))
+    _, second, retry = project.settled_runs(3)
+    assert (second["started_at"], retry["status"]) == (retry["started_at"], "succeeded")
+    assert project.download("latest.csv") == "day\nsecond\n"
+
+
+def test_waiting_times_outlast_a_change_but_not_the_end_of_their_schedule(serve):
+    slow = copying(file_step("a.csv"), file_step("b.csv"), slowly())
+    project = Scheduled(serve(clock=at("2027-01-01T12:00Z")), slow, cron="@daily")
+    admin, schedule = project.admin, f"{project.pipeline}/schedule"
+    project.start_slow_run(project.pipeline)
+    project.server.set_clock(at("2027-01-03T12:00Z"))
+    admin.put(schedule, cron="@weekly")
+    assert [run["bizdate"] for run in project.runs(status="queued")] == ["20270101", "20270102"]
+    admin.post(f"{project.pipeline}/backfill", **{"from": "20240101", "to": "20240103"})
+    admin.put(schedule, cron="@weekly", enabled=False)
+    assert [run["trigger"] for run in project.runs(status="queued")] == ["backfill"] * 3
+    assert admin.post(f"{project.pipeline}/stop") == {"stopped": 4}
+    assert {run["status"] for run in project.settled_runs(6)} == {"stopped"}
+
+
+def test_a_schedule_whose_parameter_was_renamed_can_be_read_and_disabled(serve):
+    settings = {"cron": "@daily", "params": {"region": "east"}}
+    project = Scheduled(serve(), WRITING | {"params": {"region": "west"}}, **settings)
+    project.admin.put(project.pipeline, revision=1, document=WRITING | {"params": {"regions": "west"}})
+    schedule = f"{project.pipeline}/schedule"
+    assert project.admin.get(schedule)["schedule"]["enabled"]
+    assert "regions" in project.admin.refused(400, "PUT", schedule, **settings)["hint"]
+    project.admin.put(schedule, **settings, enabled=False)

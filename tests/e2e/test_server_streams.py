@@ -49,8 +49,10 @@ def test_a_stream_outlives_its_process_and_its_server(project, stream, source, t
     server.start()
     admin.put(stream, revision=1, name="renamed")
     assert (len(project.runs()), source.value(SLOTS)) == (4, 1)
+    admin.refused(409, "DELETE", "/sources/2")
     admin.post(f"{stream}/reset")
     assert source.value(SLOTS) == 0
+    admin.delete("/sources/2")
 
 
 def test_revoking_stops_a_stream_and_deleting_it_frees_its_slot(project, stream, source, target):
@@ -74,3 +76,28 @@ def test_the_lag_of_a_stream_that_is_stuck_reaches_the_webhook(project, stream, 
         source.insert("t", [(key,) for key in range(2, 2000)])
         event = wait_for(lambda: webhook.events)[0]
     assert (event["event"], event["run_id"], event["lag_ms"] > 1000) == ("stream.lagging", run["id"], True)
+
+
+def test_a_stream_that_keeps_dying_is_reported(project, stream):
+    with Webhook() as webhook:
+        project.admin.put(f"{project.route}/webhook", url=webhook.url)
+        project.admin.post(f"{stream}/runs")
+        for count in (1, 2, 3):
+            wait_for(lambda count=count: len(project.runs()) == count and project.runs()[-1]["lag_ms"] is not None)
+            os.kill(*project.server.workers(), signal.SIGKILL)
+        [event] = wait_for(lambda: webhook.events)
+    assert (event["event"], event["attempt"]) == ("run.failed", 3)
+
+
+def test_a_reset_frees_the_source_that_a_stream_had_before(project, stream, source, target, new_database):
+    admin, other = project.admin, new_database("postgresql")
+    other.create("t", "id int PRIMARY KEY")
+    project.add_source("other", other)
+    run = admin.post(f"{stream}/runs")
+    follows(source, target, 1)
+    admin.post(f"{stream}/stop")
+    admin.ended(run)
+    admin.put(stream, revision=1, document=copying({"connection": "other"}, mode="stream"))
+    project.run(stream, status="failed")
+    admin.post(f"{stream}/reset")
+    assert (source.value(SLOTS), other.value(SLOTS)) == (0, 0)

@@ -34,6 +34,7 @@ def test_request_approve_expire_renew_and_return(serve):
     project.server.set_clock(HOUR)
     assert mei.items("/grants", scope="mine")[0]["status"] == "expired"
     mei.post(f"{grant}/renew", expires_at=2 * HOUR)
+    mei.refused(409, "POST", f"{grant}/renew")
     mei.refused(403, *browsing)
     assert owner.post(f"{grant}/approve")["expires_at"] == 2 * HOUR
     mei.expect(200, *browsing)
@@ -41,6 +42,7 @@ def test_request_approve_expire_renew_and_return(serve):
     mei.refused(403, *browsing)
     mei.refused(403, "POST", "/grants", **need, user_id=owner.id)
 
+    assert "until 1970-01-01 02:00" in project.admin.items("/audit", action="grant.approve")[0]["detail"]
     actions = [entry["action"] for entry in project.admin.items("/audit", action="grant", user="mei")]
     assert actions == ["grant.return", "grant.renew", "grant.request", "grant.request"]
 
@@ -79,18 +81,27 @@ def test_every_path_asks_for_what_it_does(project):
 
 @pytest.mark.parametrize("loss", ["revoked", "disabled", "removed"])
 def test_a_run_ends_with_its_permission(project, loss):
-    mei = project.add_member("mei", "developer")
+    admin, mei = project.admin, project.add_member("mei", "developer")
     project.upload("a.csv", "n\n" + "1\n" * 1000)
     grant = project.grant(project.add_source("target"), mei, ALL)
-    run = project.start_slow_run(project.add_pipeline(copying(file_step("a.csv"), {"create": True}, slowly())), mei)
+    write = {"create": True} if loss == "revoked" else file_step("b.csv")
+    run = project.start_slow_run(project.add_pipeline(copying(file_step("a.csv"), write, slowly())), mei)
     if loss == "revoked":
-        project.admin.post(f"/grants/{grant['id']}/revoke")
+        admin.refused(409, "DELETE", f"/sources/{grant['source_id']}")
+        admin.post(f"/grants/{grant['id']}/revoke")
     elif loss == "disabled":
-        project.admin.patch(f"/users/{mei.id}", disabled=True)
+        admin.patch(f"/users/{mei.id}", disabled=True)
     else:
-        project.admin.delete(f"/sources/{grant['source_id']}")
-    ended = project.admin.ended(run)
-    assert (ended["status"], lacking(ended["error"])) == ("failed", {"target": ["write", "execute"]})
+        admin.delete(f"{project.route}/members/{mei.id}")
+    ended = admin.ended(run)
+    assert (ended["status"], ended["error"]["kind"]) == ("failed", "forbidden")
+
+
+def test_a_deleted_sources_name_stays_its_owners(project):
+    owner, other = project.add_member("owen", "developer"), project.add_member("mei", "developer")
+    owner.delete(f"/sources/{project.add_source('warehouse', by=owner)}")
+    other.refused(409, "POST", "/sources", name="warehouse", system="duckdb")
+    project.add_source("warehouse", by=owner)
 
 
 def test_submit_publish_and_roll_back(serve, new_database):

@@ -21,6 +21,8 @@ void find_rows(Call& call) {
   call.project = store.row("SELECT id, name, mode, created_at FROM projects WHERE id = ?", {id}).set("role", role);
 }
 
+}  // namespace
+
 bool has_access(const Call& call, Access access) {
   const Json& role = call.project["role"];
   if (call.user["admin"].flag() || role == "administrator") return access != Access::admin || call.user["admin"].flag();
@@ -50,8 +52,6 @@ bool has_access(const Call& call, Access access) {
   }
   return false;
 }
-
-}  // namespace
 
 void authorize(Call& call, Access access, const Json& environment) {
   find_rows(call);

@@ -8,6 +8,7 @@ namespace penstock::server {
 // another project does not exist for them.
 void authorize(Call& call, Access access, const Json& environment);
 
-const char* describe(Access access);  // who has it
+bool has_access(const Call& call, Access access);  // once it is authorized
+const char* describe(Access access);               // who has it
 
 }  // namespace penstock::server

@@ -24,9 +24,12 @@ std::string new_password_hash(const Call& call) {
 }
 
 void set_cookie(Call& call, const std::string& token, int64_t life) {
-  call.response.headers["Set-Cookie"] =
-      fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", kSessionCookie, token, life / kSecond,
-                  call.request.is_secure ? "; Secure" : "");
+  const Request& request = call.request;
+  // A proxy may have taken the TLS off.
+  const bool is_secure = request.is_secure || request.header("origin").starts_with("https:") ||
+                         request.header("x-forwarded-proto").starts_with("https");
+  call.response.headers["Set-Cookie"] = fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}",
+                                                    kSessionCookie, token, life / kSecond, is_secure ? "; Secure" : "");
 }
 
 int64_t add_token(Call& call, const std::string& token, const Json& name, const Json& expires_at) {

@@ -38,7 +38,7 @@ int64_t add_demo(Platform& platform) {
       store.insert("projects", {{"name", "Demo"}, {"mode", "basic"}, {"created_at", platform.now()}});
   replace_durably(platform.uploads(project, "prod") / "products.csv", embedded_files().at("examples/products.csv"));
   Json notices;
-  std::string text = without_connections(std::string(embedded_files().at("examples/stock_report.yaml")), notices);
+  std::string text = without_secrets(store, std::string(embedded_files().at("examples/stock_report.yaml")), notices);
   const std::string_view written = "connection: shop";
   text.replace(text.find(written), written.size(), "connection: " + add_source(platform, project));
   const int64_t pipeline =

@@ -4,6 +4,7 @@
 
 #include "core/strings.h"
 #include "server/api/route.h"
+#include "server/cron.h"
 
 namespace penstock::server {
 namespace {
@@ -42,14 +43,18 @@ Json record(Call& call, const std::string& action, const Json& id) {
       fmt::format("{} in {} for {}{}", join_each(grant["permissions"].items(), ", ", std::mem_fn(&Json::text)),
                   grant["environment"].text(), grant["user_id"].is_null() ? "the production account of " : "",
                   grant["holder"].text());
-  call.platform.audit({"grant." + action, grant["source"].text(), detail, call.user["name"], grant["project_id"]});
+  const Json expiry = grant["renewal"].otherwise(grant)["expires_at"];
+  const std::string term = expiry.is_null() ? ", with no expiry" : ", until " + local_text("UTC", expiry.integer());
+  call.platform.audit(
+      {"grant." + action, grant["source"].text(), detail + term, call.user["name"], grant["project_id"]});
   return grant;
 }
 
 Json future_expiry(const Call& call) {
   if (!call["expires_at"].is_null() && call["expires_at"].integer() <= call.platform.now())
     throw invalid("expires_at", "the expiry has already passed");
-  return call["expires_at"];
+  constexpr int64_t kYear9999 = 253'402'300'799'000;
+  return call.within("expires_at", 0, kYear9999);
 }
 
 Json holder_of_request(Call& call, bool is_owner) {
@@ -132,6 +137,7 @@ Json revoke(Call& call) {
 
 Json renew(Call& call) {
   const Json grant = grant_to_change(call, "can_hold", Names({"active", "expired"}));
+  if (!grant["renewal"].is_null()) throw refusal(409, "a renewal is already waiting for the owner");
   const Json renewal = {{"expires_at", future_expiry(call)}, {"reason", call["reason"].otherwise(grant["reason"])}};
   if (grant["can_decide"].flag()) return change(call, "renew", grant, renewal);
   return change(call, "renew", grant, {{"renewal", renewal}});

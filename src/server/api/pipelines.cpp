@@ -64,7 +64,8 @@ std::string as_pipeline(const std::string& text, Json& notices) {
 Json create_pipeline(Call& call) {
   Json notices = Json::array();
   const bool is_new = call["text"].is_null() && call["document"].is_null();
-  std::string text = is_new ? yaml_of({}) : without_connections(as_pipeline(draft_text(call), notices), notices);
+  std::string text =
+      is_new ? yaml_of({}) : without_secrets(call.store, as_pipeline(draft_text(call), notices), notices);
   Json document = document_of(text);
   if (document.is_null()) {
     std::vector<Problem> problems;
@@ -93,7 +94,7 @@ Json save_pipeline(Call& call) {
   Json notices = Json::array(), columns = call.only({"description"});
   if (!call["name"].is_null()) columns.set("name", call.name());
   if (!call["text"].is_null() || !call["document"].is_null()) {
-    const std::string text = without_connections(as_pipeline(draft_text(call), notices), notices);
+    const std::string text = without_secrets(call.store, as_pipeline(draft_text(call), notices), notices);
     const Json document = document_of(text);
     columns.set("text", text);
     if (document.is_null() || without_layout(document) != without_layout(document_of(old["text"].text())))
@@ -183,6 +184,14 @@ Json export_pipeline(Call& call) {
   return {{"file_name", pipeline["name"].text() + ".yaml"}, {"text", text}};
 }
 
+bool holds_secret(Store& store, const Json& step, const std::string& option) {
+  const std::string value = step[option].dump();
+  if (option != "key") return value.contains("://");
+  const Json keyed = Names{"mask", "encrypt", "decrypt", "embed"};
+  return keyed.contains(step["type"]) && !step[option].is_null() && !value.starts_with("\"${env:") &&
+         store.value("SELECT 1 FROM sources WHERE name = ?", {step[option]}).is_null();
+}
+
 }  // namespace
 
 std::string draft_text(const Call& call) {
@@ -194,16 +203,28 @@ std::string draft_text(const Call& call) {
   return text;
 }
 
-std::string without_connections(const std::string& text, Json& notices) {
+std::string without_secrets(Store& store, const std::string& text, Json& notices) {
   Json document = document_of(text);
-  if (document.is_null() && text.contains("connections") && text.contains("://")) {
-    throw invalid("text", "the text is not valid YAML, and seems to hold 'connections', which the server never stores")
-        .with("hint", "remove them, and name data sources instead");
+  if (document.is_null() && text.contains("://") && (text.contains("connections") || text.contains('@'))) {
+    throw invalid("text",
+                  "the text is not valid YAML, and seems to hold a connection's URL, which the server never stores")
+        .with("hint", "remove it, and name a data source instead");
   }
-  if (!document.has("connections")) return text;
-  const Json dropped = document.take("connections");
-  notices.push("'connections' is left out; these must be the names of data sources: " + join(dropped.names()));
-  return yaml_of(document);
+  const size_t noticed = notices.items().size();
+  if (document.has("connections"))
+    notices.push("'connections' is left out; these must be the names of data sources: " +
+                 join(document.take("connections").names()));
+  Json steps = document["steps"];
+  for (Json& step : steps.items()) {
+    for (const std::string option : {"connection", "url", "key"}) {
+      if (!holds_secret(store, step, option)) continue;
+      step.take(option);
+      notices.push(fmt::format("'{}' is left out of the step {}: it takes the name of a data source", option,
+                               step["name"].text()));
+    }
+  }
+  if (notices.items().size() == noticed) return text;
+  return yaml_of(steps.is_null() ? document : document.set("steps", steps));
 }
 
 Json pipeline_json(const Call& call) {

@@ -8,13 +8,13 @@
 namespace penstock::server {
 
 std::string draft_text(const Call& call);  // of the request's `text` or `document`
-// Without its `connections`, whose passwords must not be stored. Adds a notice if it had some.
-std::string without_connections(const std::string& text, Json& notices);
+// Without `connections`, or a URL or a key in a step, none of which may be stored. Adds a notice for each.
+std::string without_secrets(Store& store, const std::string& text, Json& notices);
 
 Json pipeline_json(const Call& call);  // call.pipeline as it is now stored, with its text in call.environment
 void require_revision(const Call& call);
 
-// Drops what a stream keeps on its sources and here, as it last ran.
-Json forget_stream_state(Call& call, const std::string& environment);
+// Drops what a stream keeps on its sources and here, with each text that it has run.
+void forget_stream_state(Call& call, const std::string& environment);
 
 }  // namespace penstock::server

@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kMaxBody = size_t{16} << 20, kMaxAnonymousBody = size_t{16} << 10, kMaxDigits = 18;
 
+constexpr size_t kMaxValues = 300'000, kMaxParams = 1000, kMaxParamBytes = size_t{64} << 10;
+
 bool is_number(std::string_view text) { return is_digits(text) && text.size() <= kMaxDigits; }
 
 // Every placeholder but {name} is a number.
@@ -70,7 +72,7 @@ Json read_body(const Request& request, size_t limit) {
   std::string body;
   const bool is_whole = request.read([&](std::string_view piece) { return body.append(piece).size() <= limit; });
   if (body.size() > limit) throw refusal(413, fmt::format("the request is larger than {} KB", limit >> 10));
-  Json json = !is_whole ? Json() : (trim(body).empty() ? Json::object() : Json::parse(body));
+  Json json = !is_whole ? Json() : (trim(body).empty() ? Json::object() : Json::parse(body, kMaxValues));
   if (json.kind() != Json::Kind::object) throw refusal(400, "the request's body must be a JSON object");
   return json;
 }
@@ -99,6 +101,8 @@ Json check_members(Json given, const std::vector<Member>& members) {
       throw invalid(name, fmt::format("'{}' must be of the type {}", name, type));
     if (!value.is_null() && !choices.empty() && !std::ranges::contains(choices, value.text()))
       throw invalid(name, fmt::format("'{}' is one of {}", name, join(choices)));
+    if (name == "params" && (value.items().size() > kMaxParams || value.dump().size() > kMaxParamBytes))
+      throw invalid(name, fmt::format("'params' holds at most {} names and {} KB", kMaxParams, kMaxParamBytes >> 10));
     if (given.has(name)) checked.append(name, given.take(name));
   }
   return checked;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "server/api/access.h"
 #include "server/api/pipelines.h"
 #include "server/child.h"
 #include "server/cron.h"
@@ -64,12 +65,15 @@ Json list_runs(Call& call) {
                    "id DESC");
 }
 
-// What a user must hold to see the values that a run read.
-Json reading_needs(const Call& call) {
-  Json needs = call.store.value("SELECT needs FROM run_details WHERE run_id = ?", {call.run["id"]});
+// The values that a run read are for those who could read them where they came from.
+void require_reader(const Call& call) {
+  Json details = call.store.row("SELECT needs, reads_files FROM run_details WHERE run_id = ?", {call.run["id"]});
+  if (details["reads_files"].flag() && !has_access(call, Access::run))
+    throw refusal(403, std::string("the rows of uploaded files are for ") + describe(Access::run));
+  Json needs = details.take("needs");
   std::erase_if(needs.items(), [](const Json& need) { return !need["permissions"].contains("read"); });
   for (Json& need : needs.items()) need.set("permissions", Names{"read"});
-  return needs;
+  require_needs(call.platform, call.account(), needs);
 }
 
 Json get_run(Call& call) {
@@ -79,7 +83,9 @@ Json get_run(Call& call) {
   if (run["status"] != "running") {
     for (Json& step : steps.items()) step.set("rate", 0);
   }
-  if (!verify.is_null() && !unmet_needs(call.platform, call.account(), reading_needs(call)).empty()) {
+  try {
+    if (!verify.is_null()) require_reader(call);
+  } catch (const Refusal&) {
     for (Json& table : verify.items()) table.set("listed", Json::array());
   }
   return run.set("steps", steps).set("verify", verify).set("document", document_of(details["text"].text()));
@@ -97,7 +103,7 @@ Json get_samples(Call& call) {
 }
 
 Json get_rejects(Call& call) {
-  require_needs(call.platform, call.account(), reading_needs(call));
+  require_reader(call);
   const auto folder = call.platform.folders.rejects / call.run["id"].dump();
   std::vector<std::filesystem::path> files;
   if (exists(folder)) files.assign(std::filesystem::recursive_directory_iterator(folder), {});
@@ -124,6 +130,12 @@ Json stop(Call& call) {
   return run_json(call.store, call.run["id"]);
 }
 
+Json stop_all(Call& call) {
+  const size_t count = stop_runs(call.platform, call.pipeline["id"], call.environment, "1");
+  call.audit("run.stop", call.pipeline["name"], std::to_string(count) + " runs in " + call.environment);
+  return {{"stopped", count}};
+}
+
 Json resume(Call& call) {
   if (call.run["status"] == "succeeded") throw refusal(409, "the run has succeeded, so nothing is left to resume");
   return start(call, same_work(call.run));
@@ -132,25 +144,33 @@ Json resume(Call& call) {
 Json reset(Call& call) {
   require_idle(call);
   if (call.pipeline["mode"] != "stream") throw refusal(409, "only a stream has a position to reset");
-  Json result = forget_stream_state(call, call.environment);
+  forget_stream_state(call, call.environment);
   call.audit("pipeline.reset", call.pipeline["name"], call.environment);
-  return result;
+  return {};
 }
 
 }  // namespace
 
 Json run_json(Store& store, const Json& id) { return store.row("SELECT " + kRuns + " FROM runs WHERE id = ?", {id}); }
 
-Json forget_stream_state(Call& call, const std::string& environment) {
+void forget_stream_state(Call& call, const std::string& environment) {
   const Json state = state_of(call.platform.folders, call.pipeline["id"], environment);
-  if (call.pipeline["mode"] != "stream" || !std::filesystem::exists(state["home"].text())) return {};
-  const Json run =
-      call.store.row("SELECT * FROM runs JOIN run_details ON run_id = id WHERE id = " + last_started_run("?", "?"),
-                     {call.pipeline["id"], environment});
-  if (run.is_null()) return {};
-  const Plan plan(call.platform, job_of(run, run["text"].text()));
-  return ask_worker(call.platform.folders,
-                    plan.admit(call.running_account(environment)).merge(state).set("operation", "drop"));
+  const Json runs = call.store.rows(
+      "SELECT * FROM runs JOIN run_details ON run_id = id WHERE holds_state AND pipeline_id = ? AND environment = ? "
+      "ORDER BY id",
+      {call.pipeline["id"], environment});
+  std::exception_ptr failure;
+  for (const Json& run : runs.items()) {
+    try {
+      const Plan plan(call.platform, job_of(run, run["text"].text()));
+      ask_worker(call.platform.folders,
+                 plan.admit(call.running_account(environment)).merge(state).set("operation", "drop"));
+      call.store.update("run_details", run["id"].integer(), {{"holds_state", false}});
+    } catch (const Refusal&) {
+      failure = std::current_exception();  // the other sources are still freed
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 Routes run_routes() {
@@ -158,6 +178,8 @@ Routes run_routes() {
   return {
       {"POST", "/pipelines/{pipeline}/runs", run, start_run, "Run or verify what is saved; in prod, what is published",
        "kind:run|verify params:object bizdate:string restart:boolean repair:boolean" + kEnvironment},
+      {"POST", "/pipelines/{pipeline}/stop", run, stop_all, "Stop its run and all that are queued, such as a backfill",
+       kEnvironment},
       {"POST", "/pipelines/{pipeline}/reset", run, reset, "Drop a stopped stream's position, slot and state",
        kEnvironment, Route::Work::slow},
       {"GET", "/projects/{project}/runs", view, list_runs, "A project's runs, newest first",

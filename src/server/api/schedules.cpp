@@ -9,7 +9,7 @@
 namespace penstock::server {
 namespace {
 
-constexpr int64_t kMaxBackfillDays = 3660;
+constexpr int64_t kMaxBackfillDays = 3660, kMaxBackfillBytes = int64_t{256} << 20;
 const std::string kSchedules = "schedules JOIN pipelines ON id = pipeline_id";
 const std::string kColumns = "schedules.*, name AS pipeline";
 
@@ -51,6 +51,11 @@ void check_upstream(Call& call) {
   }
 }
 
+void stop_queued(Call& call) {
+  stop_runs(call.platform, call.pipeline["id"], "prod",
+            "status = 'queued' AND \"trigger\" IN ('schedule', 'upstream', 'retry')");
+}
+
 Json set_schedule(Call& call) {
   const std::string cron(trim(call["cron"].text())), zone = call["time_zone"].otherwise("UTC").text();
   const Json params = call["params"].otherwise(Json::object()), old = find_schedule(call);
@@ -64,8 +69,14 @@ Json set_schedule(Call& call) {
     check_upstream(call);
   } else {
     next_at = Cron(cron, zone).next_after(call.platform.now());
-    // A time that is due and waits for a run to end stays due.
-    if (old["cron"] == cron && old["time_zone"] == zone) next_at = old["next_at"].otherwise(next_at);
+  }
+  // Times that are due, and wait for a run to end, stay due or are queued now.
+  if (!is_enabled) {
+    stop_queued(call);
+  } else if (old["cron"] == cron && old["time_zone"] == zone) {
+    next_at = old["next_at"].otherwise(next_at);
+  } else {
+    fire_schedule(call.platform, call.pipeline["id"], true);
   }
   call.store.execute("DELETE FROM schedules WHERE pipeline_id = ?", {call.pipeline["id"]});
   call.store.insert("schedules", {{"pipeline_id", call.pipeline["id"]},
@@ -86,6 +97,7 @@ Json set_schedule(Call& call) {
 }
 
 Json delete_schedule(Call& call) {
+  stop_queued(call);
   call.store.execute("DELETE FROM schedules WHERE pipeline_id = ?", {call.pipeline["id"]});
   call.audit("schedule.delete", call.pipeline["name"]);
   return {};
@@ -115,6 +127,10 @@ Json backfill(Call& call) {
   const Plan plan = production_plan(call, params);
   plan.require_complete();
   require_needs(call.platform, {.project_id = call.project["id"]}, plan.needs());
+  const int64_t most_days =
+      kMaxBackfillBytes / std::ssize(runnable_text(call.store, call.pipeline["id"], "prod")["text"].text());
+  if ((last - first) / kDay >= most_days)
+    throw invalid("to", fmt::format("a backfill of so large a pipeline covers at most {} days", most_days));
   Json runs = Json::array();
   for (int64_t day = first; day <= last; day += kDay) {
     const int64_t run =

@@ -75,6 +75,11 @@ Json create_source(Call& call) {
   const std::string name = call.name();
   if (!std::ranges::all_of(name, [](char c) { return is_word(c) || c == ' ' || c == '-' || c == '.'; }))
     throw invalid("name", "a data source's name holds only letters, digits, spaces and _ - .");
+  // Pipelines still name a deleted source, and would send their rows to whoever took its name.
+  const Json retired = call.store.row("SELECT owner_id FROM retired_names WHERE name = ?", {name});
+  if (!retired.is_null() && !manages(call, retired))
+    throw refusal(409, "a deleted data source had that name, which only its owner or an administrator can use again")
+        .with("field", "name");
   const int64_t id = call.store.insert(
       "sources", call.only({"system", "region", "description"}).set("name", name).set("owner_id", call.user["id"]));
   save_connections(call, id, call["system"].text());
@@ -96,9 +101,26 @@ Json change_source(Call& call) {
   return source_json(call, id);
 }
 
+void require_unused(const Call& call) {
+  const Json user = call.store.row(
+      "SELECT name, status FROM runs JOIN run_details ON run_id = runs.id JOIN pipelines ON pipelines.id = pipeline_id "
+      "WHERE runs.id IN (SELECT id FROM runs WHERE status = 'running' UNION SELECT run_id FROM run_details WHERE "
+      "holds_state) "
+      "AND EXISTS (SELECT 1 FROM json_each(needs) WHERE value ->> 'source_id' = ?) ORDER BY status <> 'running'",
+      {call.source["id"]});
+  if (user.is_null()) return;
+  throw refusal(409, "the pipeline '" + user["name"].text() + "' is using the data source")
+      .with("hint", user["status"] == "running" ? "stop it first" : "reset that stream first, to free its slot");
+}
+
 Json delete_source(Call& call) {
-  call.store.execute("DELETE FROM sources WHERE id = ?", {call.source["id"]});
-  call.audit("source.delete", call.source["name"]);
+  call.store.atomically([&call] {
+    require_unused(call);
+    call.store.execute("INSERT OR REPLACE INTO retired_names VALUES (?, ?)",
+                       {call.source["name"], call.source["owner_id"]});
+    call.store.execute("DELETE FROM sources WHERE id = ?", {call.source["id"]});
+    call.audit("source.delete", call.source["name"]);
+  });
   remove_all(call.platform.folders.databases / call.source["id"].dump());
   return {};
 }
@@ -153,7 +175,8 @@ Routes source_routes() {
        "A data source; only its owner sees its addresses", "project_id:integer"},
       {"PATCH", "/sources/{source}", source_owner, change_source, "Change it; a new address needs the password again",
        "owner_id:integer" + parts},
-      {"DELETE", "/sources/{source}", source_owner, delete_source, "Delete it, and the files of an embedded one"},
+      {"DELETE", "/sources/{source}", source_owner, delete_source,
+       "Delete it, unless it is in use, and the files of an embedded one", "", Route::Work::slow},
       {"GET", "/sources/{source}/databases", user, browse, "Its databases or schemas. Browsing needs any permission",
        kEnvironment},
       {"GET", "/sources/{source}/tables", user, browse, "Its tables, by keyword or exact name",

@@ -69,14 +69,20 @@ Json fields_at_step(Task& task) {
 }
 
 Json preview_rows(Task& task) {
-  constexpr size_t kLongestCell = 10'000;
+  constexpr size_t kLongestCell = 10'000, kMostBytes = size_t{4} << 20, kCellBytes = 16;
   const Sample sample =
       preview_step(task.pipeline(), task.request["step"].text(), task.request["rows"].integer(), task.options);
   Json rows = Json::array();
+  size_t bytes = 0;
   for (const auto& row : sample.rows) {
+    if (bytes > kMostBytes) {
+      task.options.notice("the rows are large, so fewer are shown");
+      break;
+    }
     Json cells = Json::array();
     for (const auto& cell : row) {
       const std::string_view start = cell ? first_characters(*cell, kLongestCell) : "";
+      bytes += start.size() + kCellBytes;
       cells.push(cell && start.size() < cell->size() ? std::string(start) + "…" : cell);
     }
     rows.push(std::move(cells));

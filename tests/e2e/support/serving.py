@@ -92,13 +92,15 @@ class Project:
 class Webhook(HTTPServer):
     """Keeps what is posted to it, on loopback."""
 
-    def __init__(self):
-        events = self.events = []
+    def __init__(self, status=204):
+        self.events = []
+        self.status = status
+        webhook = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                events.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-                self.send_response(204)
+                webhook.events.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                self.send_response(webhook.status)
                 self.end_headers()
 
             def log_message(self, *_):
