@@ -34,7 +34,7 @@ def in_parallel(send: Callable[[Any], object], batches: Iterable[Any]) -> None:
 
 
 def from_mysql() -> Iterator[Columns]:
-    with pymysql.connect(**job["mysql"]).cursor(pymysql.cursors.SSCursor) as cursor:
+    with pymysql.connect(**job["mysql"], ssl_disabled=True).cursor(pymysql.cursors.SSCursor) as cursor:
         cursor.execute(f"SELECT id, v FROM {NAME}")
         while rows := cursor.fetchmany(BATCH_ROWS):
             yield [row[0] for row in rows], [orjson.loads(row[1]) for row in rows]

@@ -43,7 +43,7 @@ class Bench:
             "rows": self.rows,
             "has_a_row": has_a_row,
         }
-        return [str(self.milvus.prefix / "bin" / "python"), str(JOB), action, json.dumps(job)]
+        return [str(self.milvus.prefix / "bin" / "python"), "-Wignore", str(JOB), action, json.dumps(job)]
 
     def penstock(self, reading: dict[str, object], writing: dict[str, object]) -> list[str]:
         steps = [
@@ -101,7 +101,7 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="penstock-bench-")))
-        settings = [*MySQL.without_sync, "--skip-log-bin", "--innodb-buffer-pool-size=2G", "--tls-version="]
+        settings = [*MySQL.without_sync, "--skip-log-bin", "--innodb-buffer-pool-size=2G"]
         mysql = stack.enter_context(MySQL(settings)) if options.source == "mysql" else None
         rows = max(1, round(ROWS[options.dimension] * options.scale))
         bench = Bench(folder, stack.enter_context(Milvus()), mysql, options.dimension, rows)

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/float_scan.h"
 #include "core/number_text.h"
 #include "core/strings.h"
 
@@ -63,6 +64,20 @@ class Cursor {
     return overflows ? kOutOfRange : nullptr;
   }
 
+  // Packs as many of the usual floats, each with the comma after it, as come next.
+  char* take_small_floats(char* out) {
+    const char* at = at_;
+    for (const char* const end = end_; end - at > kBytesScanned;) {
+      const auto* comma = static_cast<const char*>(std::memchr(at, ',', end - at));
+      float value = 0;
+      if (comma == nullptr || !scan_small_float(at + (*at == ' ' ? 1 : 0), comma, value)) break;
+      out = store(out, value);
+      at = comma + 1;
+    }
+    at_ = at;
+    return out;
+  }
+
   // Calls `take_item` for each item between the brackets or braces that come next.
   template <typename TakeItem>
   const char* take_list(TakeItem take_item) {
@@ -92,6 +107,7 @@ const char* read_dense(std::string_view text, Buffer& out, Narrow narrow) {
   char* next = out.room(2 * text.size() + sizeof(float));  // an element and its comma are at least two characters
   Cursor cursor(text);
   const char* problem = cursor.take_list([&]() -> const char* {
+    if constexpr (std::is_same_v<decltype(narrow(0)), std::optional<float>>) next = cursor.take_small_floats(next);
     Number value = 0;
     if (const char* unread = cursor.take_number(value)) [[unlikely]]
       return unread;

@@ -1,6 +1,9 @@
 #include "core/vectors.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <bit>
+#include <cmath>
 #include <random>
 
 #include "connectors/milvus/field_data.h"
@@ -54,6 +57,21 @@ TEST(Vectors, TextGivesBackEveryBit) {
       ASSERT_EQ(parse_vector(type_of(element), text, parsed, 0), nullptr) << text;
       ASSERT_EQ(parsed.bytes(0), column.bytes(row)) << text;
     }
+  }
+}
+
+TEST(Vectors, ElementIsTheNearestFloat) {
+  std::mt19937 random(5);
+  for (int round = 0; round < 100'000; ++round) {
+    // Half of them lie at or next to the middle between two floats.
+    const float below = std::ldexp(std::uniform_real_distribution<float>(-1, 1)(random), 4 - round % 19);
+    const double number = round % 2 == 0 ? below : (double{below} + std::nextafter(below, 99.0F)) / 2;
+    const std::string digits = fmt::format("{:.{}f}{}", number, random() % 30, round % 9 == 0 ? "E-1" : "");
+    Column column;
+    column.reset(Layout::bytes, 1);
+    ASSERT_EQ(parse_vector(Type::vector(), "[" + digits + ",1.000000000000000000]", column, 0), nullptr) << digits;
+    ASSERT_EQ(load<uint32_t>(column.bytes(0).data()), std::bit_cast<uint32_t>(std::strtof(digits.c_str(), nullptr)))
+        << digits;
   }
 }
 
