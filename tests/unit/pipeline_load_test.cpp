@@ -147,7 +147,7 @@ TEST(Load, OneMistakeIsOneProblem) {
            {document(kInput, "invalid_dates: "), "has no value"},
            {document(kInput, "batch: {bytes: 3 parsecs}"), "takes a size"},
            {document(kInput, "create: {backend: 3}"), "did you mean 'backends'"},
-           {document(kInput, "collection: items"), "not supported yet"},
+           {document(kInput, "collection: items"), "applies only to Milvus"},
            {document(kInput, "", "- {name: c, type: ouput}"), "did you mean 'output'"},
            {document(kInput, "", "- {name: c, tpye: output}"), "did you mean 'type'"},
            {document(kInput, "", other + "name: b, from: a}"), "already named 'b'"},

@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/nested_text.h"
 #include "core/value_text.h"
+#include "pipeline_support.h"
 
 namespace penstock {
 namespace {
@@ -46,7 +47,7 @@ milvus::FieldSchema field_of(Element element) {
 }
 
 TEST(Vectors, TextGivesBackEveryBit) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   for (const Element element : kElements) {
     const Column column = random_vectors(element, random);
     for (size_t row = 0; row < kRows; ++row) {
@@ -61,7 +62,7 @@ TEST(Vectors, TextGivesBackEveryBit) {
 }
 
 TEST(Vectors, ElementIsTheNearestFloat) {
-  std::mt19937 random(5);
+  std::mt19937 random = seeded(5);
   for (int round = 0; round < 100'000; ++round) {
     // Half of them lie at or next to the middle between two floats.
     const float below = std::ldexp(std::uniform_real_distribution<float>(-1, 1)(random), 4 - round % 19);
@@ -76,7 +77,7 @@ TEST(Vectors, ElementIsTheNearestFloat) {
 }
 
 TEST(Vectors, FieldDataGivesBackEveryBit) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   for (const Element element : kElements) {
     const Column column = random_vectors(element, random);
     Column read;
@@ -89,7 +90,7 @@ TEST(Vectors, FieldDataGivesBackEveryBit) {
 }
 
 TEST(Vectors, FieldDataThatIsCutShortIsRefused) {
-  std::mt19937 random(3);
+  std::mt19937 random = seeded(3);
   for (const Element element : kElements) {
     const std::string whole = encoded(field_of(element), random_vectors(element, random));
     Column read;
@@ -100,7 +101,7 @@ TEST(Vectors, FieldDataThatIsCutShortIsRefused) {
 
 TEST(Vectors, TextThatIsRefusedLeavesTheColumnAsItWas) {
   constexpr std::string_view kAlphabet = "[[]]{},,,0123.e-\":/\\x ";
-  std::mt19937 random(4);
+  std::mt19937 random = seeded(4);
   for (int round = 0; round < 20'000; ++round) {
     std::string text = "[1";
     while (random() % 8 != 0) text += kAlphabet[random() % kAlphabet.size()];
