@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "connectors/registry.h"
 #include "core/sleep.h"
 #include "core/strings.h"
 #include "engine/conformer.h"
@@ -78,6 +79,10 @@ class Checker {
       if (binding.sources.empty()) continue;  // its `before` SQL is expected to create the table
       noting_problems(output.step().name, load.name().display(), [&] {
         output.sink().check_privileges(binding.plan, output.options().mode, load.target().has_value());
+        // A target without SQL has no privileges to try, but may be unable to make a table of these fields.
+        const Dialect* dialect = find_dialect(output.options().system);
+        if (!load.target() && dialect != nullptr && dialect->tables.empty() && !output.sink().traits().transactions)
+          describe_creation(*dialect, binding.plan.table, output.options().create.value_or(CreateOptions()));
       });
       for (size_t i = 0; i < binding.sources.size(); ++i) {
         const Field& from = load.feed().shape.fields[binding.sources[i]];

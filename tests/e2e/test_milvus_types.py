@@ -212,6 +212,8 @@ def test_collection_that_cannot_be_made(penstock, milvus, new_database, columns,
     source = new_database("duckdb")
     source.create("t", columns)
     penstock.transfer(source, milvus, write={"create": create}).refused(words)
+    if words != "index":  # which only the server knows
+        penstock("check", penstock.folder / "pipeline.json").refused(words)
     assert milvus.client.list_collections() == []
 
 
