@@ -9,7 +9,7 @@
 namespace penstock::pgoutput {
 namespace {
 
-constexpr std::string_view kVersion = "2";
+constexpr std::string_view kVersion = "1";
 
 uint32_t to_oid(std::string_view text) { return static_cast<uint32_t>(to_integer(text)); }
 
