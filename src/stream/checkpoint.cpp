@@ -18,7 +18,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Phase, {{Phase::fresh, "fresh"},
                                      {Phase::catching_up, "catching_up"},
                                      {Phase::emitting, "emitting"},
                                      {Phase::live, "live"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableRecord, phase, log, fields, forms, has_old_rows, filter, modes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableRecord, phase, log, fields, forms, has_old_rows, sheds_mirror, filter, modes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Intent::Chunk, changes, closes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Intent, log, chunks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, id, definition, row_names, first_change_id, slice_bytes, is_mirrored,

@@ -24,6 +24,7 @@ struct TableRecord {
   Names fields;       // those that are followed
   std::string forms;  // how each is stored, as rows on disk cannot be read with another type
   bool has_old_rows = true;
+  bool sheds_mirror = false;  // once it is live
   // For the copy to the targets.
   std::string filter;
   std::map<std::string, WriteMode> modes;  // by output step

@@ -39,7 +39,7 @@ class Guard : public ClashGuard {
     emitter_.flush();
   }
 
-  void truncate(const Label& /*label*/) override {
+  void truncate(size_t /*input*/, const Label& /*label*/) override {
     throw Error(ErrorKind::failed,
                 "one of several unioned tables was truncated, and nothing tells which rows were its own")
         .step(step_)

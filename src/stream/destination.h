@@ -55,7 +55,7 @@ class FileDestination : public Node {
   FileDestination(const Context& context, const penstock::Step& step, Table shape);
 
   void push(size_t input, Batch& batch) override;
-  void truncate(const Label& /*label*/) override {}  // it comes as a row
+  void truncate(size_t /*input*/, const Label& /*label*/) override {}  // it comes as a row
   void commit();
 
  private:

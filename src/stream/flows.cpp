@@ -69,6 +69,8 @@ Flow Flows::read(const penstock::Step& step, Tap* only) {
   }
   flow.identity = Identity::of_table(flow.shape);
   flow.identity.may_clash = is_union && !has_label;
+  flow.bare_taps = taps;
+  flow.is_union = is_union;
   if (has_label) flow.identity.label = flow.shape.fields.size() - 1;
   if (only != nullptr) return flow;
   Step& relay = append(flow, make_relay());
@@ -160,10 +162,12 @@ Flow Flows::unite(const penstock::Step& step) {
   const auto conversions = transforms::make_union(named);
   for (size_t i = 0; i < inputs.size(); ++i) apply(inputs[i], step.name, conversions[i]);
   Flow all = inputs.front();
+  all.keep_mirrors();
   Step& relay = append(all, make_relay());
   for (const Flow& input : std::span(inputs).subspan(1)) {
     input.exit->connect(relay);
     add_taps(all, input);
+    input.keep_mirrors();
     all.computed.append_range(input.computed);
     if (all.unrepeatable.empty()) all.unrepeatable = input.unrepeatable;
   }
@@ -192,6 +196,9 @@ Flow Flows::join(const penstock::Step& step, const JoinStep& options) {
     add_taps(flow, *side);
   needs_order |= !options.as_of.empty();
   for (const Flow* side : {&left, &std::as_const(right)}) {
+    if (side->is_union || options.lookup || !options.as_of.empty()) side->keep_mirrors();
+  }
+  for (const Flow* side : {&left, &std::as_const(right)}) {
     if (side->exit == nullptr) continue;
     const auto key = side->identity.may_clash ? std::nullopt : side->identity.find_key(true);
     row_names += (key ? join_each(*key, ",", [](size_t column) { return std::to_string(column); }) : "all") + ";";
@@ -218,6 +225,7 @@ Flow Flows::aggregate(const penstock::Step& step, const AggregateStep& options) 
       transforms::make_table_step(options, std::array{NamedShape{step.from.front(), flow.shape}}, workspace_)->shape();
   for (const auto& field : options.fields) require_repeatable(flow, field.second);
   require_all_rows(flow);
+  flow.keep_mirrors();
   auto [parts, fields] = transforms::split_aggregates(workspace_, options.fields);
   ComputeStep arguments;
   for (const auto& part : parts) arguments.fields.emplace_back(part.name, part.argument);

@@ -10,9 +10,15 @@ struct Flow {
   Table shape;
   Identity identity;
   Exit* exit;
-  std::vector<Tap*> taps;    // upstream, in the best order for their first rows
-  std::string unrepeatable;  // a step on the way that gives another value each time
-  NamedTexts computed;       // step and expression, for those that may
+  std::vector<Tap*> taps;       // upstream, in the best order for their first rows
+  std::string unrepeatable;     // a step on the way that gives another value each time
+  NamedTexts computed;          // step and expression, for those that may
+  std::vector<Tap*> bare_taps;  // those whose TRUNCATE would get here as such, and not as rows
+  bool is_union = false;        // of those
+
+  void keep_mirrors() const {
+    for (Tap* tap : bare_taps) tap->needs_mirror = true;
+  }
 };
 
 // Makes the nodes between the tables and the outputs, each when it is first needed.

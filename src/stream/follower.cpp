@@ -44,9 +44,11 @@ class Follower {
   bool follow() {
     for (Server& server : network_.sources.servers) in_context(server.name, "", [&] { start_reader(server); });
     context_.replaying = open_ != nullptr;
+    for (Tap& tap : network_.sources.taps) tap.shed_mirror();
     for (size_t behind = readers_.size(), quiet = 0;;) {
       if (open_ == nullptr) {
         emit_mirrors();
+        for (Tap& tap : network_.sources.taps) tap.shed_mirror();
         network_.rest(behind == 0);
       }
       if (behind == 0) break;
@@ -84,12 +86,15 @@ class Follower {
   [[nodiscard]] bool needs_order(const Chunk& first) const {
     if (conflicts_.is_pending) return true;
     // Rows in between could clash with later ones that the targets already have.
-    if (context_.replaying || !checkpoint_.holds.at(first.server->name).empty()) return false;
+    if (context_.replaying) return false;
     return conflicts_.wary_windows > 0 && first.closes && first.changes <= kFewChanges;
   }
 
   void apply(const Chunk& chunk) {
-    if (chunks_done_ == 0) context_.in_order = needs_order(chunk);
+    if (chunks_done_ == 0) {
+      context_.replaying |= !checkpoint_.holds.at(chunk.server->name).empty();
+      context_.in_order = needs_order(chunk);
+    }
     open_ = chunk.server;
     if (chunk.changes == 0 && intent_.chunks.empty()) return;
     if (!chunk.order.empty()) note_lag(chunk.order.front().time);
@@ -163,7 +168,7 @@ class Follower {
     context_.time = now();
     for (const TableDestination& destination : network_.tables) {
       for (Target* target : destination.targets()) {
-        if (checkpoint_.to_clear.erase(destination.step + "/" + target->name.display()) > 0) target->truncate({});
+        if (checkpoint_.to_clear.erase(destination.step + "/" + target->name.display()) > 0) target->truncate(0, {});
       }
     }
     for (Grouping* grouping : network_.flows.groupings) grouping->begin();

@@ -4,6 +4,15 @@
 #include "engine/table_feeds.h"
 
 namespace penstock::stream {
+namespace {
+
+Error lacks_old_rows() {
+  return Error(ErrorKind::failed,
+               "the stream now needs old rows that it has not kept, as a key or a replica identity has changed")
+      .hint("run it with --restart");
+}
+
+}  // namespace
 
 Network::Network(const Context& context, Checkpoint& checkpoint, bool is_window_open)
     : sources(context, checkpoint, is_window_open), flows(context, sources), context_(context) {
@@ -27,6 +36,7 @@ Network::Network(const Context& context, Checkpoint& checkpoint, bool is_window_
 
 void Network::add_history(Flow& flow, const std::string& step) {
   needs_times = needs_mirrors_ = true;
+  flow.keep_mirrors();
   flows.append(flow, make_history(context_, flow.shape, step));
   flow.shape = history_shape(flow.shape);
   flow.identity = Identity::of_table(flow.shape);
@@ -52,6 +62,7 @@ void Network::add_output(const penstock::Step& step) {
   for (auto [flow, target] : std::views::zip(inputs, targets)) {
     if (flow.identity.may_clash) {
       flows.row_names += step.name + " " + join(target->plan().key) + ";";
+      flow.keep_mirrors();
       guards_.push_back(&flows.append(flow, make_clash_guard(context_, target->input, target->key_columns())));
       needs_mirrors_ = true;
     }
@@ -71,11 +82,7 @@ void Network::add_output(const penstock::Step& step) {
 void Network::choose_mirrors(Checkpoint& checkpoint) {
   const bool is_first_start = std::ranges::all_of(sources.taps, &Tap::is_new);
   if ((needs_mirrors_ || flows.keeps_rows) && !checkpoint.is_mirrored) {
-    if (!is_first_start) {
-      throw Error(ErrorKind::failed,
-                  "the stream now needs old rows that it has not kept, as a key or a replica identity has changed")
-          .hint("run it with --restart");
-    }
+    if (!is_first_start) throw lacks_old_rows();
     checkpoint.is_mirrored = true;
   }
   if (!is_first_start && checkpoint.row_names != flows.row_names) {
@@ -84,7 +91,14 @@ void Network::choose_mirrors(Checkpoint& checkpoint) {
         .hint("run it with --restart");
   }
   checkpoint.row_names = flows.row_names;
-  for (Tap& tap : sources.taps) tap.is_mirrored = checkpoint.is_mirrored && tap.starts_with_snapshot();
+  for (Tap& tap : sources.taps) {
+    tap.is_mirrored = checkpoint.is_mirrored && tap.starts_with_snapshot();
+    // A log may leave generated values out of an old row.
+    const bool may_shed = tap.is_mirrored && !tap.needs_mirror && tap.record.has_old_rows &&
+                          std::ranges::none_of(tap.scan().fields, &Field::generated);
+    if (tap.is_new) tap.record.sheds_mirror = may_shed;
+    if (tap.record.sheds_mirror && !may_shed) throw lacks_old_rows().table(tap.shape.name.display());
+  }
 }
 
 std::vector<Tap*> Network::taps_in_order() const {

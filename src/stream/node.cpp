@@ -17,7 +17,7 @@ void Exit::send(Batch& batch) const {
 }
 
 void Exit::truncate(const Label& label) const {
-  for (const auto& [node, input] : readers_) node->truncate(label);
+  for (const auto& [node, input] : readers_) node->truncate(input, label);
 }
 
 Emitter::Emitter(const Context& context, Schema fields, const Exit& exit)

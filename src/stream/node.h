@@ -15,9 +15,10 @@ struct Context {
   size_t window = 0;       // counts them
   int64_t time = 0;        // when the source made the changes being pushed
   int64_t first_change_id = 0;
-  bool is_first_copy = false;  // the rows come from the mirrors
-  bool replaying = false;      // the targets may have seen this window before
-  bool in_order = false;       // targets take changes one after another, instead of only the last for each key
+  bool is_first_copy = false;      // the rows come from the mirrors
+  bool replaying = false;          // the targets may have seen this window before
+  bool* trusts_inserts = nullptr;  // that a target lacks their keys; cleared once one did not
+  bool in_order = false;           // targets take changes one after another, instead of only the last for each key
 };
 
 using Label = std::optional<std::string>;  // the value of an input's source_table_field
@@ -31,7 +32,7 @@ class Node {
   // May leave the batch in any state.
   virtual void push(size_t input, Batch& batch) = 0;
   // A source table without a mirror was emptied.
-  virtual void truncate(const Label& label) = 0;
+  virtual void truncate(size_t input, const Label& label) = 0;
 };
 
 // The way out of a node.
@@ -50,7 +51,7 @@ class Exit {
 // A node that passes on what it makes.
 class Step : public Node {
  public:
-  void truncate(const Label& label) override { exit.truncate(label); }
+  void truncate(size_t /*input*/, const Label& label) override { exit.truncate(label); }
 
   Exit exit;
 };

@@ -72,7 +72,7 @@ class History : public Step {
     send(batch, [&](size_t row) { return kKinds.at(static_cast<size_t>(batch.changes[row])); });
   }
 
-  void truncate(const Label& /*label*/) override {
+  void truncate(size_t /*input*/, const Label& /*label*/) override {
     Batch batch;
     batch.reset(input_, {});
     for (Column& column : batch.columns) column.set_null(0);

@@ -8,6 +8,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/table.h>
 
 #include <bit>
@@ -52,13 +53,18 @@ rocksdb::Options options_for(size_t memory) {
   // Indexes and filters grow with the state, so they too live in the cache, in small parts.
   tables.cache_index_and_filter_blocks = tables.partition_filters = true;
   tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  tables.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   rocksdb::Options options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
   options.create_if_missing = true;
   options.write_buffer_size = memory / 12;
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.03;
-  options.compression = rocksdb::kLZ4Compression;
+  // Changes land all over the keys, so levels would be rewritten again and again; and young files are short-lived.
+  options.compaction_style = rocksdb::kCompactionStyleUniversal;
+  options.level0_file_num_compaction_trigger = 6;
+  options.compression = rocksdb::kNoCompression;
+  options.bottommost_compression = rocksdb::kLZ4Compression;
   options.max_open_files = 400;
   options.allow_fallocate = false;
   options.info_log_level = rocksdb::WARN_LEVEL;
@@ -166,6 +172,7 @@ State::State(const std::filesystem::path& folder, size_t memory) : store_(std::m
   store.folder = folder;
   store.most_held = memory / 10;
   make_private_folder(folder);
+  rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
   const rocksdb::Status status = rocksdb::DB::Open(options_for(memory), folder, &store.database);
   if (status.IsIOError() && status.ToString().contains("While lock file")) {
     throw Error(ErrorKind::failed, "this stream is already running")
@@ -265,6 +272,17 @@ void State::write_through(std::span<const Entry> entries, bool durable) {
   store_->write(batch, durable);
 }
 
+void State::discard(const std::string& prefix) {
+  if (scan(prefix, prefix, 1).empty()) return;
+  store_->iterator.reset();
+  const std::string end = end_of(prefix);
+  const rocksdb::Slice first(prefix), last(end);
+  rocksdb::WriteBatch batch;
+  batch.DeleteRange(first, last);
+  store_->write(batch, false);
+  store_->check(store_->database->CompactRange({}, &first, &last));
+}
+
 std::string key_prefix(std::string_view owner) { return numbered('s', hash_bytes(owner)).substr(0, 7); }
 
 void append_ordered(Kind kind, const Column& column, size_t row, std::string& key) {
@@ -289,6 +307,12 @@ void append_ordered(Kind kind, const Column& column, size_t row, std::string& ke
     }
     key.append(2, '\0');
   }
+}
+
+size_t ordered_size(Kind kind, std::string_view key) {
+  if (key.front() == '\0') return 1;
+  if (layout_of(kind) != Layout::bytes) return layout_of(kind) == Layout::word ? 9 : 17;
+  return key.find(std::string_view("\0\0", 2)) + 2;
 }
 
 }  // namespace penstock::stream

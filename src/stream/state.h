@@ -49,6 +49,9 @@ class State {
   // Writes outside any window, from any thread. A `durable` write also makes those before it so.
   void write_through(std::span<const Entry> entries, bool durable);
 
+  // Between windows: removes all under the prefix, and frees its space.
+  void discard(const std::string& prefix);
+
  private:
   struct Page {
     std::vector<Entry> entries;
@@ -65,5 +68,7 @@ std::string key_prefix(std::string_view owner);
 
 // Appends a value so that keys sort as the values do, and no key is the start of another.
 void append_ordered(Kind kind, const Column& column, size_t row, std::string& key);
+
+size_t ordered_size(Kind kind, std::string_view key);  // of the value that the key starts with
 
 }  // namespace penstock::stream

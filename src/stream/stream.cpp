@@ -95,6 +95,7 @@ class StreamRunner {
   }
 
   bool may_go_on(const Error& error, size_t& failures) {
+    if (std::exchange(trusted_inserts_, trusts_inserts_) && !trusts_inserts_) return true;
     conflicts_.is_pending = error.kind() == ErrorKind::data && std::exchange(may_be_order_, false);
     if (conflicts_.is_pending) {
       conflicts_.wary_windows = kWaryWindows;
@@ -132,7 +133,8 @@ class StreamRunner {
     Context context{.attempt = attempt,
                     .state = &*state_,
                     .slice_bytes = slice_bytes,
-                    .first_change_id = checkpoint.first_change_id};
+                    .first_change_id = checkpoint.first_change_id,
+                    .trusts_inserts = &trusts_inserts_};
     Network network(context, checkpoint, is_window_open);
     network.sources.has_changed |= std::exchange(checkpoint.slice_bytes, slice_bytes) != slice_bytes;
     run_.has_connected = true;
@@ -186,7 +188,8 @@ class StreamRunner {
   std::filesystem::path folder_;
   std::optional<State> state_;
   Conflicts conflicts_;
-  bool may_be_order_ = false;  // the last failure may have come from collapsing changes
+  bool may_be_order_ = false;                            // the last failure may have come from collapsing changes
+  bool trusts_inserts_ = true, trusted_inserts_ = true;  // now, and when the attempt began
   bool holds_logs_ = false;
 };
 

@@ -40,8 +40,9 @@ void Tap::apply(const Followed& followed, const Batch& changes, size_t begin, si
   const auto first =
       std::ranges::partition_point(changes.faults, [&](const Fault& fault) { return fault.row < begin; });
   for (auto fault = first; fault != changes.faults.end() && fault->row < end; ++fault) {
-    // A removal needs only its key.
-    const bool matters = !is_removal(changes.changes[fault->row]) || std::ranges::contains(shape.key, fault->column);
+    // A target or a mirror finds the row to remove by its key. A step never got a row that has a fault.
+    const bool matters = (record.sheds_mirror && !is_mirrored) || !is_removal(changes.changes[fault->row]) ||
+                         std::ranges::contains(shape.key, fault->column);
     if (matters && find_field(shape.fields, fault->column))
       batch.faults.push_back({fault->row - begin, fault->column, fault->reason});
   }
@@ -155,6 +156,12 @@ void Tap::fill_mirror(const Batch& rows) const {
     entries[row].value = packed.view();
   }
   context_.state->write_through(entries, false);
+}
+
+void Tap::shed_mirror() {
+  if (!is_mirrored || !record.sheds_mirror || record.phase != Phase::live) return;
+  context_.state->discard(prefix_);
+  is_mirrored = false;
 }
 
 bool Tap::emit_slice() {

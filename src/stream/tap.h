@@ -9,7 +9,8 @@ namespace penstock::stream {
 // One table of an input step: where its changes enter the graph.
 //
 // It may keep a mirror: the table's rows by primary key, as of the stream's position. Changes then go through the
-// mirror, which makes one that comes twice harmless, and supplies old rows that the log leaves out.
+// mirror, which makes one that comes twice harmless, and supplies old rows that the log leaves out. Where neither is
+// needed after the first copy, the mirror then goes.
 class Tap {
  public:
   Tap(const Context& context, Input& source, size_t source_piece, TableRecord& its_record, bool is_fresh);
@@ -26,6 +27,7 @@ class Tap {
   void fill_mirror(const Batch& rows) const;  // from any thread
   // Sends the next slice of the mirror through the graph. False if there was none.
   bool emit_slice();
+  void shed_mirror();  // between windows, if it has done its work
 
   Input& input;
   const size_t piece;
@@ -34,6 +36,7 @@ class Tap {
   Table shape;
   Names added_fields;  // since the last start
   bool is_mirrored = false;
+  bool needs_mirror = false;  // for good, as some step could not otherwise follow a TRUNCATE
   Exit exit;
 
  private:

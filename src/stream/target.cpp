@@ -10,6 +10,8 @@
 namespace penstock::stream {
 namespace {
 
+constexpr ptrdiff_t kManyRows = 500;
+
 // Those rows of those columns.
 Batch pick(const Batch& from, const Schema& fields, std::span<const size_t> columns, std::span<const uint32_t> rows) {
   Batch picked;
@@ -53,7 +55,7 @@ void Target::push(size_t /*input*/, Batch& batch) {
   owner_.on_gathered(bytes);
 }
 
-void Target::truncate(const Label& label) {
+void Target::truncate(size_t /*input*/, const Label& label) {
   owner_.before_emptying();
   to_empty_.push_back(label);
 }
@@ -111,18 +113,33 @@ void Target::collapse() {
   read_keys();
   const size_t mask = std::bit_ceil(2 * gathered_.rows + 1) - 1;
   std::vector<uint32_t> seen(mask + 1, UINT32_MAX), rows;
+  std::vector<bool> starts_new(gathered_.rows);  // by the last row of a key
   removals_.clear();
   for (auto row = static_cast<uint32_t>(gathered_.rows); row-- > 0;) {
     size_t slot = hash_bytes(key_of(row)) & mask;
     while (seen[slot] != UINT32_MAX && key_of(seen[slot]) != key_of(row)) slot = (slot + 1) & mask;
-    if (seen[slot] != UINT32_MAX) continue;
-    seen[slot] = row;
+    const bool is_last = seen[slot] == UINT32_MAX;
+    if (is_last) seen[slot] = row;
+    starts_new[seen[slot]] = gathered_.changes[row] == Change::insert;
+    if (!is_last) continue;
     (is_removal(gathered_.changes[row]) ? removals_ : rows).push_back(row);
   }
   std::ranges::reverse(rows);
   std::ranges::reverse(removals_);
   if (holds_more()) change_keys();
+  // A bulk insert costs the server about half of what an upsert does.
+  const auto is_new = [&](uint32_t row) { return starts_new[row]; };
+  if (may_insert() && std::ranges::count_if(rows, is_new) >= kManyRows) {
+    std::ranges::copy_if(rows, std::back_inserter(new_rows_), is_new);
+    std::erase_if(rows, is_new);
+  }
   conform_rows(rows);
+}
+
+// With a foreign key, the order among new and changed rows may matter.
+bool Target::may_insert() const {
+  return *context_.trusts_inserts && !context_.replaying && !input.identity.may_clash && !is_referenced &&
+         owner_.sink.traits().transactions && !context_.attempt.run.settings.max_rejects.allows_any();
 }
 
 bool Target::holds_more() const {
@@ -233,17 +250,33 @@ void Target::clear(bool is_one_of_many) {
   keys_.shrink_to_fit();
   key_ends_ = std::vector<size_t>();
   writer_.reset();
+  inserter_.reset();
   remover_.reset();
   conformer_.emplace(input.shape, binding_, owner_.options);
   key_conformer_.emplace(key_shape_, key_binding_, owner_.options);
 }
 
 void Target::write_rows(bool may_set_aside) {
-  if (!std::exchange(has_rows_, false)) return;
-  if (!writer_) {
-    writer_.emplace(context_.attempt.run, owner_.sink, binding_, owner_.options.batch,
-                    Place{.step = input.step, .table = name.display(), .shape = binding_.written});
+  send_rows(may_set_aside);
+  if (!new_rows_.empty()) send_new_rows();
+}
+
+void Target::send_new_rows() {
+  conform_rows(std::exchange(new_rows_, {}));
+  has_rows_ = false;
+  if (!inserter_) inserter_.emplace(context_.attempt.run, owner_.sink, insert_binding_, owner_.options.batch, place());
+  try {
+    inserter_->write(conformer_->written());
+    inserter_->flush();
+  } catch (const Error& error) {
+    if (is_refusal(error)) *context_.trusts_inserts = false;
+    throw;
   }
+}
+
+void Target::send_rows(bool may_set_aside) {
+  if (!std::exchange(has_rows_, false)) return;
+  if (!writer_) writer_.emplace(context_.attempt.run, owner_.sink, binding_, owner_.options.batch, place());
   const Batch& rows = conformer_->written();
   std::vector<uint32_t> refused;
   writer_->on_set_aside = [&](size_t row) { refused.push_back(static_cast<uint32_t>(row)); };

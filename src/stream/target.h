@@ -26,7 +26,7 @@ class Target : public Node {
   [[nodiscard]] bool needs_old_rows() const;
 
   void push(size_t input, Batch& batch) override;
-  void truncate(const Label& label) override;
+  void truncate(size_t input, const Label& label) override;
 
   [[nodiscard]] bool has_work() const { return gathered_.rows > 0 || !to_empty_.empty(); }
   void empty_if_asked();
@@ -44,6 +44,7 @@ class Target : public Node {
   bool is_referenced = false;  // by a foreign key
 
  private:
+  [[nodiscard]] Place place() const { return {.step = input.step, .table = name.display(), .shape = binding_.written}; }
   void read_keys();
   [[nodiscard]] std::string_view key_of(size_t row) const {
     return std::string_view(keys_).substr(key_ends_[row], key_ends_[row + 1] - key_ends_[row]);
@@ -52,20 +53,23 @@ class Target : public Node {
     return gathered_.changes[row] == Change::before_update && key_of(row) != key_of(row + 1);
   }
   [[nodiscard]] bool holds_more() const;  // than the columns that we write, or has rows that refer to its own
+  [[nodiscard]] bool may_insert() const;
   void change_keys();
   void change_key(size_t row);
   void conform_rows(std::span<const uint32_t> rows);
+  void send_rows(bool may_set_aside);
+  void send_new_rows();
   Batch& conform_keys(std::span<const uint32_t> rows);
   void send_removals(const Batch& keys);
   void remove_by_reading(const std::optional<size_t>& label_column, const Label& label);
 
   const Context& context_;
   const Owner& owner_;
-  Binding binding_, key_binding_;
+  Binding binding_, insert_binding_, key_binding_;
   Table key_shape_;
   std::vector<size_t> key_columns_;
   std::optional<Conformer> conformer_, key_conformer_;
-  std::optional<TableWriter> writer_;
+  std::optional<TableWriter> writer_, inserter_;
   std::unique_ptr<Writer> remover_;
 
   Batch gathered_;
@@ -73,7 +77,8 @@ class Target : public Node {
   std::string keys_;
   std::vector<size_t> key_ends_;
   std::vector<uint32_t> removals_;
-  bool has_rows_ = false;  // in the conformer
+  std::vector<uint32_t> new_rows_;  // whose keys the table cannot have
+  bool has_rows_ = false;           // in the conformer
 };
 
 }  // namespace penstock::stream

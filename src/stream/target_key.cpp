@@ -59,6 +59,8 @@ void Target::bind_to(const Table& table) {
   Table keyed = input.shape;
   keyed.key = names_of(key_shape_.fields);
   binding_ = bind(keyed, table, by_key);
+  insert_binding_ = binding_;
+  insert_binding_.plan.upsert = false;
   conformer_.emplace(input.shape, binding_, owner_.options);
   key_conformer_.emplace(key_shape_, key_binding_, owner_.options);
   if (!binding_.unused.empty())

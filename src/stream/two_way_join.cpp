@@ -32,6 +32,22 @@ class TwoWayJoin : public JoinNode {
     emitter_.flush();
   }
 
+  // Only for a side whose rows all come from that one table.
+  void truncate(size_t input, const Label& /*label*/) override {
+    own_ = input;
+    const std::string& prefix = sides_[own_].prefix;
+    context_.state->for_each(prefix, [&](const State::Entry& entry) {
+      const Counted stored = Counted::read(entry.value);
+      first_.key = entry.key;
+      first_.match = entry.key.substr(prefix.size());
+      first_.can_match = cut_to_match(first_.match);
+      first_.packed.clear();
+      first_.packed.append(stored.bytes);
+      for (uint32_t i = 0; i < stored.count; ++i) remove(first_);
+    });
+    emitter_.flush();
+  }
+
  private:
   struct Side {
     Table shape;
@@ -57,8 +73,20 @@ class TwoWayJoin : public JoinNode {
     pack(own_, batch, index, row.packed);
   }
 
+  // Takes the row's name off a stored key. False if a part of the match is NULL.
+  bool cut_to_match(std::string& key) const {
+    bool is_whole = true;
+    size_t end = 0;
+    for (const Kind kind : layout_.key_kinds) {
+      is_whole &= key[end] != '\0';
+      end += ordered_size(kind, std::string_view(key).substr(end));
+    }
+    key.resize(end);
+    return is_whole;
+  }
+
   void count(const Row& row, int by) {
-    if (!row.can_match) return;
+    if (!row.can_match && !layout_.sides[own_].is_kept) return;
     uint32_t had = by < 0 ? 1 : 0;
     if (sides_[own_].name.may_repeat) {
       const auto stored = context_.state->get(row.key);

@@ -298,3 +298,12 @@ def test_wildcard_passes_over_the_copy_that_gh_ost_fills(source, target, follow)
         source.create(table, ROWS)
     follow(table="*").succeeded()
     assert target.tables() == ["_other_gho", "t"]
+
+
+@both_ways
+def test_many_inserts_still_overwrite_rows_that_were_there(stream, source, target):
+    source.create("t", ROWS)
+    stream.after()
+    assert len(stream.after(f"INSERT INTO t SELECT n, n FROM {source.series(600)}")) == 600
+    target.insert("t", [(1000, 0)])
+    assert stream.after(f"INSERT INTO t SELECT n + 600, n FROM {source.series(600)}") == source.rows()

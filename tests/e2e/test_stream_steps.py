@@ -89,6 +89,9 @@ def test_target_equals_the_query(stream, source, steps, query):
     for changes in (0, 1, 3, 40, 2, 90):
         writer.write(changes)
         assert running.wait_until(agree), running.stderr
+    for table in "ba":
+        source.execute(f"TRUNCATE TABLE {table}")
+        assert running.wait_until(agree), running.stderr
 
 
 def numbers(row):
