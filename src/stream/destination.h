@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 
 #include "stream/target.h"
 
@@ -33,6 +34,10 @@ class TableDestination {
  private:
   [[nodiscard]] std::vector<TableName> table_names() const;
   void order_by_references();
+  void on_gathered(size_t bytes);
+  void wait();
+  std::vector<Target*> take_work();
+  void write(const std::vector<Target*>& busy);
   template <typename Targets, typename Work>
   void for_each(Targets&& targets, Work work);
 
@@ -47,6 +52,7 @@ class TableDestination {
   std::chrono::steady_clock::time_point advanced_at_;
   size_t gathered_bytes_ = 0;
   bool has_constraints_ = false;
+  std::future<void> writing_;  // last, as it uses the others
 };
 
 // Writes the rows of each window to a file of its own, named after the first _change_id in it.

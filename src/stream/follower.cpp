@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kLeastGap = 20ms;
 constexpr auto kLeastFileGap = 5s;
-constexpr size_t kFewChanges = 500;
+constexpr size_t kFewChanges = 500, kRowsAtOnce = 4096;
 
 int64_t now() {
   const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
@@ -107,9 +107,7 @@ class Follower {
     std::vector<size_t> begins(chunk.tables.size()), ends(chunk.tables.size()), waiting;
     const auto push_waiting = [&] {
       for (const size_t table : std::exchange(waiting, {})) {
-        for (Tap* tap : chunk.server->taps[table])
-          tap->apply(chunk.server->tables[table], chunk.tables[table], begins[table], ends[table]);
-        begins[table] = ends[table];
+        push(chunk, table, std::exchange(begins[table], ends[table]), ends[table]);
       }
     };
     for (const Chunk::Run& run : chunk.order) {
@@ -121,6 +119,16 @@ class Follower {
       for (Tap* tap : chunk.server->taps[run.table]) tap->truncate();
     }
     push_waiting();
+  }
+
+  // Steps that keep rows are slow enough that the targets should not have to wait for the whole chunk.
+  void push(const Chunk& chunk, size_t table, size_t begin, size_t end) const {
+    const Batch& changes = chunk.tables[table];
+    for (size_t stop = 0; begin < end; begin = stop) {
+      stop = checkpoint_.is_mirrored ? std::min(begin + kRowsAtOnce, end) : end;
+      if (changes.changes[stop - 1] == Change::before_update) ++stop;
+      for (Tap* tap : chunk.server->taps[table]) tap->apply(chunk.server->tables[table], changes, begin, stop);
+    }
   }
 
   void close_window(const Chunk& chunk) {

@@ -63,6 +63,7 @@ class StreamRunner {
         if (attempt()) return;
       } catch (const Error& error) {
         state_->roll_back();
+        if (is_following_) run_.rejects.rewind();
         if (std::chrono::steady_clock::now() - began > 3 * run_.settings.timeout) failures = 0;
         if (!run_.options.stop.stop_requested() && may_go_on(error, failures)) continue;
         if (run_.options.stop.stop_requested()) return stop();
@@ -112,7 +113,7 @@ class StreamRunner {
   }
 
   bool attempt() {
-    may_be_order_ = false;
+    may_be_order_ = is_following_ = false;
     run_.progress.rows_written = run_.progress.rows_committed.load();
     Attempt attempt(run_);
     Checkpoint checkpoint = Checkpoint::load(*state_);
@@ -145,10 +146,10 @@ class StreamRunner {
         network.tables, std::ssize(network.files),
         [](int64_t count, const TableDestination& destination) { return count + std::ssize(destination.targets()); });
     run_.rejects.keep();
+    is_following_ = true;
     try {
       return follow(context, checkpoint, network, conflicts_);
     } catch (const Error&) {
-      run_.rejects.rewind();
       may_be_order_ = !context.in_order && !context.is_first_copy && network.has_constraints();
       throw;
     }
@@ -190,7 +191,7 @@ class StreamRunner {
   Conflicts conflicts_;
   bool may_be_order_ = false;                            // the last failure may have come from collapsing changes
   bool trusts_inserts_ = true, trusted_inserts_ = true;  // now, and when the attempt began
-  bool holds_logs_ = false;
+  bool is_following_ = false, holds_logs_ = false;
 };
 
 // The batch pipeline that gives the same rows.

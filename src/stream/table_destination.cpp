@@ -21,17 +21,8 @@ TableDestination::TableDestination(const Context& context, const penstock::Step&
       sink_(open_output(std::get<OutputStep>(output.options), context.attempt.context)),
       owner_{.options = std::get<OutputStep>(output.options),
              .sink = *sink_,
-             .on_gathered =
-                 [this](size_t bytes) {
-                   gathered_bytes_ += bytes;
-                   // Within a chunk, a parent may have come without the changes to its children.
-                   if (context_.in_order || gathered_bytes_ > (has_constraints_ ? 4 : 2) * context_.slice_bytes)
-                     flush();
-                 },
-             .before_emptying =
-                 [this] {
-                   if (gathered_bytes_ > 0) flush();
-                 }},
+             .on_gathered = [this](size_t bytes) { on_gathered(bytes); },
+             .before_emptying = [this] { gathered_bytes_ > 0 ? flush() : wait(); }},
       space_(target_space(*sink_, options())) {
   context.attempt.evict_earlier_attempts(*sink_);
 }
@@ -126,9 +117,34 @@ void TableDestination::create(const std::function<Names(const Target&)>& new_fie
   if (has_changed) describe();
 }
 
+void TableDestination::on_gathered(size_t bytes) {
+  gathered_bytes_ += bytes;
+  // Within a chunk, a parent may have come without the changes to its children.
+  if (context_.in_order || gathered_bytes_ > (has_constraints_ ? 4 : 2) * context_.slice_bytes) return flush();
+  // Otherwise the server may as well work while the steps do.
+  if (has_constraints_ || !sink_->traits().transactions || gathered_bytes_ < context_.slice_bytes / 8) return;
+  if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  writing_ = std::async(std::launch::async, [this, busy = take_work()] { write(busy); });
+}
+
+void TableDestination::wait() {
+  if (writing_.valid()) writing_.get();
+}
+
+std::vector<Target*> TableDestination::take_work() {
+  wait();
+  gathered_bytes_ = 0;
+  std::vector<Target*> busy;
+  for (Target* target : in_order_) {
+    if (target->take_work()) busy.push_back(target);
+  }
+  return busy;
+}
+
+void TableDestination::flush() { write(take_work()); }
+
 // Rows go in before the rows that they refer to are removed, so no foreign key fails or cascades on the way.
-void TableDestination::flush() {
-  std::vector<Target*> busy(std::from_range, in_order_ | std::views::filter(&Target::has_work));
+void TableDestination::write(const std::vector<Target*>& busy) {
   if (busy.empty()) return;
   if (written_.empty()) in_context(step, "", [this] { sink_->begin(); });
   written_.insert_range(busy);
@@ -146,7 +162,6 @@ void TableDestination::flush() {
     for_each(children_first, [](Target& target) { target.write_removals(); });
   }
   for (Target* target : busy) target->clear(targets_.size() > kFewTables);
-  gathered_bytes_ = 0;
 }
 
 void TableDestination::commit() {

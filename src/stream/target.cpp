@@ -49,10 +49,15 @@ Target::Target(const Context& context, const Owner& owner, Rows rows, TableName 
 
 void Target::push(size_t /*input*/, Batch& batch) {
   const size_t bytes = batch.bytes(0, batch.rows);
-  if (gathered_.rows == 0) gathered_.reset(input.shape.fields, {});
-  gathered_.append(batch, 0, batch.rows);
-  gathered_.changes.append_range(batch.changes);
+  if (incoming_.rows == 0) incoming_.reset(input.shape.fields, {});
+  incoming_.append(batch, 0, batch.rows);
+  incoming_.changes.append_range(batch.changes);
   owner_.on_gathered(bytes);
+}
+
+bool Target::take_work() {
+  if (incoming_.rows > 0) gathered_ = std::exchange(incoming_, {});
+  return gathered_.rows > 0 || !to_empty_.empty();
 }
 
 void Target::truncate(size_t /*input*/, const Label& label) {

@@ -28,7 +28,9 @@ class Target : public Node {
   void push(size_t input, Batch& batch) override;
   void truncate(size_t input, const Label& label) override;
 
-  [[nodiscard]] bool has_work() const { return gathered_.rows > 0 || !to_empty_.empty(); }
+  // Makes what has come so far the subject of the calls below, which may run on another thread while more comes.
+  // False if nothing has.
+  bool take_work();
   void empty_if_asked();
   // Keeps the last change of each key. Then call both of the next two, in either order.
   void collapse();
@@ -72,7 +74,7 @@ class Target : public Node {
   std::optional<TableWriter> writer_, inserter_;
   std::unique_ptr<Writer> remover_;
 
-  Batch gathered_;
+  Batch incoming_, gathered_;
   std::vector<Label> to_empty_;
   std::string keys_;
   std::vector<size_t> key_ends_;
