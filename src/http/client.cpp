@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <algorithm>
 #include <array>
 
@@ -141,9 +142,25 @@ struct Client::Handles {
     int count = 0;
     curl_multi_perform(multi.get(), &count);
     if (const CURLMsg* message = curl_multi_info_read(multi.get(), &count)) return message->data.result;
+    const auto sent = get<curl_off_t>(CURLINFO_SIZE_UPLOAD_T);
+    idle_rounds = std::exchange(last_sent, sent) == sent ? idle_rounds + 1 : 0;
+    if (idle_rounds > 1) wait_for_input();
     curl_multi_poll(multi.get(), nullptr, 0, kPollMs, nullptr);
     return std::nullopt;
   }
+
+  // While HTTP/2's flow control holds an upload back, libcurl waits for room in a socket that has it, and so spins.
+  void wait_for_input() {
+    std::array<curl_waitfd, 4> wanted{};
+    unsigned count = 0;
+    if (curl_multi_waitfds(multi.get(), wanted.data(), wanted.size(), &count) != CURLM_OK) return;
+    std::array<pollfd, wanted.size()> sockets{};
+    for (unsigned i = 0; i < count; ++i) sockets.at(i) = {.fd = wanted.at(i).fd, .events = POLLIN};
+    poll(sockets.data(), count, 1);
+  }
+
+  curl_off_t last_sent = 0;
+  int idle_rounds = 0;
 
   std::array<char, CURL_ERROR_SIZE> reason{};
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{nullptr, curl_multi_cleanup};
@@ -201,6 +218,7 @@ Reply Client::send(const Request& request) {
   curl.set(CURLOPT_TIMEOUT_MS, request.deadline.value_or(milliseconds(0)).count());
   for (const CURLoption option : {CURLOPT_READDATA, CURLOPT_WRITEDATA, CURLOPT_HEADERDATA}) curl.set(option, &exchange);
 
+  curl.idle_rounds = 0;
   curl_multi_add_handle(curl.multi.get(), curl.easy.get());
   const milliseconds patience = std::max(watchdog_.timeout(), request.patience);
   std::optional<CURLcode> result;
