@@ -44,6 +44,7 @@ class Follower {
   bool follow() {
     for (Server& server : network_.sources.servers) in_context(server.name, "", [&] { start_reader(server); });
     context_.replaying = open_ != nullptr;
+    context_.has_slow_steps = checkpoint_.is_mirrored;
     for (Tap& tap : network_.sources.taps) tap.shed_mirror();
     for (size_t behind = readers_.size(), quiet = 0;;) {
       if (open_ == nullptr) {
@@ -121,11 +122,10 @@ class Follower {
     push_waiting();
   }
 
-  // Steps that keep rows are slow enough that the targets should not have to wait for the whole chunk.
   void push(const Chunk& chunk, size_t table, size_t begin, size_t end) const {
     const Batch& changes = chunk.tables[table];
     for (size_t stop = 0; begin < end; begin = stop) {
-      stop = checkpoint_.is_mirrored ? std::min(begin + kRowsAtOnce, end) : end;
+      stop = context_.has_slow_steps ? std::min(begin + kRowsAtOnce, end) : end;
       if (changes.changes[stop - 1] == Change::before_update) ++stop;
       for (Tap* tap : chunk.server->taps[table]) tap->apply(chunk.server->tables[table], changes, begin, stop);
     }

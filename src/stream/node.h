@@ -15,6 +15,7 @@ struct Context {
   size_t window = 0;       // counts them
   int64_t time = 0;        // when the source made the changes being pushed
   int64_t first_change_id = 0;
+  bool has_slow_steps = false;     // so that targets should not wait for a whole chunk
   bool is_first_copy = false;      // the rows come from the mirrors
   bool replaying = false;          // the targets may have seen this window before
   bool* trusts_inserts = nullptr;  // that a target lacks their keys; cleared once one did not

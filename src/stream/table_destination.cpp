@@ -122,7 +122,8 @@ void TableDestination::on_gathered(size_t bytes) {
   // Within a chunk, a parent may have come without the changes to its children.
   if (context_.in_order || gathered_bytes_ > (has_constraints_ ? 4 : 2) * context_.slice_bytes) return flush();
   // Otherwise the server may as well work while the steps do.
-  if (has_constraints_ || !sink_->traits().transactions || gathered_bytes_ < context_.slice_bytes / 8) return;
+  if (!context_.has_slow_steps || has_constraints_ || !sink_->traits().transactions) return;
+  if (gathered_bytes_ < context_.slice_bytes / 8) return;
   if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
   writing_ = std::async(std::launch::async, [this, busy = take_work()] { write(busy); });
 }
