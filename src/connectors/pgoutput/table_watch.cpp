@@ -168,17 +168,20 @@ std::optional<size_t> TableWatch::admit(const Relation& relation) {
   // The catalog is asked only if the log shows a difference. A partition may order its columns in its own way.
   const auto& known = state(*table).columns;
   bool differs = relation.columns.size() != known.size();
+  bool shows_key = true;
   int64_t last_number = 0;
   for (const Relation::Column& column : relation.columns) {
     const auto was = known.find(column.name);
     differs |= was == known.end() || was->second.type != column.type ||
                std::exchange(last_number, was->second.number) > was->second.number;
+    shows_key &= column.identifies == std::ranges::contains(tables_[*table].table.key, column.name);
     has_seen_new_column_ |= !changes::is_described(tables_[*table], column.name);
   }
-  if (differs) {
-    const TableStates today = read_states(connection_, publication_, tables_.subspan(*table, 1));
-    require_same_columns(*table, require_same_table(*table, today));
-  }
+  if (!differs && shows_key) return table;
+  const TableStates today = read_states(connection_, publication_, tables_.subspan(*table, 1));
+  const TableState& now = require_same_table(*table, today);
+  if (differs) require_same_columns(*table, now);
+  if (now.key != state(*table).key) throw changes::key_changed(name(*table));
   return table;
 }
 
