@@ -197,10 +197,8 @@ Flow Flows::join(const penstock::Step& step, const JoinStep& options) {
   needs_order |= !options.as_of.empty();
   for (const Flow* side : {&left, &std::as_const(right)}) {
     if (side->is_union || options.lookup || !options.as_of.empty()) side->keep_mirrors();
-  }
-  for (const Flow* side : {&left, &std::as_const(right)}) {
-    if (side->exit == nullptr) continue;
-    const auto key = side->identity.may_clash ? std::nullopt : side->identity.find_key(true);
+    if (side->exit == nullptr) continue;  // it is only looked up
+    const auto key = side->identity.stored_key();
     row_names += (key ? join_each(*key, ",", [](size_t column) { return std::to_string(column); }) : "all") + ";";
   }
   if (!options.as_of.empty() && right.identity.is_identified_by(layout.sides[JoinLayout::kRight].matched))

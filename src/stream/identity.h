@@ -35,6 +35,10 @@ struct Identity {
   [[nodiscard]] bool is_identified_by(std::span<const size_t> columns) const;
   // The fields of the first key that is there in full.
   [[nodiscard]] std::optional<std::vector<size_t>> find_key(bool allows_padded) const;
+  // The fields by which a step may store a row; nothing if only the whole row will do.
+  [[nodiscard]] std::optional<std::vector<size_t>> stored_key() const {
+    return may_clash ? std::nullopt : find_key(true);
+  }
 };
 
 }  // namespace penstock::stream

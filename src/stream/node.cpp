@@ -46,17 +46,23 @@ void keep_changes(Batch& batch, std::span<const uint32_t> selected) {
   batch.keep(selected);
 }
 
-void reject_changes(const Context& context, const Place& place, Batch& batch) {
+std::vector<uint32_t> good_rows(const Batch& batch, const std::function<void(const Fault&)>& visit) {
   std::vector<bool> is_bad(batch.rows);
   for (const Fault& fault : batch.faults) {
-    if (!is_bad[fault.row] && !is_removal(batch.changes[fault.row]))
-      context.attempt.run.rejects.add(place, batch, fault);
+    if (!is_bad[fault.row]) visit(fault);
     is_bad[fault.row] = true;
   }
   std::vector<uint32_t> good;
   for (uint32_t row = 0; row < batch.rows; ++row) {
     if (!is_bad[row]) good.push_back(row);
   }
+  return good;
+}
+
+void reject_changes(const Context& context, const Place& place, Batch& batch) {
+  const std::vector<uint32_t> good = good_rows(batch, [&](const Fault& fault) {
+    if (!is_removal(batch.changes[fault.row])) context.attempt.run.rejects.add(place, batch, fault);
+  });
   keep_changes(batch, good);
 }
 

@@ -87,6 +87,9 @@ constexpr Change alone(Change change) { return is_removal(change) ? Change::remo
 // As Batch::keep, but an update that loses one of its rows becomes an insert or a delete.
 void keep_changes(Batch& batch, std::span<const uint32_t> selected);
 
+// The rows that have no fault. `visit` gets the first fault of each of the others.
+std::vector<uint32_t> good_rows(const Batch& batch, const std::function<void(const Fault&)>& visit);
+
 // Takes out the rows that have a fault. One that was to be removed is no reject: it never got past here.
 void reject_changes(const Context& context, const Place& place, Batch& batch);
 

@@ -28,7 +28,7 @@ class RowKey {
 // What tells a row from the others that share the columns `known`: its key, or else all of it.
 struct RowName {
   static RowName of(const Rows& rows, std::span<const size_t> known) {
-    const auto key = rows.identity.may_clash ? std::nullopt : rows.identity.find_key(true);
+    const auto key = rows.identity.stored_key();
     std::vector<size_t> columns = key.value_or(all_columns(rows.shape.fields));
     std::erase_if(columns, [&](size_t column) { return std::ranges::contains(known, column); });
     return {.key = RowKey(rows.shape.fields, columns), .may_repeat = !key};

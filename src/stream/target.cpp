@@ -25,23 +25,6 @@ Batch pick(const Batch& from, const Schema& fields, std::span<const size_t> colu
   return picked;
 }
 
-// Takes the rows that have a fault out of the batch, and out of `origins`, to which `visit` gets them first.
-template <typename Visit>
-void drop_faulty(Batch& batch, std::vector<uint32_t>& origins, Visit visit) {
-  std::vector<bool> is_bad(batch.rows);
-  for (const Fault& fault : batch.faults) {
-    if (!is_bad[fault.row]) visit(fault, origins[fault.row]);
-    is_bad[fault.row] = true;
-  }
-  std::vector<uint32_t> good;
-  for (uint32_t row = 0; row < batch.rows; ++row) {
-    if (is_bad[row]) continue;
-    origins[good.size()] = origins[row];
-    good.push_back(row);
-  }
-  batch.keep(good);
-}
-
 }  // namespace
 
 Target::Target(const Context& context, const Owner& owner, Rows rows, TableName table_name)
@@ -132,7 +115,7 @@ void Target::collapse() {
   std::ranges::reverse(rows);
   std::ranges::reverse(removals_);
   if (holds_more()) change_keys();
-  // A bulk insert costs the server about half of what an upsert does.
+  // A bulk insert costs the server less than an upsert does.
   const auto is_new = [&](uint32_t row) { return starts_new[row]; };
   if (may_insert() && std::ranges::count_if(rows, is_new) >= kManyRows) {
     std::ranges::copy_if(rows, std::back_inserter(new_rows_), is_new);
@@ -204,24 +187,24 @@ void Target::write_in_order() {
 void Target::conform_rows(std::span<const uint32_t> rows) {
   Batch batch = pick(gathered_, input.shape.fields, all_columns(input.shape.fields), rows);
   std::vector origins(std::from_range, rows);
-  Table shape{.fields = input.shape.fields, .key = names_of(key_shape_.fields)};
-  has_rows_ = apply_to_good_rows(
-      batch, [&] { conformer_->apply(batch); },
-      [&] {
-        drop_faulty(batch, origins, [&](const Fault& fault, uint32_t origin) {
-          context_.attempt.run.rejects.add({.step = input.step, .table = name.display(), .shape = shape}, batch, fault);
-          removals_.push_back(origin);
-        });
-      });
+  const auto reject = [&] {
+    const Table shape{.fields = input.shape.fields, .key = names_of(key_shape_.fields)};
+    const std::vector<uint32_t> good = good_rows(batch, [&](const Fault& fault) {
+      context_.attempt.run.rejects.add({.step = input.step, .table = name.display(), .shape = shape}, batch, fault);
+      removals_.push_back(origins[fault.row]);
+    });
+    for (size_t row = 0; row < good.size(); ++row) origins[row] = origins[good[row]];
+    batch.keep(good);
+  };
+  has_rows_ = apply_to_good_rows(batch, [&] { conformer_->apply(batch); }, reject);
 }
 
 // A key that the table cannot hold is in none of its rows.
 Batch& Target::conform_keys(std::span<const uint32_t> rows) {
   Batch keys = pick(gathered_, key_shape_.fields, key_columns_, rows);
-  std::vector origins(std::from_range, rows);
   key_conformer_->written().rows = 0;
   apply_to_good_rows(
-      keys, [&] { key_conformer_->apply(keys); }, [&] { drop_faulty(keys, origins, [](const Fault&, uint32_t) {}); });
+      keys, [&] { key_conformer_->apply(keys); }, [&] { keys.keep(good_rows(keys, [](const Fault&) {})); });
   return key_conformer_->written();
 }
 
@@ -288,9 +271,10 @@ void Target::send_rows(bool may_set_aside) {
   writer_->may_set_aside = may_set_aside;
   writer_->write(rows);
   writer_->flush();
+  if (refused.empty()) return;
   std::vector<size_t> key;
   for (const std::string& column : plan().key) key.push_back(require_field(plan().fields, column, "the target"));
-  if (!refused.empty()) send_removals(pick(rows, key_binding_.plan.fields, key, refused));
+  send_removals(pick(rows, key_binding_.plan.fields, key, refused));
 }
 
 }  // namespace penstock::stream

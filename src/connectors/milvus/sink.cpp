@@ -6,6 +6,7 @@
 #include "connectors/milvus/design.h"
 #include "connectors/milvus/query.h"
 #include "connectors/milvus/writers.h"
+#include "connectors/services/noting_sink.h"
 #include "core/strings.h"
 #include "core/value_text.h"
 
@@ -20,7 +21,7 @@ Batch parse_keys(const Field& key, const std::vector<Names>& values) {
   return keys;
 }
 
-class MilvusSink : public WithCatalog<Sink> {
+class MilvusSink : public WithCatalog<NotingSink> {
  public:
   using WithCatalog::WithCatalog;
 
@@ -62,36 +63,20 @@ class MilvusSink : public WithCatalog<Sink> {
     is_loaded(connection_, model.name);
   }
 
-  void publish(const Table& /*model*/, const TableName& /*staged_as*/) override {}
-
   void drop(const TableName& table) override {
     if (!find_collection(connection_, table)) return;
     Request request = about<proto::DropCollectionRequest>(table);
     connection_.call(Service::DropCollection, table.space, request);
   }
 
-  void begin() override {}
-  void commit() override {}
-  void mark() override {
-    if (notes_) notes_->mark();
-  }
-  void undo() override {
-    if (notes_) notes_->undo();
-    is_resending_ = true;
-  }
-  std::optional<bool> was_committed(const std::string& /*receipt*/) override { return true; }
-  void keep_notes_in(const std::filesystem::path& folder) override { notes_folder_ = folder; }
   [[nodiscard]] int64_t rows_stored() const override { return tally_.rows_stored; }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override {
     std::shared_ptr<Delivery>& delivery = deliveries_[plan.table.name];
-    if (!std::exchange(is_resending_, false)) {
+    if (!resumes_writing()) {
       Collection collection = require_collection(connection_, plan.table.name);
       std::string partition = open_partition(collection);
-      if (!plan.upsert) {
-        if (notes_folder_.empty()) throw Error(ErrorKind::invalid, "Milvus takes these rows only in mode upsert");
-        notes_.emplace(notes_folder_ / (digest(collection.name.display()) + ".keys"), collection.id);
-      }
+      if (!plan.upsert) open_notes("Milvus", collection.name, collection.id);
       delivery = std::make_shared<Delivery>(connection_, std::move(collection), std::move(partition), plan,
                                             notes_ ? &*notes_ : nullptr, tally_);
     }
@@ -150,12 +135,9 @@ class MilvusSink : public WithCatalog<Sink> {
     return partition;
   }
 
-  std::filesystem::path notes_folder_;
-  std::optional<KeyNotes> notes_;
   Tally tally_;
   Lanes lanes_{.endpoint = endpoint_, .context = context_};
   std::map<TableName, std::shared_ptr<Delivery>> deliveries_;
-  bool is_resending_ = false;  // the next writer goes on where one that met a bad row left off
 };
 
 }  // namespace

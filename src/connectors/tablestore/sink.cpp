@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "connectors/services/noting_sink.h"
 #include "connectors/tablestore/connector.h"
 #include "connectors/tablestore/writer.h"
 #include "core/strings.h"
@@ -9,7 +10,7 @@ namespace {
 
 constexpr size_t kMostColumns = 1024;
 
-class TablestoreSink : public Browsing<Sink> {
+class TablestoreSink : public Browsing<NotingSink> {
  public:
   using Browsing::Browsing;
 
@@ -32,32 +33,17 @@ class TablestoreSink : public Browsing<Sink> {
               const std::optional<TableName>& /*staged_as*/) override {
     create_table(service_, model, options);
   }
-  void publish(const Table& /*model*/, const TableName& /*staged_as*/) override {}
   void add_column(const TableName& /*table*/, const Field& /*field*/) override {}  // any row may have any attribute
   void drop(const TableName& /*table*/) override {}                                // there are no work tables
 
-  void begin() override {}
-  void commit() override {}
-  void mark() override {
-    if (notes_) notes_->mark();
-  }
-  void undo() override {
-    if (notes_) notes_->undo();
-    is_resending_ = true;
-  }
-  std::optional<bool> was_committed(const std::string& /*receipt*/) override { return true; }
-  void keep_notes_in(const std::filesystem::path& folder) override { notes_folder_ = folder; }
   [[nodiscard]] int64_t rows_stored() const override { return rows_stored_; }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override {
-    if (!std::exchange(is_resending_, false)) {
+    if (!resumes_writing()) {
       const Description target = require_table(service_, plan.table.name);
       check_plan(plan, target);
       notes_.reset();
-      if (!plan.upsert) {
-        if (notes_folder_.empty()) throw Error(ErrorKind::invalid, "Tablestore takes these rows only in mode upsert");
-        notes_.emplace(notes_folder_ / (digest(plan.table.name.display()) + ".keys"), target.identity);
-      }
+      if (!plan.upsert) open_notes("Tablestore", plan.table.name, target.identity);
       delivery_ = deliver_to(target.table, notes_ ? &*notes_ : nullptr);
     }
     const Operation upsert = puts_rows() ? Operation::put : Operation::update;
@@ -110,11 +96,8 @@ class TablestoreSink : public Browsing<Sink> {
     }
   }
 
-  std::filesystem::path notes_folder_;
-  std::optional<KeyNotes> notes_;
   std::atomic<int64_t> rows_stored_ = 0;
   std::shared_ptr<Delivery> delivery_;
-  bool is_resending_ = false;  // the next writer goes on where one that met a bad row left off
 };
 
 }  // namespace
