@@ -47,7 +47,7 @@ std::vector<Option> collection_output_options() {
   return {database_option<OutputStep>(),
           option("collection", &OutputStep::table, table_name(), "Milvus: the collection that gets all the rows.",
                  {.example = "articles", .otherwise = "each source table's own name", .systems = "milvus"}),
-          place_option<OutputStep>("partition", "Milvus: the [partition](milvus.md#partitions) to write to.",
+          place_option<OutputStep>("partition", "Milvus: the [partition](connectors/milvus.md#partitions) to write to.",
                                    {.example = "ds=${bizdate}", .otherwise = "the default one", .systems = "milvus"},
                                    [](OutputStep& step, Endpoint& endpoint, std::string name) {
                                      endpoint.options["partition"] = std::move(name);

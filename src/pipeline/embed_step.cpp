@@ -41,7 +41,8 @@ Value<std::string> api_key() {
 StepType embed_step_type() {
   using E = EmbedStep;
   return step_type<E>(
-      {.name = "embed", .description = "Adds the [embedding](milvus.md#the-embed-step) of a text field, as a vector."},
+      {.name = "embed",
+       .description = "Adds the [embedding](connectors/milvus.md#the-embed-step) of a text field, as a vector."},
       {option("field", &E::field, picked("column", name()), "The text to embed.",
               {.example = "body", .required = true}),
        option("into", &E::into, name(), "The field that gets the vector.", {.example = "body_vector"}), url_option(),

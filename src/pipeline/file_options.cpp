@@ -80,7 +80,7 @@ std::vector<Option> declare_for_output() {
   using F = FileOutputOptions;
   return {
       option("path", &F::path, path(),
-             "A CSV, JSON Lines or Parquet file to write instead of a table: see [files](files.md#writing).",
+             "A CSV, JSON Lines or Parquet file to write instead of a table: see [files](connectors/files.md#writing).",
              {.example = "out/orders.parquet"}),
       option("format", &F::format, optional_choice<FileFormat>({"csv", "jsonl", "parquet"}), "The format of the file.",
              {.example = "jsonl", .otherwise = "by the extension, or else `csv`"}),

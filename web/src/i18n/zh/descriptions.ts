@@ -178,7 +178,7 @@ export const descriptions = {
   "the server's": '由服务器决定',
   'Milvus: adds a key that the server fills, for rows that have none.': '为没有主键的数据添加一个由服务器填充的主键。',
   'Milvus: lets later rows have fields that the collection lacks.': '允许之后写入的行带有集合中没有的字段。',
-  'Adds the [embedding](milvus.md#the-embed-step) of a text field, as a vector.':
+  'Adds the [embedding](connectors/milvus.md#the-embed-step) of a text field, as a vector.':
     '把文本字段转换为向量，作为新字段输出。',
   'The text to embed.': '要向量化的文本字段。',
   'The field that gets the vector.': '存放向量的字段。',
