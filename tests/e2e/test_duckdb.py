@@ -111,6 +111,7 @@ def test_error_late_in_a_query_fails_the_run(penstock, source, target):
     assert target.tables() == []
 
 
+@pytest.mark.measures_memory
 def test_memory_does_not_grow_with_the_table(penstock, new_database):
     peaks = []
     for rows in (1_000_000, 2_000_000):

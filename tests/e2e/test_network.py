@@ -96,6 +96,7 @@ def create_large_view(database, rows, width):
 
 @between(("mysql", "postgresql"), ("goldendb", "postgresql"), ("postgresql", "mariadb"), ("postgresql", "duckdb"))
 @cases(("rows", "width"), {"many rows": (100_000, 4096), "rows of 10 MB": (40, 10_000_000)})
+@pytest.mark.measures_memory
 def test_memory_stays_under_the_default_budget(penstock, source, target, rows, width):
     create_large_view(source, rows, width)
     running = penstock.start("copy", source, target, "--table", "t", "--json")
@@ -111,6 +112,7 @@ def test_memory_stays_under_the_default_budget(penstock, source, target, rows, w
 
 
 @between(("mariadb", "postgresql"), ("postgresql", "postgresql"))
+@pytest.mark.measures_memory
 def test_stalled_target_holds_the_source_back(penstock, source, target):
     create_large_view(source, 50_000, 4096)
     with FaultyRelay(target.port, BytesSent(PART_WAY), Effect.HOLD) as relay:

@@ -166,6 +166,7 @@ def test_sql_sees_only_its_inputs(sales, query, words):
 
 
 @pytest.mark.parametrize("steps", [("postgresql", "postgresql")], indirect=True)
+@pytest.mark.measures_memory
 def test_a_join_ten_times_the_budget_stays_near_it(steps):
     count = 640_000
     view = f"CREATE VIEW {{}} AS SELECT n AS id, repeat(md5(n::text), 16) AS {{}} FROM {steps.source.series(count)}"

@@ -199,6 +199,7 @@ def test_another_server_at_the_same_address_stops_the_stream(replica, source, se
 
 
 @between(("mariadb", "postgresql"), ("postgresql", "postgresql"))
+@pytest.mark.measures_memory
 def test_transaction_far_larger_than_memory_with_a_kill_half_way(replica, source, target):
     count, size = 150_000, 1500
     source.create("t", "id INT PRIMARY KEY, note TEXT")

@@ -1,5 +1,7 @@
 """`verify` tells whether a target is what its pipeline would produce, and can make it so."""
 
+import pytest
+
 from support.program import pipeline
 from support.routes import between, every_output, into
 
@@ -88,6 +90,7 @@ def test_a_row_that_cannot_be_written_is_a_difference_unless_rejects_are_allowed
 
 
 @between(("postgresql", "postgresql"))
+@pytest.mark.measures_memory
 def test_a_target_that_differs_everywhere_takes_little_memory(penstock, source, target):
     for database, letter in ((source, "a"), (target, "b")):
         database.execute(
