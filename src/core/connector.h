@@ -105,6 +105,10 @@ class Source : public Catalog {
   // Between one and `count` readers. Under Consistency::snapshot they all see the same moment.
   virtual std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> scans, size_t count,
                                                             Consistency consistency) = 0;
+  // Names the present moment, and keeps it for as long as this source is open. Its readers see that moment, and so do
+  // those of a source on any machine that adopts it. Empty if the server cannot do that.
+  virtual std::string hold_moment(std::span<const Scan* const> /*scans*/) { return {}; }
+  virtual void adopt_moment(const std::string& /*name*/) {}
   // The server's log, on connections of its own. `stream` is a name of lower-case letters, digits and `_`, at most 40
   // long, that is the same in every run of one stream.
   virtual std::unique_ptr<ChangeLog> open_log(const std::string& /*stream*/) {
@@ -152,6 +156,8 @@ class Sink : public Catalog {
     // commit().
     bool atomic_writes = false;
     bool overwrites_keys = false;  // a row whose key is there already takes its place, without an error
+    // create_like(), await_rows() and merge() work, and other machines can fill the work table, a commit each.
+    bool merges = false;
   };
   [[nodiscard]] virtual Traits traits() const = 0;
 
@@ -216,11 +222,11 @@ class Sink : public Catalog {
   // The rows that the server has acknowledged in this session, if they stay although the load fails.
   [[nodiscard]] virtual int64_t rows_stored() const { return 0; }
 
-  // For atomic_writes: an empty twin of the table. False if the account may not have one.
+  // An empty twin of the table, with at least its `fields`. False if the account may not have one.
   virtual bool create_like(const Table& /*table*/, const TableName& /*work*/) { return false; }
   // Waits until a work table shows exactly this many rows, or throws.
   virtual void await_rows(const TableName& /*work*/, int64_t /*rows*/) {}
-  // Has commit() add the rows of the work table to plan.table or, in a replace, put them in place of its own.
+  // Inside a transaction: by its commit, the rows of the work table are written to plan.table in that mode.
   virtual void merge(const WritePlan& /*plan*/, const TableName& /*work*/, WriteMode /*mode*/) {
     throw unable("merge tables");
   }

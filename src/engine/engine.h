@@ -29,6 +29,8 @@ struct Progress {
   std::filesystem::path rejects;  // the folder of the rows set aside, if any; read it once the run has ended
 };
 
+class Cluster;
+
 struct RunOptions {
   std::filesystem::path home;  // for checkpoints
   bool restart = false;        // forget an unfinished run
@@ -37,6 +39,7 @@ struct RunOptions {
   bool until_caught_up = false;       // a stream ends once it has applied what was committed when it started
   std::function<void()> on_complete;  // optional; told once all is committed, while a rerun would still know so
   std::filesystem::path rejects;      // for the rows set aside; if empty, a new folder under `home`
+  Cluster* cluster = nullptr;         // the machines that do the row work, if not this one
 };
 
 // Throws an Error if the run fails or is stopped.
