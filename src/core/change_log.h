@@ -59,6 +59,8 @@ class ChangeLog {
   // Gives a mark at or before the moment that any later read of the tables sees, without holding writers up for long.
   // Called at every start, with all the tables; a stream that is resuming ignores the mark.
   virtual LogMark prepare(std::span<const Followed> tables) = 0;
+  // For a stream that is resuming: its context, with what prepare() has seen of the tables and columns that are new.
+  virtual std::string extend(const std::string& context) { return context; }
   // A position that every transaction committed so far lies before. May be called at any time.
   virtual std::string end_position() = 0;
 

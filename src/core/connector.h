@@ -156,6 +156,7 @@ class Sink : public Catalog {
     // commit().
     bool atomic_writes = false;
     bool overwrites_keys = false;  // a row whose key is there already takes its place, without an error
+    bool receipts = false;         // was_committed() can tell what became of a transaction
     // create_like(), await_rows() and merge() work, and other machines can fill the work table, a commit each.
     bool merges = false;
   };
@@ -205,6 +206,7 @@ class Sink : public Catalog {
   virtual std::optional<bool> contains(const TableName& /*table*/, const Schema& /*fields*/, const Names& /*values*/) {
     return std::nullopt;
   }
+  virtual std::optional<int64_t> count_rows(const TableName& /*table*/) { return std::nullopt; }  // likewise
 
   // The ledger: a small table in which progress commits together with the rows. Only where work tables may be kept.
   virtual bool may_keep_work_tables(const std::string& /*space*/) { return false; }

@@ -44,6 +44,7 @@ struct FileOptions {
   std::string null_text;
   bool empty_is_null = true;  // in a text column, and without quotes
   bool decimal_comma = false;
+  std::optional<bool> skip_empty_rows;  // none: only in a file that a spreadsheet has saved
 
   // Parquet
   bool cut_nanoseconds = false;
