@@ -1,35 +1,12 @@
 // The table of systems, which is also docs/systems.md.
 #include <fmt/format.h>
-#include <algorithm>
 
 #include "cli/command.h"
 #include "cli/report.h"
-#include "sql/open_log.h"
-#include "sql/table_rules.h"
+#include "sql/dialect.h"
 
 namespace penstock::cli {
 namespace {
-
-struct Evidence {
-  std::string_view systems, page, tested_against;
-};
-
-constexpr Evidence kEvidence[] = {
-    {"mysql", "connectors/mysql.md", "**Real server**: MySQL 8.4"},
-    {"mariadb", "connectors/mysql.md", "**Real server**: MariaDB 10.11"},
-    {"postgresql", "connectors/postgresql.md", "**Real server**: PostgreSQL 18"},
-    {"duckdb", "connectors/duckdb.md", "**The real library**: DuckDB 1.5"},
-    {"milvus", "connectors/milvus.md", "**Real server**: Milvus 2.3.5, and Milvus Lite for later types"},
-    {"goldendb", "connectors/goldendb.md", "Stand-in: MySQL behind a proxy that takes only plain SQL"},
-    {"polardb-mysql", "connectors/polardb-analyticdb.md", "Compatible server: MySQL, behind a checking proxy"},
-    {"polardb-pg", "connectors/polardb-analyticdb.md", "Compatible server: PostgreSQL, behind a checking proxy"},
-    {"polardb-x adb-mysql", "connectors/polardb-analyticdb.md", "Stand-in: MySQL behind a checking proxy"},
-    {"polardb-oracle adb-pg", "connectors/polardb-analyticdb.md", "Stand-in: PostgreSQL behind a checking proxy"},
-    {"gaussdb opengauss", "connectors/gaussdb.md", "Stand-in: PostgreSQL behind a proxy with their login"},
-    {"starrocks doris", "connectors/starrocks-doris.md", "Stand-in; DDL in a parser"},
-    {"selectdb", "connectors/starrocks-doris.md", "Stand-in, as Doris"},
-    {"oracle sqlserver db2 db2i", "connectors/odbc.md", "Stand-in driver over PostgreSQL; SQL on H2 and in a parser"},
-    {"tablestore", "connectors/tablestore.md", "Stand-in that decodes with the official SDK"}};
 
 constexpr std::string_view kHeading = R"(# Systems
 
@@ -50,21 +27,16 @@ constexpr std::string_view kNotes = R"(
 )";
 
 std::string_view parallel_reads(const Dialect& dialect) {
-  if (has_log(dialect)) return "One moment";
-  return dialect.plain_sql || dialect.protocol == Protocol::odbc || dialect.protocol == Protocol::streamload
-             ? "On request"
-             : "No";
+  if (dialect.has_log) return "One moment";
+  return dialect.splits_on_request ? "On request" : "No";
 }
 
 std::string row_of(const Dialect& dialect) {
-  const auto* evidence =
-      std::ranges::find_if(kEvidence, [&](const Evidence& each) { return is_listed(dialect.system, each.systems); });
-  if (evidence == std::end(kEvidence)) throw std::logic_error(fmt::format("no evidence for {}", dialect.system));
   const auto answer = [](bool yes) { return yes ? "Yes" : "No"; };
-  return fmt::format("| [{}]({}) | `{}` | {} | {} | {} | {} | {} | {} |\n", dialect.title, evidence->page,
+  return fmt::format("| [{}](connectors/{}) | `{}` | {} | {} | {} | {} | {} | {} |\n", dialect.title, dialect.page,
                      dialect.system, dialect.default_port == 0 ? "" : std::to_string(dialect.default_port),
-                     parallel_reads(dialect), answer(has_log(dialect)), answer(dialect.commits_at_once),
-                     answer(!dialect.tables.empty()), evidence->tested_against);
+                     parallel_reads(dialect), answer(dialect.has_log), answer(dialect.commits_at_once),
+                     answer(dialect.takes_sql()), dialect.tested_against);
 }
 
 }  // namespace

@@ -1,1 +1,12 @@
-penstock_module(connectors penstock_binlog penstock_odbc penstock_pgoutput penstock_gauss penstock_streamload penstock_milvus penstock_tablestore penstock_duckdb penstock_files penstock_file_output)
+include(registry.cmake)
+
+penstock_connector(mysql WITH_LOG binlog)
+penstock_connector(postgres WITH_LOG pgoutput)
+penstock_connector(duckdb)
+penstock_connector(streamload)
+penstock_connector(gauss)
+penstock_connector(milvus)
+penstock_connector(odbc)
+penstock_connector(tablestore)
+
+penstock_connector_registry(penstock_files penstock_file_output)

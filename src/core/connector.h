@@ -68,7 +68,8 @@ struct Split {
   enum class By : uint8_t { whole, key, null_key, pages };
   By by = By::whole;
   Names key;
-  Names lower, upper;  // [lower, upper), as text; an empty bound is open
+  Names lower, upper;              // [lower, upper), as text; an empty bound is open
+  size_t stripe = 0, stripes = 1;  // of rows that the engine has put aside: one chunk in every `stripes`
 };
 
 struct SplitRequest {
@@ -240,6 +241,14 @@ class Sink : public Catalog {
 
  private:
   static Error unable(const std::string& action) { return {ErrorKind::failed, "this target cannot " + action}; }
+};
+
+// The ways into one connector. The first two connect at once, and `context` outlives their result.
+struct Connector {
+  std::unique_ptr<Source> (*open_source)(const Endpoint& endpoint, const SessionContext& context);
+  std::unique_ptr<Sink> (*open_sink)(const Endpoint& endpoint, const SessionContext& context);
+  // For a product without CREATE TABLE: what Sink::create would make, for people to read.
+  std::string (*describe_creation)(const Table& model, const CreateOptions& options) = nullptr;
 };
 
 }  // namespace penstock

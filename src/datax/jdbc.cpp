@@ -63,7 +63,7 @@ Connection read_url(const Plugin& plugin, const Node& url) {
   if (dialect != nullptr && dialect->default_port == 0)
     return {.system = connection.system, .database = std::string(rest), .at = url.at};
   std::string_view location = rest.substr(0, rest.find('?'));
-  if (dialect == nullptr || dialect->tables.empty() || !rest.starts_with("//") || location.contains(';')) {
+  if (dialect == nullptr || !dialect->takes_sql() || !rest.starts_with("//") || location.contains(';')) {
     throw mistake("Penstock cannot connect to this 'jdbcUrl'",
                   text.starts_with('$')
                       ? "give the variable its value with -p \"-DNAME=VALUE\""

@@ -81,7 +81,7 @@ class Checker {
         output.sink().check_privileges(binding.plan, output.options().mode, load.target().has_value());
         // A target without SQL has no privileges to try, but may be unable to make a table of these fields.
         const Dialect* dialect = find_dialect(output.options().system);
-        if (!load.target() && dialect != nullptr && dialect->tables.empty() && !output.sink().traits().transactions)
+        if (!load.target() && dialect != nullptr && !dialect->takes_sql() && !output.sink().traits().transactions)
           describe_creation(*dialect, binding.plan.table, output.options().create.value_or(CreateOptions()));
       });
       for (size_t i = 0; i < binding.sources.size(); ++i) {

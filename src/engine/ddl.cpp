@@ -44,7 +44,7 @@ TableDefinition define(Attempt& attempt, const TableFeed& rows, const OutputStep
   const Dialect& dialect = *find_dialect(output.system);
   CreateOptions options = output.create.value_or(CreateOptions());
   Table model = model_for(rows.feed.shape, rows.table, output);
-  if (dialect.tables.empty()) return {.statements = {describe_creation(dialect, model, options)}};
+  if (!dialect.takes_sql()) return {.statements = {describe_creation(dialect, model, options)}};
   TableDefinition definition = create_table(dialect, model, options);  // fails before a long scan, if it is going to
   if (profiles) {
     Profile profile = profile_rows(attempt, rows.feed, output, dialect, model);
@@ -126,7 +126,7 @@ std::vector<TableName> execute_ddl(const Pipeline& pipeline, const std::string& 
     Attempt attempt(run);
     const auto sink = open_output(output, attempt.context);
     const std::string space = target_space(*sink, output);
-    if (find_dialect(output.system)->tables.empty()) return create_without_sql(attempt, chosen, *sink, sql);
+    if (!find_dialect(output.system)->takes_sql()) return create_without_sql(attempt, chosen, *sink, sql);
     std::vector<TableName> tables;
     if (output.table) {
       tables.push_back({space, output.table->name});

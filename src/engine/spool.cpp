@@ -4,12 +4,10 @@
 #include <numeric>
 
 #include "core/row_bytes.h"
-#include "core/strings.h"
 #include "engine/pump.h"
 
 namespace penstock {
 
-// A split is a stripe of the chunks: `lower` has the first, and `upper` the distance to the next.
 class Spool::ChunkReader : public Reader {
  public:
   explicit ChunkReader(const Spool& spool) : spool_(spool) {}
@@ -17,8 +15,8 @@ class Spool::ChunkReader : public Reader {
   void start(const Scan& scan, const Split& split) override {
     const auto piece = std::ranges::find_if(spool_.pieces, [&](const Piece& one) { return &one.scan == &scan; });
     chunks_ = spool_.chunks_[piece - spool_.pieces.begin()];
-    next_ = split.lower.empty() ? 0 : to_integer(split.lower.front());
-    stride_ = split.upper.empty() ? 1 : to_integer(split.upper.front());
+    next_ = split.stripe;
+    stride_ = split.stripes;
     rows_left_ = 0;
   }
 
@@ -73,8 +71,7 @@ Feed Spool::feed() {
 std::vector<Split> Spool::plan(size_t /*piece*/, size_t lanes, bool /*stable*/) {
   const size_t count = upstream_.may_be_large() ? lanes : 1;
   std::vector<Split> stripes;
-  for (size_t i = 0; i < count; ++i)
-    stripes.push_back({.lower = {std::to_string(i)}, .upper = {std::to_string(count)}});
+  for (size_t i = 0; i < count; ++i) stripes.push_back({.stripe = i, .stripes = count});
   return stripes;
 }
 

@@ -63,7 +63,7 @@ void check_collection_options(const Node& step, Scope& scope) {
       if (const Node* entry = step.find(key)) scope.report(entry->key_at, mistake(shown(key) + why));
     }
   };
-  if (scope.dialect != nullptr && scope.dialect->tables.empty())
+  if (scope.dialect != nullptr && !scope.dialect->takes_sql())
     refuse({"query", "split_key", "before", "after"}, " does not apply to " + std::string(scope.dialect->title));
   if (!is_milvus) refuse({"database", "collection", "partition"}, " applies only to Milvus");
   if (const Node* entry = step.find("collection"); is_milvus && entry != nullptr && step.find("table") != nullptr)

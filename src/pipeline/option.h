@@ -40,7 +40,7 @@ struct Notes {
   std::string_view otherwise;  // in words, what leaving the option out means; hides the member's value
   bool required = false;
   // The systems for which the editor shows it, separated by spaces; empty for all. "file" stands for a step without a
-  // connection, "database" for every system, and "sql" for those that take SQL.
+  // connection, "database" for every system, "sql" for those that take SQL, and "tables" for all but Milvus.
   std::string_view systems;
   bool advanced = false;  // the editor folds it away
 };

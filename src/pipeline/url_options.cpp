@@ -67,12 +67,8 @@ bool has_schemas(const Dialect& dialect) {
   return syntax_of(dialect).protocol == Protocol::postgres || dialect.protocol == Protocol::odbc;
 }
 
-bool has_sid(const Dialect& dialect) { return dialect.system == "oracle"; }
-
-// The last two have connectors of their own, and so do not offer it.
-bool may_use_odbc(const Dialect& dialect) {
-  return dialect.protocol == Protocol::odbc || dialect.system == "postgresql" || dialect.system == "mariadb";
-}
+// These have connectors of their own, and so do not offer the option.
+bool may_use_odbc(const Dialect& dialect) { return is_listed(dialect.system, "postgresql mariadb"); }
 
 SslMode parse_ssl_mode(const std::string& value) {
   const Names ours = {"disable", "prefer", "require", "verify-ca", "verify-full"};
@@ -118,9 +114,11 @@ Error unknown_option(const std::string& name, const Dialect& dialect, bool follo
 Names url_option_names(const Dialect& dialect) {
   Names known = {"sslmode", "sslrootcert", "sslcert", "sslkey"};
   if (has_schemas(dialect)) known.emplace_back("schema");
-  if (dialect.protocol == Protocol::odbc) known.emplace_back("driver");
-  if (dialect.protocol == Protocol::tablestore) known.emplace_back("put_rows");
-  if (has_sid(dialect)) known.emplace_back("sid");
+  for (const std::string_view list : {dialect.url_names, dialect.url_switches}) {
+    for (const std::string_view name : split(list, ' ')) {
+      if (!name.empty()) known.emplace_back(name);
+    }
+  }
   if (dialect.protocol == Protocol::streamload)
     known.insert(known.end(), kClusterOptions.begin(), kClusterOptions.end());
   return known;
@@ -148,7 +146,7 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
       switched_mode = lower(value) == "strict" || parse_switch(name, value) ? SslMode::verify_full : SslMode::disable;
     } else if (dialect.protocol == Protocol::odbc && key == "trustservercertificate") {
       trusts_any = parse_switch(name, value);
-    } else if (dialect.protocol == Protocol::tablestore && key == "put_rows") {
+    } else if (is_listed(key, dialect.url_switches)) {
       endpoint.options[key] = parse_switch(name, value) ? "true" : "false";
     } else if (key == "requiressl") {
       if (parse_switch(name, value)) switched_mode = SslMode::verify_full;
@@ -156,9 +154,10 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
       endpoint.options[key] = (folder / value).lexically_normal();
     } else if ((key == "schema" || key == "currentschema") && has_schemas(dialect)) {
       endpoint.options["schema"] = value;
-    } else if ((key == "driver" && may_use_odbc(dialect)) || (key == "sid" && has_sid(dialect))) {
+    } else if (is_listed(key, dialect.url_names) || (key == "driver" && may_use_odbc(dialect))) {
       if (value.empty() || value.contains('/'))
-        throw mistake("the URL option " + shown(key) + " takes a name", "register a driver's library in odbcinst.ini");
+        throw mistake("the URL option " + shown(key) + " takes a name",
+                      key == "driver" ? "register a driver's library in odbcinst.ini" : "");
       endpoint.options[key] = value;
     } else if (std::ranges::contains(kClusterOptions, key) && dialect.protocol == Protocol::streamload) {
       endpoint.options[key] = parse_cluster_option(key, value);

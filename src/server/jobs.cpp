@@ -85,7 +85,7 @@ void Plan::weigh_input(const std::string& step, const InputStep& input) {
   const Dialect& dialect = *find_dialect(input.endpoint->system);
   need(input.endpoint->user, Names{"read"});
   for (const std::string* sql : {&input.query, &input.filter}) {
-    if (sql->empty() || !takes_sql(dialect)) continue;
+    if (sql->empty() || !dialect.takes_sql()) continue;
     try {
       require_reading_sql(*sql, sql == &input.query, dialect);
       if (could_still_write(*sql, dialect)) need(input.endpoint->user, Names{"execute"});

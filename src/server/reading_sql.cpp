@@ -64,10 +64,6 @@ bool has_foreign_quoting(const std::string& sql) {
 
 }  // namespace
 
-bool takes_sql(const Dialect& dialect) {
-  return dialect.protocol != Protocol::milvus && dialect.protocol != Protocol::tablestore;
-}
-
 void require_reading_sql(const std::string& sql, bool is_query, const Dialect& dialect) {
   const auto refuse = [](const std::string& reason) {
     return mistake("an input's SQL may only read, but " + reason, "SQL that writes belongs in an output's `before`");

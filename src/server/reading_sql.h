@@ -7,8 +7,6 @@
 // An input's SQL runs in a read-only session. These keep it to one statement that cannot leave that session.
 namespace penstock::server {
 
-bool takes_sql(const Dialect& dialect);
-
 // Throws unless the SQL is one query, or one condition, and names no file.
 void require_reading_sql(const std::string& sql, bool is_query, const Dialect& dialect);
 

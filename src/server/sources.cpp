@@ -66,7 +66,7 @@ Json read_database_address(const std::string& system, Json& given) {
   const std::string url = is_pasted ? given["url"].text() : url_of(system, given);
   const Endpoint endpoint = parse_url(url, "/");
   refuse_files(endpoint);
-  if (find_dialect(endpoint.system)->protocol != find_dialect(system)->protocol)
+  if (find_dialect(endpoint.system)->connector != find_dialect(system)->connector)
     throw invalid("url", fmt::format("the URL is for {}, not {}", endpoint.system, system));
   if (!endpoint.password.empty() && given["password"].text().empty()) given.set("password", endpoint.password);
   return address_of(endpoint, options_in_url(url)).set("ca", given["ca"].text()).set("cert", given["cert"].text());

@@ -17,18 +17,21 @@ enum class Protocol : uint8_t {
   gauss,       // PostgreSQL 9.2's, with rows as text
   milvus,      // gRPC, and no SQL
   odbc,        // whatever the vendor's driver speaks
-  tablestore,  // HTTP, and no SQL
+  other,       // known to its connector alone; any SQL is spelled as in the standard
 };
 
 struct Spelling;
+struct TableRules;
 
-// A product, as data. Products that share a protocol share a connector.
+// A product, as data. Each connector lists those that it serves in its systems.h.
 struct Dialect {
   std::string_view system;  // the URL scheme
   std::string_view title;
   Protocol protocol;
   int default_port = 0;
-  std::string_view tables;  // the name of its rules for CREATE TABLE, which products may share; empty if it has none
+  const TableRules* rules = nullptr;  // for CREATE TABLE; none if it takes no SQL
+  bool has_log = false;               // to follow, and one snapshot for several connections
+  bool splits_on_request = false;     // without that snapshot, several connections read if the pipeline asks
   // A sharding proxy: no prepared statements, locks, snapshots, LOAD DATA, upsert clause or renames, and any SET
   // may be refused.
   bool plain_sql = false;
@@ -39,6 +42,13 @@ struct Dialect {
   bool ddl_is_local = false;           // DDL works only in the session's own database, and does not name it
   bool own_login = false;              // openGauss's, which needs its own version of the protocol
   const Spelling* spelling = nullptr;  // for Protocol::odbc
+  std::string_view url_names,
+      url_switches;       // its own URL options, between spaces: those that take a name, and true or false
+  std::string_view page;  // in docs/connectors
+  std::string_view tested_against;
+  std::string_view connector;  // its folder, which dialects() fills in
+
+  [[nodiscard]] bool takes_sql() const { return rules != nullptr; }
 };
 
 std::span<const Dialect> dialects();

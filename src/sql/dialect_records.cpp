@@ -1,139 +1,26 @@
 #include <algorithm>
-#include <array>
+#include <vector>
 
+#include "all_systems.h"
 #include "sql/dialect.h"
-#include "sql/spelling.h"
 
 namespace penstock {
-namespace {
 
-constexpr std::array kDialects = {
-    Dialect{.system = "mysql", .title = "MySQL", .protocol = Protocol::mysql, .default_port = 3306, .tables = "mysql"},
-    Dialect{.system = "mariadb",
-            .title = "MariaDB",
-            .protocol = Protocol::mysql,
-            .default_port = 3306,
-            .tables = "mariadb"},
-    Dialect{.system = "goldendb",
-            .title = "GoldenDB",
-            .protocol = Protocol::mysql,
-            .default_port = 8880,
-            .tables = "mysql",
-            .plain_sql = true},
-    Dialect{.system = "postgresql",
-            .title = "PostgreSQL",
-            .protocol = Protocol::postgres,
-            .default_port = 5432,
-            .tables = "postgresql"},
-    Dialect{.system = "duckdb", .title = "DuckDB", .protocol = Protocol::duckdb, .tables = "duckdb"},
-    Dialect{.system = "starrocks",
-            .title = "StarRocks",
-            .protocol = Protocol::streamload,
-            .default_port = 9030,
-            .tables = "starrocks"},
-    Dialect{
-        .system = "doris", .title = "Doris", .protocol = Protocol::streamload, .default_port = 9030, .tables = "doris"},
-    Dialect{.system = "selectdb",
-            .title = "SelectDB",
-            .protocol = Protocol::streamload,
-            .default_port = 9030,
-            .tables = "selectdb"},
-    Dialect{.system = "gaussdb",
-            .title = "GaussDB(DWS)",
-            .protocol = Protocol::gauss,
-            .default_port = 8000,
-            .tables = "gaussdb",
-            .own_login = true},
-    Dialect{.system = "opengauss",
-            .title = "openGauss",
-            .protocol = Protocol::gauss,
-            .default_port = 5432,
-            .tables = "opengauss",
-            .own_login = true},
-    Dialect{.system = "milvus",
-            .title = "Milvus",
-            .protocol = Protocol::milvus,
-            .default_port = 19530,
-            .transactions = false,
-            .commits_at_once = false},
-    Dialect{.system = "polardb-mysql",
-            .title = "PolarDB for MySQL",
-            .protocol = Protocol::mysql,
-            .default_port = 3306,
-            .tables = "mysql"},
-    Dialect{.system = "polardb-x",
-            .title = "PolarDB-X 1.0",
-            .protocol = Protocol::mysql,
-            .default_port = 3306,
-            .tables = "polardb-x",
-            .plain_sql = true,
-            .has_replace_into = true,
-            .commits_at_once = false,
-            .ddl_is_local = true},
-    Dialect{.system = "adb-mysql",
-            .title = "AnalyticDB for MySQL",
-            .protocol = Protocol::mysql,
-            .default_port = 3306,
-            .tables = "adb-mysql",
-            .plain_sql = true,
-            .has_replace_into = true,
-            .transactions = false,
-            .commits_at_once = false,
-            .drops_duplicate_keys = true},
-    Dialect{.system = "polardb-pg",
-            .title = "PolarDB for PostgreSQL",
-            .protocol = Protocol::postgres,
-            .default_port = 5432,
-            .tables = "postgresql"},
-    Dialect{.system = "polardb-oracle",
-            .title = "PolarDB for Oracle",
-            .protocol = Protocol::gauss,
-            .default_port = 1521,
-            .tables = "polardb-oracle"},
-    Dialect{.system = "adb-pg",
-            .title = "AnalyticDB for PostgreSQL",
-            .protocol = Protocol::gauss,
-            .default_port = 5432,
-            .tables = "adb-pg"},
-    Dialect{.system = "oracle",
-            .title = "Oracle",
-            .protocol = Protocol::odbc,
-            .default_port = 1521,
-            .tables = "oracle",
-            .spelling = &kOracleSpelling},
-    Dialect{.system = "sqlserver",
-            .title = "SQL Server",
-            .protocol = Protocol::odbc,
-            .default_port = 1433,
-            .tables = "sqlserver",
-            .spelling = &kSqlServerSpelling},
-    Dialect{.system = "db2",
-            .title = "Db2",
-            .protocol = Protocol::odbc,
-            .default_port = 50000,
-            .tables = "db2",
-            .spelling = &kDb2Spelling},
-    Dialect{.system = "db2i",
-            .title = "Db2 for i",
-            .protocol = Protocol::odbc,
-            .default_port = 8471,
-            .tables = "db2i",
-            .spelling = &kDb2Spelling},
-    Dialect{.system = "tablestore",
-            .title = "Tablestore",
-            .protocol = Protocol::tablestore,
-            .default_port = 443,
-            .transactions = false,
-            .commits_at_once = false},
-};
-
-}  // namespace
-
-std::span<const Dialect> dialects() { return kDialects; }
+std::span<const Dialect> dialects() {
+  static const std::vector<Dialect> all = [] {
+    std::vector<Dialect> list;
+    for (const auto& [connector, systems] : kSystemsByConnector) {
+      for (const Dialect& dialect : systems) list.emplace_back(dialect).connector = connector;
+    }
+    return list;
+  }();
+  return all;
+}
 
 const Dialect* find_dialect(std::string_view system) {
-  const auto* found = std::ranges::find(kDialects, system, &Dialect::system);
-  return found == kDialects.end() ? nullptr : found;
+  const std::span<const Dialect> all = dialects();
+  const auto found = std::ranges::find(all, system, &Dialect::system);
+  return found == all.end() ? nullptr : &*found;
 }
 
 }  // namespace penstock

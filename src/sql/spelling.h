@@ -17,17 +17,4 @@ struct Spelling {
   bool has_q_quotes = false;  // q'[a text]'
 };
 
-inline constexpr Spelling kOracleSpelling = {.binary = "HEXTORAW('{}')",
-                                             .date = "DATE {}",
-                                             .timestamp = "TIMESTAMP {}",
-                                             .instant = "FROM_TZ(TIMESTAMP {}, '+00:00')",
-                                             .has_q_quotes = true};
-inline constexpr Spelling kSqlServerSpelling = {.text_prefix = "N",
-                                                .binary = "0x{}",
-                                                .timestamp = "CAST({} AS DATETIME2)",
-                                                .instant = "CAST({} AS DATETIMEOFFSET)",
-                                                .first_row = "SELECT TOP 1 1 {}",
-                                                .has_brackets = true};
-inline constexpr Spelling kDb2Spelling = {.binary = "BX'{}'"};
-
 }  // namespace penstock

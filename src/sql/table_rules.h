@@ -71,7 +71,6 @@ struct TableRules {
   // Where the key, the comments and the properties go.
   enum class Grammar : uint8_t { mysql, postgres, olap };
 
-  std::string_view name;
   Grammar grammar;
   const TypeTable* types;
   const TypeTable* column_store_types = nullptr;  // for a product that has two stores
@@ -111,8 +110,6 @@ constexpr Record like(Record record, Change change) {
   change(record);
   return record;
 }
-
-std::span<const TableRules> odbc_table_rules();
 
 // Throws for a product that has no CREATE TABLE.
 const TableRules& table_rules(const Dialect& dialect);

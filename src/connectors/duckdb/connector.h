@@ -14,4 +14,6 @@ std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& 
 // An empty database that reaches no file, for a query that makes its own rows.
 std::unique_ptr<Source> open_empty_source(const SessionContext& context);
 
+inline constexpr Connector kConnector = {open_source, open_sink};
+
 }  // namespace penstock::duckdb

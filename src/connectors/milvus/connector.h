@@ -13,4 +13,6 @@ std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& 
 // What Sink::create would make on a recent server, for people to read.
 std::string definition(const Table& model, const CreateOptions& options);
 
+inline constexpr Connector kConnector = {open_source, open_sink, definition};
+
 }  // namespace penstock::milvus

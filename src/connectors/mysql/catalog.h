@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/mysql/connection.h"
+#include "sql/with_catalog.h"
 
 namespace penstock::mysql {
 
@@ -9,25 +10,12 @@ std::vector<Catalog::Entry> list_tables(Connection& connection, const std::strin
 std::vector<Table> describe(Connection& connection, std::span<const TableName> names);
 void evict(Connection& connection, const std::string& token);
 
-// What a source and a sink share: one connection, and the catalog seen through it.
+inline std::string default_space(Connection& /*connection*/, const Endpoint& endpoint) { return endpoint.database; }
+
+inline constexpr CatalogQueries<Connection> kCatalogQueries = {default_space, list_spaces, list_tables, describe,
+                                                               evict};
+
 template <typename Base>
-class WithCatalog : public Base {
- public:
-  WithCatalog(const Endpoint& endpoint, const SessionContext& context, Connection::Role role)
-      : endpoint_(endpoint), context_(context), connection_(endpoint, context, role) {}
-
-  std::string default_space() override { return endpoint_.database; }
-  Names list_spaces() override { return mysql::list_spaces(connection_); }
-  std::vector<Catalog::Entry> list_tables(const std::string& space) override {
-    return mysql::list_tables(connection_, space);
-  }
-  std::vector<Table> describe(std::span<const TableName> names) override { return mysql::describe(connection_, names); }
-  void evict(const std::string& token) override { mysql::evict(connection_, token); }
-
- protected:
-  Endpoint endpoint_;
-  const SessionContext& context_;
-  Connection connection_;
-};
+using WithCatalog = penstock::WithCatalog<Base, Connection, kCatalogQueries>;
 
 }  // namespace penstock::mysql

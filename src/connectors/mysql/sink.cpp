@@ -174,7 +174,8 @@ class MysqlSink : public WithCatalog<SqlSink> {
   [[nodiscard]] bool plain() const { return connection_.server().plain_sql; }
 
   const Dialect& dialect() override {
-    if (product_.tables != "mysql" && product_.tables != "mariadb") return product_;
+    // A URL for MySQL may lead to MariaDB, and the other way round.
+    if (product_.rules != find_dialect("mysql")->rules && product_.system != "mariadb") return product_;
     return *find_dialect(connection_.server().mariadb ? "mariadb" : "mysql");
   }
 

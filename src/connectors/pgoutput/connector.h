@@ -2,12 +2,13 @@
 
 #include <memory>
 
-#include "core/connector.h"
-#include "core/endpoint.h"
+#include "connectors/postgres/connector.h"
 
 namespace penstock::pgoutput {
 
 // A PostgreSQL source whose changes can be followed.
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context);
+
+inline constexpr Connector kConnector = {open_source, postgres::open_sink};
 
 }  // namespace penstock::pgoutput

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/postgres/connection.h"
+#include "sql/with_catalog.h"
 
 namespace penstock::postgres {
 
@@ -16,30 +17,10 @@ inline std::string regclass(const Syntax& syntax, const TableName& table) {
   return syntax.text(syntax.name(table)) + "::regclass";
 }
 
-// What a source and a sink share: one connection, and the catalog seen through it.
+inline constexpr CatalogQueries<Connection> kCatalogQueries = {current_schema, list_spaces, list_tables, describe,
+                                                               evict};
+
 template <typename Base>
-class WithCatalog : public Base {
- public:
-  WithCatalog(const Endpoint& endpoint, const SessionContext& context, Connection::Role role)
-      : endpoint_(endpoint), context_(context), connection_(endpoint, context, role) {}
-
-  std::string default_space() override {
-    const std::string chosen = endpoint_.option("schema");
-    return chosen.empty() ? connection_.value("SELECT current_schema()") : chosen;
-  }
-  Names list_spaces() override { return postgres::list_spaces(connection_); }
-  std::vector<Catalog::Entry> list_tables(const std::string& space) override {
-    return postgres::list_tables(connection_, space);
-  }
-  std::vector<Table> describe(std::span<const TableName> names) override {
-    return postgres::describe(connection_, names);
-  }
-  void evict(const std::string& token) override { postgres::evict(connection_, token); }
-
- protected:
-  Endpoint endpoint_;
-  const SessionContext& context_;
-  Connection connection_;
-};
+using WithCatalog = penstock::WithCatalog<Base, Connection, kCatalogQueries>;
 
 }  // namespace penstock::postgres

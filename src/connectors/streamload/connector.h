@@ -10,4 +10,6 @@ namespace penstock::streamload {
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const SessionContext& context);
 std::unique_ptr<Sink> open_sink(const Endpoint& endpoint, const SessionContext& context);
 
+inline constexpr Connector kConnector = {open_source, open_sink};
+
 }  // namespace penstock::streamload

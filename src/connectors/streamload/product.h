@@ -44,7 +44,7 @@ inline constexpr Product kDoris = {.row_delimiter_header = "line_delimiter",
                                    .typed_json = false};
 
 inline const Product& product_of(const Endpoint& endpoint) {
-  return find_dialect(endpoint.system)->tables == "starrocks" ? kStarRocks : kDoris;
+  return endpoint.system == "starrocks" ? kStarRocks : kDoris;
 }
 
 }  // namespace penstock::streamload

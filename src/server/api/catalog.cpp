@@ -7,9 +7,7 @@
 #include "pipeline/url_options.h"
 #include "server/api/descriptions.h"
 #include "server/mapping_types.h"
-#include "server/reading_sql.h"
 #include "server/sources.h"
-#include "sql/open_log.h"
 
 namespace penstock::server {
 namespace {
@@ -31,12 +29,15 @@ std::string_view picker_of(const Shape& shape) {
   return !shape.picker.empty() || shape.parts.empty() ? shape.picker : picker_of(shape.parts.front());
 }
 
+// A word is a system, or a group of them.
 Names systems_named(std::string_view list) {
   Names systems;
   for (const std::string_view word : split(list, ' ')) {
-    if (word != "database" && word != "sql") systems.emplace_back(word);
+    if (word != "database" && word != "sql" && word != "tables") systems.emplace_back(word);
     for (const Dialect& dialect : dialects()) {
-      if (word == "database" || (word == "sql" && takes_sql(dialect))) systems.emplace_back(dialect.system);
+      if (word == "database" || (word == "sql" && dialect.takes_sql()) ||
+          (word == "tables" && dialect.protocol != Protocol::milvus))
+        systems.emplace_back(dialect.system);
     }
   }
   return systems;
@@ -64,19 +65,17 @@ Json options_json(const std::vector<Option>& options) {
 }
 
 Json system_json(const std::string& system, std::string_view title, const Dialect* dialect) {
-  constexpr const char* kProtocols[] = {"mysql", "postgres", "duckdb", "streamload",
-                                        "gauss", "milvus",   "odbc",   "tablestore"};
   const bool is_database = dialect != nullptr, has_address = kind_of(system) == "database";
   Names options = has_address ? url_option_names(*dialect) : Names();
   std::erase_if(options, [](const std::string& name) { return name.starts_with("ssl") && name != "sslmode"; });
   return {{"system", system},
           {"title", title},
-          {"protocol", is_database ? kProtocols[static_cast<size_t>(dialect->protocol)] : ""},
+          {"protocol", is_database ? dialect->connector : ""},
           {"kind", kind_of(system)},
           {"default_port", is_database ? dialect->default_port : 0},
           {"input", is_database},
           {"output", is_database},
-          {"stream_input", is_database && has_log(*dialect)},
+          {"stream_input", is_database && dialect->has_log},
           {"options", options}};
 }
 
