@@ -26,7 +26,7 @@ int import_job(const Given& given, Console& console) {
 Command import_command() {
   return {.name = "import",
           .summary = "Print a DataX job as a pipeline",
-          .arguments = {{"FORMAT", "", "datax", Argument::Count::required},
+          .arguments = {{"FORMAT", "datax", "What the job was written for", Argument::Count::required},
                         {"FILE", "", "The job", Argument::Count::required},
                         parameter_argument()},
           .examples =

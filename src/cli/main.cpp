@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/report.h"
+#include "cli/system_paths.h"
 #include "pipeline/mistakes.h"
 
 namespace penstock::cli {
@@ -26,10 +27,7 @@ void hide_secrets(std::span<char*> arguments) {
 int dispatch(const Names& arguments) {
   Console console(std::ranges::contains(arguments, "--json"));
   try {
-    const std::vector commands = {run_command(),    copy_command(),   check_command(),   preview_command(),
-                                  drop_command(),   ddl_command(),    verify_command(),  tables_command(),
-                                  import_command(), schema_command(), systems_command(), serve_command(),
-                                  demo_command(),   backup_command(), worker_command()};
+    const std::vector commands = all_commands();
     const auto invocation = parse_command_line(arguments, commands);
     return invocation ? invocation->command->run(invocation->given, console) : kDone;
   } catch (const std::exception& exception) {
@@ -38,11 +36,20 @@ int dispatch(const Names& arguments) {
 }
 
 }  // namespace
+
+std::vector<Command> all_commands() {
+  return {run_command(),    copy_command(),   check_command(),      preview_command(),
+          drop_command(),   ddl_command(),    verify_command(),     tables_command(),
+          import_command(), schema_command(), systems_command(),    serve_command(),
+          demo_command(),   backup_command(), completion_command(), worker_command()};
+}
+
 }  // namespace penstock::cli
 
 int main(int argc, char** argv) {
   const std::span arguments(argv + 1, argv + argc);
   const penstock::Names copies(arguments.begin(), arguments.end());
   penstock::cli::hide_secrets(arguments);
+  penstock::cli::adopt_system_paths();
   return penstock::cli::dispatch(copies);
 }

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "core/error.h"
 #include "core/strings.h"
@@ -195,6 +196,9 @@ Client::Client(Watchdog& watchdog, const Endpoint& endpoint, Options options)
   curl.set(CURLOPT_HEADERFUNCTION, &Exchange::take_header);
   curl.set(CURLOPT_SSL_VERIFYPEER, endpoint.ssl_mode >= SslMode::verify_ca ? 1L : 0L);
   curl.set(CURLOPT_SSL_VERIFYHOST, endpoint.ssl_mode == SslMode::verify_full ? 2L : 0L);
+  // Unlike the database libraries, libcurl does not follow OpenSSL's variables by itself.
+  for (const CURLoption option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO}) curl.set(option, std::getenv("SSL_CERT_FILE"));
+  if (endpoint.option("sslrootcert").empty()) curl.set(CURLOPT_CAPATH, std::getenv("SSL_CERT_DIR"));
   for (const auto& [name, option] : {std::pair{"sslrootcert", CURLOPT_CAINFO}, std::pair{"sslcert", CURLOPT_SSLCERT},
                                      std::pair{"sslkey", CURLOPT_SSLKEY}}) {
     if (const std::string path = endpoint.option(name); !path.empty()) curl.set(option, path.c_str());

@@ -1,5 +1,3 @@
 # libduckdb is not linked: it takes longer to load than a small copy takes to run, so it is opened on first use.
-find_library(duckdb_LIBRARY duckdb REQUIRED)
 penstock_find_library(adbc_driver_manager arrow-adbc/adbc.h)
 penstock_module(duckdb penstock_sql deps::adbc_driver_manager)
-target_compile_definitions(penstock_duckdb PRIVATE PENSTOCK_DUCKDB_LIBRARY="${duckdb_LIBRARY}")

@@ -67,7 +67,7 @@ void attach(const std::shared_ptr<Database>& database, const std::filesystem::pa
 
 Database::Database(size_t memory, size_t threads, const SessionContext& context) {
   const std::pair<const char*, std::string> options[] = {
-      {"driver", PENSTOCK_DUCKDB_LIBRARY},
+      {"driver", "libduckdb.so"},  // the driver manager looks beside itself first
       {"entrypoint", "duckdb_adbc_init"},
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},

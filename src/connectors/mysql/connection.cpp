@@ -1,9 +1,11 @@
 #include "connectors/mysql/connection.h"
 
+#include <dlfcn.h>
 #include <errmsg.h>
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 
 #include "connectors/mysql/escapes.h"
@@ -14,6 +16,13 @@
 
 namespace penstock::mysql {
 namespace {
+
+// The login plug-ins lie beside the client library, which itself knows only the folder that it was built for.
+std::filesystem::path plugin_folder() {
+  Dl_info library{};
+  dladdr(mysql_get_client_info(), &library);
+  return std::filesystem::path(library.dli_fname).replace_filename("plugin");
+}
 
 // How long the server waits for us, which is as long as the other end of the pipeline may hold us up.
 constexpr int kServerPatienceSeconds = 7 * 86'400;
@@ -94,6 +103,7 @@ void Connection::connect(const Endpoint& endpoint, const SessionContext& context
   mysql_optionsv(handle, MYSQL_OPT_CONNECT_TIMEOUT, &timeout);
   mysql_optionsv(handle, MYSQL_OPT_PROTOCOL, &protocol);
   mysql_optionsv(handle, MYSQL_OPT_LOCAL_INFILE, &local_infile);
+  mysql_optionsv(handle, MYSQL_PLUGIN_DIR, plugin_folder().c_str());
   mysql_optionsv(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_optionsv(handle, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "penstock");
   serve_only_our_data();

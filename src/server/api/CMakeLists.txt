@@ -24,5 +24,6 @@ add_custom_target(penstock_embed BYPRODUCTS ${embedded} DEPENDS ${editor_page}
 # A library of its own, so that nothing else waits for the editor to be built.
 add_library(penstock_embedded STATIC ${embedded})
 target_include_directories(penstock_embedded PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(penstock_embedded PROPERTIES EDITOR_FOLDER ${editor})
 add_dependencies(penstock_embedded penstock_embed)
 target_link_libraries(penstock_server_api INTERFACE penstock_embedded)
