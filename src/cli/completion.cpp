@@ -79,9 +79,11 @@ complete -F _penstock penstock
 std::string zsh_specification(const Argument& argument) {
   constexpr Spelling kSpelling = {"_files", "_files -/", "({})"};
   const std::string action = proposal(argument, kSpelling);
-  if (!is_option(argument))
-    return in_quotes(
-        fmt::format("{}:{}:{}", argument.count == Argument::Count::required ? "" : ":", argument.name, action));
+  if (!is_option(argument)) {
+    // With no action at all, zsh would show the name instead of completing an option.
+    return in_quotes(fmt::format("{}:{}:{}", argument.count == Argument::Count::required ? "" : ":", argument.name,
+                                 action.empty() ? "()" : action));
+  }
   const std::string repeats = argument.count == Argument::Count::repeated ? "*" : "";
   const std::string rest = fmt::format("[{}]{}", replaced(argument.help, ']', "\\]"),
                                        is_switch(argument) ? "" : fmt::format(":{}:{}", argument.value, action));
