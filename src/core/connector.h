@@ -157,7 +157,6 @@ class Sink : public Catalog {
     // commit().
     bool atomic_writes = false;
     bool overwrites_keys = false;  // a row whose key is there already takes its place, without an error
-    bool receipts = false;         // was_committed() can tell what became of a transaction
     // create_like(), await_rows() and merge() work, and other machines can fill the work table, a commit each.
     bool merges = false;
   };
