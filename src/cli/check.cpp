@@ -1,15 +1,9 @@
 #include "cli/running.h"
+#include "spark/spark.h"
 #include "stream/stream.h"
 
 namespace penstock::cli {
 namespace {
-
-std::optional<Position> position_of_step(const Loaded& loaded, const std::string& name) {
-  for (const Node& step : loaded.document.find("steps")->items) {
-    if (step.find("name")->text == name) return position_in(loaded.source, step.at);
-  }
-  return std::nullopt;
-}
 
 int check(const Given& given, Console& console) {
   const std::string file = given.one("FILE");
@@ -17,12 +11,14 @@ int check(const Given& given, Console& console) {
   const RunOptions options = engine_options(console);
   for (const std::string& notice : loaded.notices) options.notice(notice);
 
-  std::vector<Finding> findings = findings_in(loaded, file);
+  std::vector<Finding> findings = offline_findings(loaded, given);
   if (findings.empty() && !given.has("--offline")) {
-    for (const Error& error :
-         (loaded.pipeline.mode == RunMode::stream ? check_stream : check_pipeline)(loaded.pipeline, options)) {
+    std::vector<Error> errors =
+        (loaded.pipeline.mode == RunMode::stream ? check_stream : check_pipeline)(loaded.pipeline, options);
+    if (errors.empty() && given.has("--spark")) errors = spark::find_large_joins(loaded.pipeline, options);
+    for (const Error& error : errors) {
       if (error.kind() == ErrorKind::cancelled) return report_failure(console, error);
-      findings.push_back({file, position_of_step(loaded, error.parts().step), error});
+      findings.push_back(finding_at_step(loaded, file, error));
     }
   }
   if (findings.empty())
@@ -37,6 +33,7 @@ Command check_command() {
           .summary = "Report every problem with a pipeline file; writes nothing",
           .arguments = {{"FILE", "", "A pipeline, in YAML or JSON", Argument::Count::required},
                         {"--offline", "", "Check the file alone, without connecting"},
+                        {"--spark", "MASTER", "Check it for a run on Spark, which is not asked"},
                         parameter_argument(),
                         bizdate_argument(),
                         json_argument()},

@@ -15,7 +15,7 @@ struct Argument {
   enum class Count : uint8_t { optional, required, repeated };
   std::string name;   // "--table", or "FILE" for a positional one
   std::string value;  // "EXPR", or the words that it may be, as "a|b"; empty for a switch
-  std::string help;   // empty for one that is not built yet: it is hidden, and refused by name
+  std::string help;
   Count count = Count::optional;
   std::string alias;  // "-p"
 };
@@ -54,6 +54,7 @@ Command serve_command();
 Command demo_command();
 Command backup_command();
 Command worker_command();
+Command spark_task_command();
 Command completion_command();
 
 std::vector<Command> all_commands();

@@ -28,7 +28,6 @@ void declare(const Command& command, CLI::App& app) {
         ->type_name(argument.value)
         ->required(argument.count == Argument::Count::required);
     if (argument.count == Argument::Count::repeated) option->take_all();
-    if (argument.help.empty()) option->group("");
   }
 }
 
@@ -84,7 +83,6 @@ std::optional<Invocation> parse_command_line(const Names& arguments, const std::
   for (const Argument& argument : command->arguments) {
     const Names& values = app.get_subcommand(command->name)->get_option(argument.name)->results();
     if (values.empty()) continue;
-    if (argument.help.empty()) throw not_supported_yet(argument.name);
     if (values.size() > 1 && !argument.value.empty() && argument.count != Argument::Count::repeated) {
       throw mistake(argument.name + " is given more than once");
     }

@@ -38,7 +38,6 @@ Commands visible_commands() {
   Commands commands = all_commands();
   std::erase_if(commands, [](const Command& command) { return command.summary.empty(); });
   for (Command& command : commands) {
-    std::erase_if(command.arguments, [](const Argument& argument) { return argument.help.empty(); });
     command.arguments.push_back({"--help", "", "Explain the command"});
   }
   return commands;

@@ -10,17 +10,17 @@
 namespace penstock::cli {
 namespace {
 
-// Other users can read a process's arguments. A parameter's value may be a password too.
+// Other users can read a process's arguments. The value of a parameter or a Spark setting may be a password too.
 void hide_secrets(std::span<char*> arguments) {
   bool follows_option = false;
   for (char* argument : arguments) {
     const std::string given = argument;
-    const bool is_option = given.starts_with("-p") || given.starts_with("--param");
-    const size_t equals = given.find('=', given.starts_with("--param=") ? 8 : 0);
+    const bool is_option = given.starts_with("-p") || given.starts_with("--param") || given.starts_with("--spark-conf");
+    const size_t equals = given.find('=', given.starts_with("--") ? given.find('=') + 1 : 0);
     const bool is_parameter = (follows_option || is_option) && equals != std::string::npos;
     const std::string safe = is_parameter ? given.substr(0, equals) + "=***" : without_passwords(given);
     std::strncpy(argument, safe.c_str(), given.size());
-    follows_option = given == "-p" || given == "--param";
+    follows_option = given == "-p" || given == "--param" || given == "--spark-conf";
   }
 }
 
@@ -38,10 +38,10 @@ int dispatch(const Names& arguments) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  return {run_command(),    copy_command(),   check_command(),      preview_command(),
-          drop_command(),   ddl_command(),    verify_command(),     tables_command(),
-          import_command(), schema_command(), systems_command(),    serve_command(),
-          demo_command(),   backup_command(), completion_command(), worker_command()};
+  return {run_command(),     copy_command(),      check_command(),  preview_command(), drop_command(),
+          ddl_command(),     verify_command(),    tables_command(), import_command(),  schema_command(),
+          systems_command(), serve_command(),     demo_command(),   backup_command(),  completion_command(),
+          worker_command(),  spark_task_command()};
 }
 
 }  // namespace penstock::cli

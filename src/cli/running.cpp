@@ -12,6 +12,7 @@
 #include "core/strings.h"
 #include "datax/job.h"
 #include "pipeline/mistakes.h"
+#include "spark/spark.h"
 #include "stream/stream.h"
 
 namespace penstock::cli {
@@ -56,6 +57,22 @@ Error with_bad_row_hint(const Error& error, const Loaded& loaded) {
       .key(parts.key)
       .code(parts.code)
       .hint(loaded.bad_row_hint);
+}
+
+std::optional<spark::SparkOptions> spark_options(const Given& given) {
+  if (!given.has("--spark")) {
+    if (given.has("--spark-conf")) throw mistake("--spark-conf applies only with --spark");
+    return std::nullopt;
+  }
+  spark::SparkOptions spark{.master = given.one("--spark")};
+  if (spark.master.empty()) throw mistake("--spark takes a master, such as yarn or spark://HOST:7077");
+  for (const std::string& setting : given.all("--spark-conf")) {
+    const size_t equals = setting.find('=');
+    if (!setting.starts_with("spark.") || equals == std::string::npos)
+      throw mistake("--spark-conf takes NAME=VALUE, and the name starts with spark.");
+    spark.settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return spark;
 }
 
 }  // namespace
@@ -116,6 +133,21 @@ std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file) 
   return findings;
 }
 
+Finding finding_at_step(const Loaded& loaded, const std::string& file, const Error& error) {
+  for (const Node& step : loaded.document.find("steps")->items) {
+    if (step.find("name")->text == error.parts().step) return {file, position_in(loaded.source, step.at), error};
+  }
+  return {file, std::nullopt, error};
+}
+
+std::vector<Finding> offline_findings(const Loaded& loaded, const Given& given) {
+  std::vector<Finding> findings = findings_in(loaded, given.one("FILE"));
+  if (!findings.empty() || !given.has("--spark")) return findings;
+  for (const Error& error : spark::find_obstacles(loaded.pipeline))
+    findings.push_back(finding_at_step(loaded, given.one("FILE"), error));
+  return findings;
+}
+
 fs::path state_folder() {
   if (const fs::path home = path_from("PENSTOCK_HOME"); !home.empty()) return fs::absolute(home);
   if (const fs::path state = path_from("XDG_STATE_HOME"); state.is_absolute()) return state / "penstock";
@@ -136,6 +168,7 @@ int execute(const Loaded& loaded, const Given& given, Console& console) {
   const bool is_stream = loaded.pipeline.mode == RunMode::stream;
   if (given.has("--until") && !is_stream) throw mistake("--until applies only to a stream");
   if (given.has("--until") && given.one("--until") != "caught-up") throw mistake("--until takes caught-up");
+  const std::optional<spark::SparkOptions> spark = spark_options(given);
   const auto start = std::chrono::steady_clock::now();
   Progress progress;
   RunResult result = {.progress = progress};
@@ -151,7 +184,11 @@ int execute(const Loaded& loaded, const Given& given, Console& console) {
   for (const std::string& notice : loaded.notices) options.notice(notice);
   try {
     const std::jthread bar = show_progress(console, progress);
-    (is_stream ? run_stream : run_pipeline)(loaded.pipeline, options, progress);
+    if (spark) {
+      spark::run_on_spark(loaded.pipeline, *spark, options, progress);
+    } else {
+      (is_stream ? run_stream : run_pipeline)(loaded.pipeline, options, progress);
+    }
   } catch (const std::exception& exception) {
     result.error = with_bad_row_hint(to_error(exception), loaded);
   }

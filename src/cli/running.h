@@ -27,6 +27,10 @@ Loaded load_given(const Given& given, Purpose purpose = Purpose::run);
 // The problems of a pipeline file, with their lines and columns.
 std::vector<Finding> findings_in(const Loaded& loaded, const std::string& file);
 
+Finding finding_at_step(const Loaded& loaded, const std::string& file, const Error& error);
+// Those of FILE or, if it has none, what keeps it from running where the arguments say.
+std::vector<Finding> offline_findings(const Loaded& loaded, const Given& given);
+
 std::filesystem::path state_folder();  // $PENSTOCK_HOME, or its default
 
 // From now on SIGINT or SIGTERM asks the engine to stop, and a second one ends the process. Call it once, before any

@@ -72,10 +72,14 @@ Feed Graph::feed_of(const std::string& from) {
   return feed;
 }
 
+Feed Graph::feed_into(const Step& reader, size_t input) {
+  const auto supplied = supplied_.find({reader.name, input});
+  return supplied != supplied_.end() ? supplied->second : feed_of(reader.from[input]);
+}
+
 Feed Graph::shared(const Step& step) {
   Feed feed = build(step);
-  const auto readers = readers_.find(step.name);
-  if (readers == readers_.end() || readers->second < 2 || (!share_ && can_be_read_again(feed))) return feed;
+  if (!is_shared(step.name) || (!share_ && can_be_read_again(feed))) return feed;
   return add_origin<Spool>(step, std::move(feed));
 }
 
@@ -87,7 +91,7 @@ Feed Graph::build(const Step& step) {
         if constexpr (requires { transforms::make_table_step(options, {}, workspace_); }) {
           return gather(step, options);
         } else {
-          Feed feed = feed_of(step.from.front());
+          Feed feed = feed_into(step, 0);
           extend(feed, step);
           return feed;
         }
@@ -99,7 +103,7 @@ Feed Graph::unite(const Step& step) {
   std::vector<Feed> feeds;
   std::vector<NamedShape> shapes;
   for (const std::string& from : step.from)
-    shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_of(from)).shape));
+    shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_into(step, feeds.size())).shape));
   const auto conversions = transforms::make_union(shapes);
   Feed all{.shape = conversions.front()->shape(), .key_is_per_table = true};
   for (size_t i = 0; i < feeds.size(); ++i) {
@@ -114,7 +118,7 @@ Feed Graph::gather(const Step& step, const Options& options) {
   std::vector<Feed> feeds;
   std::vector<NamedShape> shapes;
   for (const std::string& from : step.from) {
-    shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_of(from)).shape));
+    shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_into(step, feeds.size())).shape));
     if (feeds.back().key_is_per_table) shapes.back().shape.key.clear();
   }
   return add_origin<Gathering>(step, std::move(feeds), transforms::make_table_step(options, shapes, workspace_));

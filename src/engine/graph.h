@@ -17,6 +17,13 @@ class Graph {
 
   // `from` names a step, or the exit of a route.
   Feed feed_of(const std::string& from);
+  // What a step reads at that place in its `from`.
+  Feed feed_into(const Step& reader, size_t input);
+  // Has it read `feed` there. The pipeline then needs no step of that name.
+  void supply(const std::string& reader, size_t input, Feed feed) { supplied_[{reader, input}] = std::move(feed); }
+  [[nodiscard]] bool is_shared(const std::string& step) const {
+    return readers_.contains(step) && readers_.at(step) > 1;
+  }
   // One feed for each table of the input that the step descends from, row by row.
   std::vector<Feed> feeds_by_table(const std::string& from);
   Input& input(const Step& step);
@@ -47,6 +54,7 @@ class Graph {
   std::map<std::string, std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Origin>> origins_;
   std::map<std::string, Feed> feeds_;
+  std::map<std::pair<std::string, size_t>, Feed> supplied_;
 };
 
 }  // namespace penstock

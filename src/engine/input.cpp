@@ -265,17 +265,23 @@ std::vector<Split> Input::plan(size_t piece, size_t lanes, bool stable) {
   });
 }
 
+std::vector<const Scan*> Input::scans() const {
+  return {std::from_range, pieces | std::views::transform([](const Piece& piece) { return &piece.scan; })};
+}
+
+const std::string& Input::moment() {
+  if (!moment_) moment_ = source_->hold_moment(scans());
+  return *moment_;
+}
+
 std::span<const std::unique_ptr<Reader>> Input::readers(size_t wanted, const std::string& /*owner*/) {
   if (!readers_.empty()) return readers_;
-  std::vector<const Scan*> scans;
+  if (attempt_.run.options.cluster != nullptr) moment();  // its machines may read this input for another output
   int64_t bytes = 0;
-  for (const Piece& piece : pieces) {
-    scans.push_back(&piece.scan);
-    bytes += piece.scan.table.bytes;
-  }
+  for (const Piece& piece : pieces) bytes += piece.scan.table.bytes;
   constexpr size_t kFewTables = 8;
   const bool trivial = bytes < kSmallBytes && pieces.size() < kFewTables && options_.split_key.empty();
-  readers_ = source_->open_readers(scans, reads_in_parallel() && !trivial ? wanted : 1, consistency_);
+  readers_ = source_->open_readers(scans(), reads_in_parallel() && !trivial ? wanted : 1, consistency_);
   if (!source_->has_snapshots() && consistency_ == Consistency::per_split) {
     attempt_.run.notice(fmt::format("step {} reads each split as of its own moment (consistency: per_split)", step));
   }

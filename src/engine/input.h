@@ -20,6 +20,8 @@ class Input : public Origin {
   [[nodiscard]] Feed feed(std::vector<size_t> chosen);
   [[nodiscard]] Feed feed_of_all();
   [[nodiscard]] Source& source() { return *source_; }
+  [[nodiscard]] Consistency consistency() const { return consistency_; }
+  const std::string& moment();  // as Source::hold_moment, from the first call on
   // Throws if the server would refuse to read any of the tables.
   void check();
 
@@ -29,6 +31,7 @@ class Input : public Origin {
 
  private:
   std::vector<Table> find_tables();
+  [[nodiscard]] std::vector<const Scan*> scans() const;
   [[nodiscard]] Schema choose_fields(const Table& table) const;
   [[nodiscard]] Table shape_of(const Piece& piece) const;
   [[nodiscard]] bool reads_in_parallel() const {
@@ -40,6 +43,7 @@ class Input : public Origin {
   std::unique_ptr<Source> source_;
   Consistency consistency_;
   std::vector<std::unique_ptr<Reader>> readers_;
+  std::optional<std::string> moment_;
   Increment* increment_ = nullptr;
 };
 

@@ -175,26 +175,38 @@ bool Load::wants_twin() const {
 std::string Load::twin_prefix() const { return fmt::format("{}{}_", kTwinPrefix, digest(context_.job + id_)); }
 
 TableName Load::work_table_name() const {
-  if (!context_.traits.atomic_writes) return {name_.space, fmt::format("{}{}_new", kWorkTablePrefix, id_)};
-  return {name_.space, twin_prefix() + digest(context_.attempt.context.token)};
+  if (context_.traits.atomic_writes) return {name_.space, twin_prefix() + digest(context_.attempt.context.token)};
+  if (method_ == Method::staged) return {name_.space, fmt::format("{}{}_new", kWorkTablePrefix, id_)};
+  return {name_.space, fmt::format("{}{}_rows", kWorkTablePrefix, digest(context_.job + id_))};
 }
 
 void Load::open_twin(Sink& sink) {
   const TableName twin = work_table_name();
+  if (!sink.lock(creation_lock(twin))) throw Error(ErrorKind::contention, "another run is filling this table");
   context_.on_work_table(twin);
-  if (sink.create_like(binding_.plan.table, twin)) {
+  Table written = binding_.plan.table;
+  written.fields = binding_.plan.fields;
+  if (sink.create_like(written, twin)) {
     work_table_ = twin;
-  } else if (context_.output.mode == WriteMode::replace) {
+  } else if (context_.output.mode == WriteMode::replace && context_.traits.atomic_writes) {
     throw Error(ErrorKind::denied, "replace needs a work table beside this one, and the server refused to create it")
         .hint("let the account create, load, read and drop tables in this database, or use mode upsert");
   } else {
     method_ = Method::atomic;
     writers_ = 1;
+    is_spread_ = false;
   }
 }
 
 void Load::plan(Sink& sink) {
+  const bool has_cluster = run_.options.cluster != nullptr;
+  // A run may have been killed between its commit and dropping the twin.
+  if (done_ && has_cluster && context_.traits.merges && context_.may_stage) sink.drop(work_table_name());
   if (done_) return;
+  if (resumed_ && has_cluster) {
+    throw Error(ErrorKind::failed, "an unfinished run on one machine has committed some of these rows")
+        .hint("finish it there, or remove its rows and run again with --restart");
+  }
   const WriteMode mode = context_.output.mode;
   const bool sets_aside = run_.settings.max_rejects.allows_any();
   const bool needs_order = keeps_order_ || (mode == WriteMode::upsert && binding_.plan.keys_repeat);
@@ -216,14 +228,15 @@ void Load::plan(Sink& sink) {
     method_ = shares && feed_.may_be_large() && !sets_aside ? Method::repeatable : Method::atomic;
   } else if (context_.traits.atomic_writes) {
     method_ = wants_twin() ? Method::merged : Method::atomic;
-  } else if (resumed_ || (mode == WriteMode::insert && context_.journal->allows_ranges() &&
+  } else if (resumed_ || (mode == WriteMode::insert && !has_cluster && context_.journal->allows_ranges() &&
                           context_.traits.many_sessions && !sets_aside && !needs_order && feed_.branches.size() == 1 &&
                           origin.can_resume() && feed_.shape.bytes >= kSmallBytes)) {
     if (plan_ranges(sink)) method_ = Method::ranges;
   }
-  if (method_ != Method::ranges) parts_ = plan_parts(feed_, readers_);
+  if (method_ != Method::ranges && !has_cluster) parts_ = plan_parts(feed_, readers_);
   if (method_ != Method::atomic && can_share && feed_.may_be_large()) writers_ = lanes;
   if (method_ == Method::ranges) readers_ = writers_ = std::clamp<size_t>(parts_.size(), 1, writers_);
+  if (has_cluster) plan_for_cluster(needs_order);
 }
 
 Table Load::create(Sink& sink, const std::optional<TableName>& staged_as) {
@@ -251,17 +264,21 @@ void Load::publish(Sink& sink, const TableName& staged_as) {
 
 void Load::write(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
   Sink& sink = *sinks.front();
+  Cluster* cluster = run_.options.cluster;
+  if (cluster != nullptr && !is_spread_) collect_from_cluster();
   LoadWriter writer(*this, sinks.first(std::min(writers_, sinks.size())));
-  writer.run(only_reader);
+  is_spread_ ? writer.run_on(*cluster, cluster_work()) : writer.run(only_reader);
   if (!work_table_) return;
   if (method_ == Method::staged) publish(sink, *work_table_);
   run_.progress.rows_committed += writer.rows_written();
-  method_ == Method::staged ? sink.unlock(creation_lock(*work_table_)) : sink.drop(*work_table_);
+  if (method_ == Method::merged) sink.drop(*work_table_);
+  sink.unlock(creation_lock(*work_table_));
 }
 
 void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
   Sink& sink = *sinks.front();
   run_.rejects.restart(owner());
+  read_before_ = run_.progress.rows_read;
   if (method_ == Method::staged) work_table_ = work_table_name();
   if (!target_) {
     OutputStep output = context_.output;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/cluster.h"
 #include "engine/journal.h"
 #include "engine/mapping.h"
 #include "engine/pump.h"
@@ -12,6 +13,7 @@ struct LoadContext {
   Attempt& attempt;
   const std::string& step;
   const OutputStep& output;
+  Graph& graph;
   Sink::Traits traits;
   bool may_stage = false;
   std::string job;  // see job.h
@@ -31,7 +33,7 @@ class Load {
     ranges,      // several writers commit key ranges, each with its journal entry; a rerun does the rest
     atomic,      // one transaction
     repeatable,  // several writers upsert and commit as they go; a rerun does it all again
-    merged,      // without transactions: several writers fill a twin of the table, whose rows one statement takes over
+    merged,  // without transactions, or on a cluster: several writers fill a twin, whose rows one statement takes over
   };
 
   Load(LoadContext& context, Feed feed, TableName name);
@@ -68,6 +70,10 @@ class Load {
   void check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const;
   bool plan_ranges(Sink& sink);
   [[nodiscard]] bool wants_twin() const;
+  [[nodiscard]] const char* obstacle_to_spreading(bool needs_order) const;
+  void plan_for_cluster(bool needs_order);
+  [[nodiscard]] Cluster::Work cluster_work() const;
+  void collect_from_cluster();
   [[nodiscard]] std::string twin_prefix() const;
   [[nodiscard]] TableName work_table_name() const;
   void open_twin(Sink& sink);
@@ -85,6 +91,9 @@ class Load {
   Table model_;      // if there is no target
   Binding binding_;  // to the target, or to the model
   bool keeps_order_ = false, done_ = false, resumed_ = false;
+  bool is_spread_ = false;             // a cluster fills the work table
+  std::unique_ptr<Origin> collected_;  // or else it has sent these rows
+  int64_t read_before_ = 0;            // by the run; on a cluster its loads go one by one
   Method method_ = Method::atomic;
   std::optional<TableName> work_table_;  // where the rows go first, if staged or merged
   std::vector<Part> parts_;

@@ -50,6 +50,15 @@ bool has_distinct_keys(const Feed& feed, const Binding& binding) {
 
 }  // namespace
 
+bool conform_good_rows(Conformer& conformer, Batch& batch, const Part& part, Place place, Rejects& rejects) {
+  const auto reject = [&] {
+    const std::string source = part.scan().table.name.display();
+    place.read_from = source == place.table ? "" : source;
+    rejects.take(place, batch);
+  };
+  return apply_to_good_rows(batch, [&] { conformer.apply(batch); }, reject);
+}
+
 LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
     : load_(load),
       context_(load.context_),
@@ -57,7 +66,11 @@ LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
       method_(load.method_),
       table_(load.name_.display()),
       binding_(load.binding_) {
-  if (method_ == Method::merged) binding_.plan.table.name = *load.work_table_;
+  if (method_ == Method::merged) {
+    Table& twin = binding_.plan.table;
+    twin.name = *load.work_table_;
+    twin.is_view = twin.hides_rows = binding_.plan.upsert = false;
+  }
   const Binding& binding = binding_;
   for (Sink* sink : sinks) {
     Outlet& outlet = outlets_.emplace_back();
@@ -116,18 +129,15 @@ void LoadWriter::run(std::optional<size_t> only_reader) {
   commit_load();
 }
 
+void LoadWriter::run_on(Cluster& cluster, const Cluster::Work& work) {
+  written_by_cluster_ = cluster.fill(work, *outlets_.front().sink, binding_);
+  commit_load();
+}
+
 void LoadWriter::consume(size_t lane, const Part& part, Batch& batch) {
   Conformer& conformer = conformers_[lane];
-  const auto reject = [&] {
-    const std::string source = part.scan().table.name.display();
-    run_.rejects.take({.owner = load_.owner(),
-                       .step = context_.step,
-                       .table = table_,
-                       .shape = load_.feed_.shape,
-                       .read_from = source == table_ ? "" : source},
-                      batch);
-  };
-  if (!apply_to_good_rows(batch, [&] { conformer.apply(batch); }, reject)) return;
+  const Place place{.owner = load_.owner(), .step = context_.step, .table = table_, .shape = load_.feed_.shape};
+  if (!conform_good_rows(conformer, batch, part, place, run_.rejects)) return;
   const Batch& written = conformer.written();
   if (clashes_) clashes_->add(written, part);
 
@@ -188,15 +198,15 @@ void LoadWriter::commit_load() {
   if (context_.on_all_read) context_.on_all_read();
   Commit done{.run = run_.id, .created_table = !load_.target_};
   if (method_ != Method::ranges) {
-    done.rows_read = rows_read_;
+    done.rows_read = run_.options.cluster == nullptr ? rows_read_.load() : run_.progress.rows_read - load_.read_before_;
     done.rows_written = rows_written();
     if (!run_.settings.max_rejects.allows_any()) done.witness = first.pending.witness;  // else that row may be a reject
   }
   context_.attempt.watchdog.throw_if_interrupted();
-  if (load_.work_table_ && context_.traits.atomic_writes) {
+  if (load_.work_table_ && (context_.traits.atomic_writes || load_.is_spread_)) {
     first.sink->await_rows(*load_.work_table_, rows_written());
     context_.journal->begin(*first.sink, load_.id_);
-    if (method_ == Method::merged) first.sink->merge(load_.binding_.plan, *load_.work_table_, context_.output.mode);
+    if (method_ == Method::merged) merge(*first.sink);
   } else {
     begin(first);
   }
@@ -206,8 +216,19 @@ void LoadWriter::commit_load() {
   if (!load_.work_table_) run_.progress.rows_committed += first.writer->rows_written() - first.committed_rows;
 }
 
+void LoadWriter::merge(Sink& sink) {
+  try {
+    sink.merge(load_.binding_.plan, *load_.work_table_, context_.output.mode);
+  } catch (Error& error) {
+    // Only a writer on the table itself can set a refused row aside, and the retry has one.
+    if (load_.is_spread_ && error.kind() == ErrorKind::data && run_.settings.max_rejects.allows_any())
+      error.reclassify(ErrorKind::contention);
+    throw;
+  }
+}
+
 int64_t LoadWriter::rows_written() const {
-  return std::ranges::fold_left(outlets_, int64_t{0},
+  return std::ranges::fold_left(outlets_, written_by_cluster_,
                                 [](int64_t sum, const Outlet& outlet) { return sum + outlet.writer->rows_written(); });
 }
 

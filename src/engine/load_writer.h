@@ -9,11 +9,15 @@
 
 namespace penstock {
 
+// Applies the conformer to the batch, less the rows that `rejects` has to take. False if none was left.
+bool conform_good_rows(Conformer& conformer, Batch& batch, const Part& part, Place place, Rejects& rejects);
+
 // Moves the rows of a planned load into its table, and commits them as its method says.
 class LoadWriter {
  public:
   LoadWriter(Load& load, std::span<Sink* const> sinks);
   void run(std::optional<size_t> only_reader);
+  void run_on(Cluster& cluster, const Cluster::Work& work);  // whose machines fill the work table
   [[nodiscard]] int64_t rows_written() const;
 
  private:
@@ -35,6 +39,7 @@ class LoadWriter {
   void begin(Outlet& outlet);
   void commit(Outlet& outlet);
   void commit_load();
+  void merge(Sink& sink);
   void take_witness(const Batch& written, Commit& commit) const;
 
   Load& load_;
@@ -47,6 +52,7 @@ class LoadWriter {
   std::deque<Conformer> conformers_;  // by lane
   std::optional<KeyClashCheck> clashes_;
   std::atomic<int64_t> rows_read_ = 0;
+  int64_t written_by_cluster_ = 0;
 };
 
 }  // namespace penstock

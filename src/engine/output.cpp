@@ -40,7 +40,7 @@ Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& st
       step_(step),
       options_(std::get<OutputStep>(step.options)),
       state_(state),
-      context_{.attempt = attempt, .step = step.name, .output = options_} {
+      context_{.attempt = attempt, .step = step.name, .output = options_, .graph = graph} {
   context_.on_work_table = [this](const TableName& table) {
     const std::scoped_lock lock(state_.mutex);
     state_.work_tables.insert(table);
@@ -249,7 +249,7 @@ void Output::run_loads(const std::vector<Load*>& wave, bool has_more) {
     lanes = std::min(lanes, lanes_for(attempt_.run.settings, load.feed().shape));
   }
   lanes = std::min({lanes, small.size(), context_.traits.many_sessions && !attempt_.run.one_writer ? lanes : 1});
-  if (loads_.size() > 1 && (!large.empty() || !small.empty())) {
+  if (loads_.size() > 1 && attempt_.run.options.cluster == nullptr && (!large.empty() || !small.empty())) {
     Origin& origin = *loads_.front().feed().branches.front().origin;
     lanes = std::min(lanes,
                      in_context(origin.step, "", [&] { return origin.readers(std::max(readers, lanes), "").size(); }));

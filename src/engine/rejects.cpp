@@ -39,6 +39,16 @@ std::string json_line(const Place& place, const Batch& batch, const Fault& fault
 
 }  // namespace
 
+Error error_of(const Error::Parts& parts) {
+  Error error(parts.kind, parts.message);
+  return error.step(parts.step)
+      .table(parts.table)
+      .column(parts.column)
+      .key(parts.key)
+      .hint(parts.hint)
+      .code(parts.code);
+}
+
 std::string key_text(const Table& shape, const Batch& batch, size_t row) {
   return join_each(shape.key, ", ", [&](const std::string& name) {
     const size_t index = require_field(shape.fields, name, "the row");
@@ -69,28 +79,30 @@ void Rejects::add(const Place& place, const Batch& batch, const Fault& fault) {
     throw describe_fault(place, batch, fault)
         .hint("correct the value or the column, or let settings.max_rejects set such rows aside");
   }
-  const std::string line = json_line(place, batch, fault);
+  Rejected row{.line = json_line(place, batch, fault), .fault = describe_fault(place, batch, fault).parts()};
+  sender_ ? sender_(std::move(row)) : adopt(place.owner, row);
+}
+
+void Rejects::adopt(const std::string& owner, const Rejected& row) {
   const std::scoped_lock lock(mutex_);
-  if (!first_) first_ = describe_fault(place, batch, fault);
-  File& file = file_for(place);
-  file.stream << line << '\n';
+  if (!first_) first_ = error_of(row.fault);
+  File& file = file_for(owner, row.fault.step);
+  file.stream << row.line << '\n';
   ++file.rows;
   if (++progress_.rows_rejected > limit_.rows && limit_.percent == 0) {
-    throw describe_fault(place, batch, fault)
-        .hint(fmt::format("that is one bad row more than max_rejects ({}) allows; see {}", limit_.rows,
-                          folder_.string()));
+    throw error_of(row.fault).hint(
+        fmt::format("that is one bad row more than max_rejects ({}) allows; see {}", limit_.rows, folder_.string()));
   }
 }
 
-Rejects::File& Rejects::file_for(const Place& place) {
-  const auto [entry, is_new] = files_.try_emplace({place.owner, place.step});
+Rejects::File& Rejects::file_for(const std::string& owner, const std::string& step) {
+  const auto [entry, is_new] = files_.try_emplace({owner, step});
   File& file = entry->second;
   if (!is_new) return file;
   make_private_folder(folder_);
   progress_.rejects = folder_;
-  file.path = folder_ / (place.step + ".jsonl");
-  for (int number = 2; exists(file.path); ++number)
-    file.path = folder_ / fmt::format("{}.{}.jsonl", place.step, number);
+  file.path = folder_ / (step + ".jsonl");
+  for (int number = 2; exists(file.path); ++number) file.path = folder_ / fmt::format("{}.{}.jsonl", step, number);
   file.stream.open(file.path);
   return file;
 }

@@ -17,6 +17,13 @@ struct Place {
   std::string read_from;  // the source table, if that is not `table`
 };
 
+struct Rejected {
+  std::string line;  // of the file
+  Error::Parts fault;
+};
+
+Error error_of(const Error::Parts& parts);
+
 // "id=7, day=2024-01-01"; empty if the shape has no key.
 std::string key_text(const Table& shape, const Batch& batch, size_t row);
 
@@ -29,6 +36,10 @@ class Rejects {
   // For a command that writes nothing: every fault goes to `observer`, one call at a time, and there is no limit.
   using Observer = std::function<void(const Error& fault, bool is_first_of_row)>;
   void divert(Observer observer) { observer_ = std::move(observer); }
+
+  // For a part of a run: rows that may be set aside go to `sender`, for the Rejects of the whole run to adopt.
+  void forward(std::function<void(Rejected)> sender) { sender_ = std::move(sender); }
+  void adopt(const std::string& owner, const Rejected& row);
 
   // Takes the rows that have a fault out of the batch. Throws, naming the first, if they are too many.
   void take(const Place& place, Batch& batch);
@@ -48,9 +59,10 @@ class Rejects {
     int64_t rows = 0, kept_rows = 0;
     std::streamoff kept_bytes = 0;
   };
-  File& file_for(const Place& place);
+  File& file_for(const std::string& owner, const std::string& step);
 
   Observer observer_;
+  std::function<void(Rejected)> sender_;
   RejectLimit limit_;
   Progress& progress_;
   std::filesystem::path folder_;

@@ -52,6 +52,7 @@ class Runner {
       for (auto& [step, state] : states_)
         in_context(step->name, "", [&] { outputs.emplace_back(attempt, graph, *step, state); });
       run_.has_connected = true;
+      if (run_.options.cluster != nullptr) run_.options.cluster->check(run_, graph);
       Increments increments(run_, graph, outputs);
       progress.rows_expected = graph.expected_rows();
       increments.begin();

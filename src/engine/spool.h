@@ -1,10 +1,8 @@
 #pragma once
 
-#include <mutex>
-
-#include "core/temp_file.h"
 #include "engine/attempt.h"
 #include "engine/feed.h"
+#include "engine/packed_rows.h"
 
 namespace penstock {
 
@@ -18,21 +16,19 @@ class Spool : public Origin {
   std::vector<Split> plan(size_t piece, size_t lanes, bool stable) override;
   std::span<const std::unique_ptr<Reader>> readers(size_t wanted, const std::string& owner) override;
 
- private:
-  class ChunkReader;
-  struct Chunk {
-    size_t part;  // chunks are read in the order of their parts, as a single reader would have met them
-    uint64_t offset;
-    size_t size, rows;
-  };
-  void fill(const std::string& owner);
+  void fill(const std::string& owner);  // unless that has been done
+  [[nodiscard]] size_t bytes() const { return bytes_; }
+  // In the order in which a single reader would have met them.
+  [[nodiscard]] std::span<const RowFile::Chunk> chunks(size_t piece) const { return chunks_[piece]; }
+  void read(const RowFile::Chunk& chunk, PackedRows& out) const { file_->read(chunk, out); }
 
+ private:
   Attempt& attempt_;
   Feed upstream_;
-  std::vector<size_t> columns_;
-  std::optional<TempFile> file_;
-  std::map<const Scan*, size_t> piece_of_;  // each table upstream stays a piece of its own
-  std::vector<std::vector<Chunk>> chunks_;  // of each piece
+  std::optional<RowFile> file_;
+  size_t bytes_ = 0;
+  std::map<const Scan*, size_t> piece_of_;           // each table upstream stays a piece of its own
+  std::vector<std::vector<RowFile::Chunk>> chunks_;  // of each piece
   std::vector<std::unique_ptr<Reader>> readers_;
 };
 

@@ -15,10 +15,6 @@ Error unknown(std::string_view what, std::string_view name, const Names& known) 
   return mistake("unknown " + std::string(what) + " " + shown(name), suggest(name, known));
 }
 
-Error not_supported_yet(std::string_view what, const std::string& hint) {
-  return mistake(std::string(what) + " is not supported yet", hint);
-}
-
 std::string suggest(std::string_view name, const Names& known) {
   constexpr size_t kLongestList = 20;
   if (const auto guess = nearest(name, known)) return "did you mean " + shown(*guess) + "?";

@@ -11,7 +11,6 @@ namespace penstock {
 
 Error mistake(std::string message, const std::string& hint = {});
 Error unknown(std::string_view what, std::string_view name, const Names& known);
-Error not_supported_yet(std::string_view what, const std::string& hint = {});
 
 // "did you mean 'x'?", or else a short list of the names.
 std::string suggest(std::string_view name, const Names& known);

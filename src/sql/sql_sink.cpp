@@ -93,6 +93,27 @@ void SqlSink::refuse_cascade(const Names& children) {
       .hint("use mode upsert, or drop the ON DELETE action");
 }
 
+bool SqlSink::create_by_select(const std::string& create, const Table& table, const TableName& work,
+                               const Notify& notice) {
+  const Syntax& syntax = session().syntax();
+  try {
+    drop(work);
+    session().query(fmt::format("{} AS SELECT {} FROM {} LIMIT 0", create, syntax.names(names_of(table.fields)),
+                                syntax.name(table.name)));
+  } catch (const Error& error) {
+    if (!is_refusal(error)) throw;
+    notice(fmt::format("{} can have no work table: {}", table.name.display(), error.parts().message));
+    return false;
+  }
+  return true;
+}
+
+void SqlSink::await_rows(const TableName& work, int64_t rows) {
+  awaited_rows_ = to_integer(session().value("SELECT COUNT(*) FROM " + session().syntax().name(work)));
+  if (awaited_rows_ != rows)
+    throw Error(ErrorKind::failed, fmt::format("{} rows were loaded, but {} are there", rows, awaited_rows_));
+}
+
 void SqlSink::create_ledger(const TableName& ledger) {
   create({.name = ledger,
           .fields = {{.name = "entry", .type = Type::text(100), .nullable = false},

@@ -23,6 +23,8 @@ class SqlSink : public Sink {
   void change_key(const Table& table, const Schema& key, const Names& from, const Names& to) override;
   std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
 
+  void await_rows(const TableName& work, int64_t rows) override;
+
   void create_ledger(const TableName& ledger) override;
   std::optional<LedgerEntries> read_ledger(const TableName& ledger) override;
   void add_to_ledger(const TableName& ledger, const LedgerEntries& entries) override;
@@ -36,6 +38,10 @@ class SqlSink : public Sink {
   std::vector<Reference> read_references(const std::string& sql);
   // For clear(): throws if there are tables whose rows a foreign key would delete or change.
   static void refuse_cascade(const Names& children);
+  // For create_like(): `create` is the statement up to its AS. The twin has no key, so its writers never wait.
+  bool create_by_select(const std::string& create, const Table& table, const TableName& work, const Notify& notice);
+
+  int64_t awaited_rows_ = 0;  // those that merge() is about to take
 };
 
 }  // namespace penstock

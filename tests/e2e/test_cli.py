@@ -76,7 +76,7 @@ def test_help_has_examples_and_the_manual_has_every_option(penstock, command):
         ),
         "follow": ([*COPY, "--start", "now"], ["--start needs --follow"]),
         "until": ([*COPY, "--until", "caught-up"], ["--until applies only to a stream"]),
-        "spark": (["run", "a.yaml", "--spark", "local"], ["--spark is not supported yet"]),
+        "spark": (["run", "a.yaml", "--spark"], ["--spark", "MASTER"]),
         "import": (["import", "kettle", "job.json"], ["kettle", "datax"]),
     },
 )

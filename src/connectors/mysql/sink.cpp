@@ -23,7 +23,8 @@ class MysqlSink : public WithCatalog<SqlSink> {
             .staged_create = !plain(),
             .savepoints = !plain(),
             .transactions = product_.transactions,
-            .replaces = product_.commits_at_once};
+            .replaces = product_.commits_at_once,
+            .merges = !plain()};
   }
 
   // Preparing a statement checks its privileges.
@@ -105,6 +106,15 @@ class MysqlSink : public WithCatalog<SqlSink> {
     }
     return plain() ? make_plain_writer(connection_, product_, as_compared(plan), notes_)
                    : make_writer(connection_, plan);
+  }
+
+  bool create_like(const Table& table, const TableName& work) override {
+    return create_by_select("CREATE TABLE " + syntax().name(work) + " ENGINE = InnoDB", table, work, context_.notice);
+  }
+
+  void merge(const WritePlan& plan, const TableName& work, WriteMode mode) override {
+    if (mode == WriteMode::replace) clear(plan.table);
+    merge_rows(connection_, plan, work);
   }
 
   std::vector<Reference> references(const std::string& space) override {

@@ -12,6 +12,36 @@
 namespace penstock::mysql {
 namespace {
 
+std::string update_clause(const Syntax& syntax, const WritePlan& plan) {
+  Names assignments;
+  const auto pair = [&](const char* operation, const std::string& name) {
+    return fmt::format("{0} {1} VALUES({0})", syntax.name(name), operation);
+  };
+  // The clause fires on any unique key, and would overwrite a row of another key. A subquery of two rows fails.
+  if (plan.table.key_count() > 1 || !plan.exact_keys.empty()) {
+    const auto same = [&](const std::string& name) {
+      if (!std::ranges::contains(plan.exact_keys, name)) return pair("<=>", name);
+      return fmt::format("CAST({0} AS BINARY) <=> CAST(VALUES({0}) AS BINARY)", syntax.name(name));
+    };
+    assignments.push_back(fmt::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))",
+                                      syntax.name(plan.key.front()), join_each(plan.key, " AND ", same)));
+  }
+  for (const Field& field : plan.fields) assignments.push_back(pair("=", field.name));
+  return " ON DUPLICATE KEY UPDATE " + join(assignments);
+}
+
+void explaining_clashes(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.parts().code != std::to_string(ER_SUBQUERY_NO_1_ROW)) throw;
+    throw Error(ErrorKind::data,
+                "a row would overwrite one with a different key, as they share another unique key or differ only in "
+                "case, accents or trailing spaces")
+        .hint("remove one of the two rows, or give the key a binary collation");
+  }
+}
+
 class LoadWriter : public StatementWriter {
  public:
   using StatementWriter::StatementWriter;
@@ -62,15 +92,7 @@ class PreparedWriter : public StatementWriter {
     for (size_t row = 0; row < rows_ && !prepared.typed; ++row) request_.append(encoder_.parameter_types());
     request_.append(values_.view());
     check_packet(request_.size());
-    try {
-      check_inserted(connection_.execute_prepared(request_.view()));
-    } catch (const Error& error) {
-      if (error.parts().code != std::to_string(ER_SUBQUERY_NO_1_ROW)) throw;
-      throw Error(ErrorKind::data,
-                  "a row would overwrite one with a different key, as they share another unique key or differ only in "
-                  "case, accents or trailing spaces")
-          .hint("remove one of the two rows, or give the key a binary collation");
-    }
+    explaining_clashes([this] { check_inserted(connection_.execute_prepared(request_.view())); });
     prepared.typed = true;
     values_.clear();
     std::ranges::fill(nulls_, '\0');
@@ -86,26 +108,9 @@ class PreparedWriter : public StatementWriter {
     if (statements_.size() >= 8)
       std::erase_if(statements_, [this](const auto& entry) { return entry.first != most_rows_; });
     const std::string row = "(" + join_each(plan_.fields, ",", placeholder) + ")";
-    const std::string sql = insert_into() + join(Names(rows, row), ",") + (plan_.upsert ? update_clause() : "");
+    const std::string sql =
+        insert_into() + join(Names(rows, row), ",") + (plan_.upsert ? update_clause(syntax_, plan_) : "");
     return statements_.emplace(rows, Prepared{connection_.prepare(sql)}).first->second;
-  }
-
-  [[nodiscard]] std::string update_clause() const {
-    Names assignments;
-    const auto pair = [this](const char* operation, const std::string& name) {
-      return fmt::format("{0} {1} VALUES({0})", syntax_.name(name), operation);
-    };
-    // The clause fires on any unique key, and would overwrite a row of another key. A subquery of two rows fails.
-    if (plan_.table.key_count() > 1 || !plan_.exact_keys.empty()) {
-      const auto same = [&](const std::string& name) {
-        if (!std::ranges::contains(plan_.exact_keys, name)) return pair("<=>", name);
-        return fmt::format("CAST({0} AS BINARY) <=> CAST(VALUES({0}) AS BINARY)", syntax_.name(name));
-      };
-      assignments.push_back(fmt::format("{0} = IF({1}, {0}, (SELECT {0} UNION ALL SELECT {0}))",
-                                        syntax_.name(plan_.key.front()), join_each(plan_.key, " AND ", same)));
-    }
-    for (const Field& field : plan_.fields) assignments.push_back(pair("=", field.name));
-    return " ON DUPLICATE KEY UPDATE " + join(assignments);
   }
 
   size_t most_rows_ = std::clamp<size_t>(kParameters / plan_.fields.size(), 1, 1000);
@@ -151,6 +156,18 @@ std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& pla
   if (connection.server().local_infile && !plan.upsert && !plan.table.is_view)
     return std::make_unique<LoadWriter>(connection, plan);
   return std::make_unique<PreparedWriter>(connection, plan);
+}
+
+void merge_rows(Connection& connection, const WritePlan& plan, const TableName& work) {
+  const Syntax& syntax = connection.syntax();
+  // Under other names, so that the update clause means only the target's columns.
+  Names columns;
+  for (const Field& field : plan.fields)
+    columns.push_back(fmt::format("{} AS _penstock_{}", syntax.name(field.name), columns.size()));
+  const std::string sql = fmt::format("INSERT INTO {} ({}) SELECT * FROM (SELECT {} FROM {}) AS _penstock_rows{}",
+                                      syntax.name(plan.table.name), syntax.names(names_of(plan.fields)), join(columns),
+                                      syntax.name(work), plan.upsert ? update_clause(syntax, plan) : "");
+  explaining_clashes([&] { connection.execute(sql); });
 }
 
 std::unique_ptr<Writer> make_remover(Connection& connection, const WritePlan& plan) {

@@ -17,7 +17,9 @@ class PostgresSink : public WithCatalog<CommonSink> {
   PostgresSink(const Endpoint& endpoint, const SessionContext& context)
       : WithCatalog(endpoint, context, Connection::Role::writer) {}
 
-  [[nodiscard]] Traits traits() const override { return {.batch = {.rows = 500'000, .bytes = size_t{32} << 20}}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.batch = {.rows = 500'000, .bytes = size_t{32} << 20}, .merges = true};
+  }
 
   void publish(const Table& model, const TableName& staged_as) override {
     std::string script =
@@ -51,6 +53,16 @@ class PostgresSink : public WithCatalog<CommonSink> {
   std::unique_ptr<Writer> open_remover(const WritePlan& plan) override { return make_remover(connection_, plan); }
 
   std::unique_ptr<Writer> open_writer(const WritePlan& plan) override { return make_writer(connection_, plan); }
+
+  // A crash would empty it, but also end this session, and so the attempt.
+  bool create_like(const Table& table, const TableName& work) override {
+    return create_by_select("CREATE UNLOGGED TABLE " + syntax().name(work), table, work, context_.notice);
+  }
+
+  void merge(const WritePlan& plan, const TableName& work, WriteMode mode) override {
+    if (mode == WriteMode::replace) clear(plan.table);
+    merge_rows(connection_, plan, work, awaited_rows_);
+  }
 
   // As MySQL does by itself. Otherwise the application's next insert would take a key that is in use.
   void advance_counters(const WritePlan& plan) override {

@@ -83,19 +83,9 @@ class PostgresSource : public WithCatalog<Source> {
         open_up_to(count, context_.notice, [this] { return std::make_unique<CopyReader>(endpoint_, context_); });
     // Page numbers hold only within one snapshot, as an update moves its row.
     if (consistency == Consistency::snapshot || !split_tables_.empty()) {
-      std::string snapshot;
+      std::string snapshot = moment_;
       for (const auto& reader : readers) {
-        std::string script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
-        if (scans.front()->query.empty()) script += "SET LOCAL max_parallel_workers_per_gather = 0;";
-        if (snapshot.empty()) {
-          script += lock_statement(scans);
-        } else {
-          script += "SET TRANSACTION SNAPSHOT " + connection_.syntax().text(snapshot) + ";";
-        }
-        // Taken now, these locks cannot later queue behind an ALTER that is waiting for another reader.
-        for (const TableName& table : split_tables_)
-          script += "SELECT FROM " + connection_.syntax().name(table) + " LIMIT 0;";
-        reader->connection().run_script(script);
+        begin_reading(reader->connection(), scans, snapshot);
         if (snapshot.empty())
           snapshot = reader->connection().value(readers.size() > 1 ? "SELECT pg_export_snapshot()" : "SELECT 1");
       }
@@ -103,7 +93,32 @@ class PostgresSource : public WithCatalog<Source> {
     return {std::make_move_iterator(readers.begin()), std::make_move_iterator(readers.end())};
   }
 
+  std::string hold_moment(std::span<const Scan* const> scans) override {
+    begin_reading(holder_.emplace(endpoint_, context_, Connection::Role::reader), scans, {});
+    return moment_ = holder_->value("SELECT pg_export_snapshot()");
+  }
+
+  void adopt_moment(const std::string& name) override { moment_ = name; }
+
  private:
+  void begin_reading(Connection& reader, std::span<const Scan* const> scans, const std::string& snapshot) {
+    std::string script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
+    if (scans.front()->query.empty()) script += "SET LOCAL max_parallel_workers_per_gather = 0;";
+    script += snapshot.empty() ? lock_statement(scans)
+                               : "SET TRANSACTION SNAPSHOT " + connection_.syntax().text(snapshot) + ";";
+    // Taken now, these locks cannot later queue behind an ALTER that is waiting for another reader.
+    for (const TableName& table : split_tables_)
+      script += "SELECT FROM " + connection_.syntax().name(table) + " LIMIT 0;";
+    try {
+      reader.run_script(script);
+    } catch (Error& error) {
+      // "No such snapshot", before and since release 17: the session that held it has been lost.
+      const std::string& code = error.parts().code;
+      if (!snapshot.empty() && (code == "22023" || code == "42704")) error.reclassify(ErrorKind::transient);
+      throw;
+    }
+  }
+
   // A TRUNCATE or a rewrite after the snapshot would make a table look empty, so keep them out until we are done.
   std::string lock_statement(std::span<const Scan* const> scans) {
     if (!scans.front()->query.empty()) return {};
@@ -118,6 +133,8 @@ class PostgresSource : public WithCatalog<Source> {
 
   OpenLog open_log_;
   std::vector<TableName> split_tables_;
+  std::optional<Connection> holder_;
+  std::string moment_;
 };
 
 }  // namespace

@@ -17,6 +17,32 @@ using namespace std::string_view_literals;
 
 bool has_wire(const Schema& fields, Wire wire) { return std::ranges::contains(fields, wire, wire_of); }
 
+void check_stored(uint64_t stored, uint64_t sent) {
+  if (stored == sent) return;
+  throw Error(ErrorKind::failed, fmt::format("the server stored {} of {} rows", stored, sent))
+      .hint("look for a trigger that drops or diverts rows");
+}
+
+// Inserts or upserts the result of a query, in which no key repeats.
+std::string insert_sql(const Syntax& syntax, const WritePlan& plan, const std::string& rows) {
+  std::string insert = fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE {}", syntax.name(plan.table.name),
+                                   syntax.names(names_of(plan.fields)), rows);
+  if (!plan.upsert) return insert;
+  Names updated;
+  for (const Field& field : plan.fields) {
+    if (!std::ranges::contains(plan.key, field.name)) updated.push_back(syntax.name(field.name));
+  }
+  const auto of = [&](const std::string& table) {
+    return join_each(updated, ", ", [&](const std::string& name) { return table + "." + name; });
+  };
+  // A row that is already the same, byte for byte, is left alone: no dead row version, and no index entries.
+  const std::string action =
+      updated.empty() ? "NOTHING"
+                      : fmt::format("UPDATE SET ({0}) = ROW({1}) WHERE ROW({2})::record *<> ROW({1})::record",
+                                    join(updated), of("excluded"), of("t"));
+  return fmt::format("{} ON CONFLICT ({}) DO {}", insert, syntax.names(plan.key), action);
+}
+
 class CopyWriter : public Writer {
  public:
   CopyWriter(Connection& connection, WritePlan plan)
@@ -42,10 +68,7 @@ class CopyWriter : public Writer {
     if (rows_ == 0) return;
     if (binary_) out_.append("\xFF\xFF");
     send();
-    if (const uint64_t stored = connection_.end_copy(); stored != rows_) {
-      throw Error(ErrorKind::failed, fmt::format("the server stored {} of {} rows", stored, rows_))
-          .hint("look for a trigger that drops or diverts rows");
-    }
+    check_stored(connection_.end_copy(), rows_);
     rows_ = 0;
   }
 
@@ -161,30 +184,14 @@ class ArrayWriter : public Writer {
 
   std::string storing() {
     const Syntax& syntax = connection_.syntax();
-    const std::string columns = syntax.names(names_of(plan_.fields)), key = syntax.names(plan_.key);
     std::string rows = "SELECT " + unnested_columns();
-    const std::string insert =
-        fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE ", syntax.name(plan_.table.name), columns);
-    if (!plan_.upsert) return insert + rows;
-    if (plan_.keys_repeat) {
+    if (plan_.upsert && plan_.keys_repeat) {
       rows = fmt::format(
           "SELECT DISTINCT ON ({0}) {1} FROM ({2}, generate_subscripts($1, 1) AS _penstock_place) AS r ORDER BY {0}, "
           "_penstock_place DESC",
-          key, columns, rows);
+          syntax.names(plan_.key), syntax.names(names_of(plan_.fields)), rows);
     }
-    Names updated;
-    for (const Field& field : plan_.fields) {
-      if (!std::ranges::contains(plan_.key, field.name)) updated.push_back(syntax.name(field.name));
-    }
-    const auto of = [&](const std::string& table) {
-      return join_each(updated, ", ", [&](const std::string& name) { return table + "." + name; });
-    };
-    // A row that is already the same, byte for byte, is left alone: no dead row version, and no index entries.
-    const std::string action =
-        updated.empty() ? "NOTHING"
-                        : fmt::format("UPDATE SET ({0}) = ROW({1}) WHERE ROW({2})::record *<> ROW({1})::record",
-                                      join(updated), of("excluded"), of("t"));
-    return fmt::format("{}{} ON CONFLICT ({}) DO {}", insert, rows, key, action);
+    return insert_sql(syntax, plan_, rows);
   }
 
   Connection& connection_;
@@ -202,6 +209,13 @@ std::unique_ptr<Writer> make_writer(Connection& connection, const WritePlan& pla
   const bool needs_insert = plan.upsert || plan.table.is_view || plan.table.hides_rows;
   if (needs_insert) return std::make_unique<ArrayWriter>(connection, plan, ArrayWriter::Action::store);
   return std::make_unique<CopyWriter>(connection, plan);
+}
+
+void merge_rows(Connection& connection, const WritePlan& plan, const TableName& work, int64_t rows) {
+  const Syntax& syntax = connection.syntax();
+  const std::string select = fmt::format("SELECT {} FROM {}", syntax.names(names_of(plan.fields)), syntax.name(work));
+  const Result result = connection.execute(insert_sql(syntax, plan, select));
+  if (!plan.upsert) check_stored(to_integer(PQcmdTuples(result.get())), rows);
 }
 
 std::unique_ptr<Writer> make_remover(Connection& connection, const WritePlan& plan) {

@@ -67,7 +67,8 @@ class WarehouseSink : public WithCatalog<SqlSink> {
             .transactions = false,
             .batches_itself = true,
             .atomic_writes = true,
-            .overwrites_keys = true};
+            .overwrites_keys = true,
+            .merges = true};
   }
 
   // Asking after a label shows whether the HTTP side can be reached and takes the account.
@@ -132,14 +133,15 @@ class WarehouseSink : public WithCatalog<SqlSink> {
     if (!found.empty() && model_of(found.front()) == Model::aggregate) return;
     int64_t shown = 0;
     eventually([&] { return (shown = to_integer(session_.value("SELECT COUNT(*) FROM " + name(work)))) >= rows; });
-    if (shown != rows)
-      throw Error(ErrorKind::failed, fmt::format("{} rows were loaded, but {} are there", rows, shown));
+    if (shown == rows) return;
+    throw Error(ErrorKind::failed, fmt::format("{} rows were loaded, but {} are there", rows, shown))
+        .hint(shown < rows ? "two rows may have the same key" : "");
   }
 
   void merge(const WritePlan& plan, const TableName& work, WriteMode mode) override {
     const Product& product = session_.product();
     const bool replaces = mode == WriteMode::replace;
-    if (!replaces && layout_for_rows(plan, product, false).format.key_fields != 0)
+    if (mode == WriteMode::insert && layout_for_rows(plan, product, false).format.key_fields != 0)
       refuse_known_key(find_known_key(session_, plan.table, work));
     session_.set(fmt::format("insert_timeout = {}", kLongestTimeoutSeconds));
     for (const char* setting :
@@ -186,10 +188,17 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   void unmark() override {}
 
   void begin() override { held_.reset(); }
-  void begin_with_receipt(const std::string& /*name*/) override { held_.emplace(); }
+  void begin_with_receipt(const std::string& step) override {
+    held_.emplace();
+    step_name_ = step;
+  }
 
   std::string prepare_receipt() override {
-    if (held_ && held_->rows.count > 0) step_ = {new_label(), held_->format->table};
+    if (held_ && held_->rows.count > 0) {
+      // A twin lasts for one attempt, in which the server is to take a step only once, whoever sends it.
+      const TableName& table = held_->format->table;
+      step_ = {is_twin(table.name) ? "penstock_" + digest(table.name) + digest(step_name_) : new_label(), table};
+    }
     return step_ ? step_->encode() : "";
   }
 
@@ -274,7 +283,7 @@ class WarehouseSink : public WithCatalog<SqlSink> {
   std::map<std::string, MachineLock> locks_;
   std::optional<HeldRows> held_;
   std::optional<Receipt> step_;
-  std::string insert_;
+  std::string step_name_, insert_;
   std::vector<Receipt> answered_;
 };
 

@@ -49,7 +49,8 @@ void LoadingWriter::hold(const Batch& batch, size_t begin, size_t end) {
   const RowFormat& format = layout_.format;
   if (!held.format) {
     held.format = format;
-    held.checks_keys = format.key_fields != 0 && may_have_rows(context_.session, format.table);
+    held.checks_keys =
+        format.key_fields != 0 && !is_twin(format.table.name) && may_have_rows(context_.session, format.table);
   }
   if (held.format->table != format.table) throw Error(ErrorKind::failed, "one load cannot fill two tables");
   if (held.checks_keys) {
