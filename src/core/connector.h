@@ -169,6 +169,10 @@ class Sink : public Catalog {
   // for now, and may lack its key until publish().
   virtual void create(const Table& model, const CreateOptions& options, const std::optional<TableName>& staged_as) = 0;
   virtual void publish(const Table& model, const TableName& staged_as) = 0;
+  // The table that create() would make, if that may refuse values which the model holds.
+  virtual std::optional<Table> foresee(const Table& /*model*/, const CreateOptions& /*options*/) {
+    return std::nullopt;
+  }
   // Adds a nullable column that holds the field without loss. Called outside a transaction.
   virtual void add_column(const TableName& /*table*/, const Field& /*field*/) { throw unable("add a column"); }
   virtual void drop(const TableName& table) = 0;  // if it exists
