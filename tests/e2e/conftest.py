@@ -20,6 +20,7 @@ from support.odd_servers import Certificates, odd_server, own_server  # noqa: E4
 from support.products import PRODUCTS, product_database  # noqa: E402
 from support.program import Program  # noqa: E402
 from support.serving import Project  # noqa: E402
+from support.spark import spark  # noqa: E402, F401
 from support.steps import Steps  # noqa: E402
 from support.warehouses import REAL_CLUSTERS, WarehouseDatabase  # noqa: E402
 
