@@ -7,8 +7,6 @@ from pathlib import Path
 
 from . import report
 from .movers.mover import Mover, NotMeasured
-from .movers.odbc import PenstockOdbc
-from .movers.penstock import Penstock, PlainCopy
 from .options import parse, selected_cases, selected_movers, takes_part
 from .results import Result
 from .runner import Runner
@@ -20,11 +18,12 @@ def main() -> int:
     cases = selected_cases(options)
     movers = selected_movers(options, cases)
     versions, missing = _install(movers)
-    setup = {"machine": _machine(), "repeats": str(options.repeats), "local_infile": options.local_infile, **versions}
+    setup = {"machine": _machine(), "repeats": str(options.repeats), "local_infile": options.local_infile}
+    setup |= {"delay": f"{options.delay:g} ms", **versions}
     results: list[Result] = []
     with ExitStack() as stack:
         lock_data(stack)
-        runner = Runner(stack, options.output, local_infile=options.local_infile == "on", limit=options.limit)
+        runner = Runner(stack, options.output, options.local_infile == "on", options.limit, options.delay / 1000)
         for case in cases:
             runner.prepare(case)
         if options.prepare:
@@ -43,9 +42,7 @@ def main() -> int:
                     print(f"{case}: {mover.name}: {outcome}", file=sys.stderr)
                 report.write(options.output, setup, results)
     print(report.markdown(setup, results), end="")
-    return int(
-        any(result.failure for result in results if result.mover in (Penstock.name, PlainCopy.name, PenstockOdbc.name))
-    )
+    return int(any(result.failure for result in results if result.mover in report.OWN_MOVERS))
 
 
 def _install(movers: list[Mover]) -> tuple[dict[str, str], dict[str, str]]:

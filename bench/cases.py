@@ -1,10 +1,10 @@
 """What is measured: a workload at some size, a direction, a kind of target table and perhaps a step."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from .steps import NARROW, Step
+from .steps import Step
 from .workloads import KEY, WORKLOADS, Workload
 
 TARGET_DATABASE = "target"
@@ -60,12 +60,12 @@ class Case:
 
     @property
     def target_workload(self) -> Workload:
-        return replace(self.workload, columns=self.workload.columns + (self.step.added if self.step else ()))
+        return self.step.result(self.workload) if self.step else self.workload
 
     @property
     def kind(self) -> str:
         if self.step:
-            return f"{self.step.name} {self.target}"
+            return f"{self.workload.name} {self.step.name} {self.target}"
         return f"{self.workload.name} {self.direction} {self.target}"
 
     def __str__(self) -> str:
@@ -73,7 +73,7 @@ class Case:
 
     def key_ranges(self, count: int) -> list[str]:
         """Returns conditions that cut the source into `count` equal parts."""
-        if self.workload.has_integer_key:
+        if self.workload.has_integer_id:
             cuts = [str(1 + self.rows * n // count) for n in range(count)]
         else:
             cuts = [f"'{2**32 * n // count:08x}-0000-0000-0000-000000000000'" for n in range(count)]
@@ -90,6 +90,11 @@ _SURVEY = (
     ("narrow", "pg-my", Target.KEYED, 0.2),
     ("uuid", "my-my", Target.UPSERT, 0.3),
     ("small", "my-pg", Target.NEW, 1.0),
+    ("columns500", "my-pg", Target.NEW, 1.0),
+    ("values10mb", "my-pg", Target.NEW, 1.0),
+    ("sparse", "pg-pg", Target.NEW, 1.0),
+    ("gbk", "my-pg", Target.NEW, 1.0),
+    ("composite", "my-pg", Target.NEW, 1.0),
 )
 
 
@@ -97,8 +102,8 @@ def case_at(workload: str, direction: str, target: Target, scale: float) -> Case
     return Case(WORKLOADS[workload], direction, target, WORKLOADS[workload].rows_at(scale))
 
 
-def step_case(step: Step, target: Target, scale: float) -> Case:
-    return Case(NARROW, "my-pg", target, NARROW.rows_at(scale), step)
+def step_case(workload: str, step: Step, target: Target, scale: float) -> Case:
+    return Case(WORKLOADS[workload], "my-pg", target, WORKLOADS[workload].rows_at(scale), step)
 
 
 def survey(scale: float) -> list[Case]:

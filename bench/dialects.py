@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .cases import Engine
-from .workloads import KEY, Column, Workload
+from .workloads import Column, Workload
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,13 @@ class Dialect:
     before_filling: str
     after_filling: str
     schema: str
+    table_options: str = ""
 
     def create_table(self, table: str, workload: Workload, *, keyed: bool) -> str:
         parts = [self._definition(column) for column in workload.columns]
         if keyed:
-            parts.append(f"PRIMARY KEY ({KEY})")
-        return f"CREATE TABLE {table} ({', '.join(parts)});"
+            parts.append(f"PRIMARY KEY ({', '.join(workload.key)})")
+        return f"CREATE TABLE {table} ({', '.join(parts)}){self.table_options.format(workload.charset)};"
 
     def fill(self, table: str, workload: Workload, keys: range, *, stale: bool = False) -> str:
         """A stale row has its neighbour's values, and changed before any current row did."""
@@ -37,8 +38,10 @@ class Dialect:
 
     def checksum(self, relation: str, workload: Workload) -> str:
         """Selects the number of rows and the sum of their CRCs, which does not depend on their order."""
-        values = ", ".join(self.printed.get(c.type, "{}").format(c.name) for c in workload.columns)
-        row = self.crc32.format(f"CONCAT_WS('|', {values})")
+        values = [self.printed.get(c.type, "{}").format(c.name) for c in workload.columns]
+        # PostgreSQL's functions take at most 100 arguments.
+        groups = ", ".join(f"CONCAT_WS('|', {', '.join(values[n : n + 90])})" for n in range(0, len(values), 90))
+        row = self.crc32.format(f"CONCAT_WS('|', {groups})")
         return f"SELECT COUNT(*), COALESCE(SUM({row}), 0) FROM {relation};"
 
     def text_size(self, workload: Workload) -> str:
@@ -75,16 +78,17 @@ DIALECTS = {
             "(WITH RECURSIVE counter (k) AS (SELECT {first} UNION ALL SELECT k + {step} FROM counter WHERE k < {last}) "
             "SELECT k FROM counter) AS numbers"
         ),
-        crc32="CRC32({})",
+        crc32="CRC32(CONVERT({} USING utf8mb4))",
         # The client must see the new mode before it reads the next line.
         before_filling=(
             "SET cte_max_recursion_depth = 4294967295, sql_mode = 'STRICT_ALL_TABLES,NO_BACKSLASH_ESCAPES';\n"
         ),
         after_filling="ANALYZE TABLE {};",
         schema="DATABASE()",
+        table_options=" CHARACTER SET {}",
     ),
     Engine.POSTGRESQL: Dialect(
-        types={"TINYINT": "SMALLINT", "DATETIME(6)": "TIMESTAMP(6)"},
+        types={"TINYINT": "SMALLINT", "DATETIME(6)": "TIMESTAMP(6)", "LONGTEXT": "TEXT"},
         values={
             "DATE": "DATE '{origin}' + CAST({} AS INT)",
             "DATETIME(6)": "TIMESTAMP '{origin}' + {} * INTERVAL '1 microsecond'",

@@ -41,7 +41,7 @@ def measure(
     """Runs `command` in `folder` for at most `limit` seconds. `servers` are pids: sources, then the target."""
     # Adopt orphans, such as a JVM that outlives its Python driver, so that their CPU time reaches us.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    servers_before, machine_before = [_server_cpu(pid) for pid in servers], _machine_cpu()
+    meter = _Meter(servers)
     started = time.monotonic()
     with log.open("wb") as output:
         mover = subprocess.Popen(
@@ -64,15 +64,30 @@ def measure(
     if mover.returncode:
         raise RunFailed(f"exit status {mover.returncode}")
 
-    *sources_cpu, target_cpu = (_server_cpu(pid) - before for pid, before in zip(servers, servers_before, strict=True))
-    source_cpu = sum(sources_cpu)
-    mover_cpu = sum(usage.ru_utime + usage.ru_stime for usage in usages)
-    other_cpu = max(0.0, _machine_cpu() - machine_before - mover_cpu - source_cpu - target_cpu)
     # The kernel's exact peak for one process catches what sampling misses, but starts from the parent's size.
     exact_kib = max(usage.ru_maxrss for usage in usages)
     if exact_kib > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss or wall < 2 * _SAMPLE_SECONDS:
         peak_bytes = max(peak_bytes, exact_kib * 1024)
-    return Usage(wall, mover_cpu, source_cpu, target_cpu, other_cpu, peak_bytes / 1e6)
+    return meter.usage(wall, sum(usage.ru_utime + usage.ru_stime for usage in usages), peak_bytes)
+
+
+def measure_call(work: Callable[[], None], worker: int, servers: list[int]) -> Usage:
+    """Times a request to the running process `worker`, whose memory is not measured."""
+    meter, cpu_before = _Meter(servers), _server_cpu(worker)
+    started = time.monotonic()
+    work()
+    return meter.usage(time.monotonic() - started, _server_cpu(worker) - cpu_before, 0)
+
+
+class _Meter:
+    def __init__(self, servers: list[int]) -> None:
+        self._servers = {pid: _server_cpu(pid) for pid in servers}
+        self._machine = _machine_cpu()
+
+    def usage(self, wall: float, mover_cpu: float, peak_bytes: int) -> Usage:
+        *sources, target = (_server_cpu(pid) - before for pid, before in self._servers.items())
+        other = max(0.0, _machine_cpu() - self._machine - mover_cpu - sum(sources) - target)
+        return Usage(wall, mover_cpu, sum(sources), target, other, peak_bytes / 1e6)
 
 
 def _watch(leader: int, deadline: float) -> int:

@@ -4,11 +4,12 @@ import argparse
 import math
 import shlex
 import time
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 
 from .cases import DIRECTIONS, Case, Target, case_at, step_case, survey
 from .movers import all_movers
+from .movers.api import PenstockApi
 from .movers.mover import BENCH, Mover
 from .movers.penstock import Penstock, PlainCopy
 from .steps import STEPS
@@ -47,6 +48,7 @@ def parse() -> argparse.Namespace:
     add("-s", "--scales", nargs="+", type=positive, default=[1], metavar="N", help="multiplies the rows (default: 1)")
     add("-r", "--repeats", type=count, default=1, metavar="N", help="runs to take the median of (default: 1)")
     add("--limit", type=positive, default=180, metavar="SECONDS", help="stops a longer run (default: 180)")
+    add("--delay", type=positive, default=0, metavar="MS", help="of a round trip to either server (default: none)")
     add("--local-infile", choices=["on", "off"], default="on", help="the MySQL target's setting (default: on)")
     add("--penstock-args", type=shlex.split, default=[], metavar="TEXT", help="added to penstock copy")
     add("--prepare", action="store_true", help="install the movers and generate the sources, but time nothing")
@@ -56,8 +58,8 @@ def parse() -> argparse.Namespace:
     )
     options = parser.parse_args()
     if options.steps is not None:
-        if options.workloads or options.directions or options.penstock_args:
-            parser.error("--steps cannot be combined with -w, -d or --penstock-args")
+        if options.directions or options.penstock_args:
+            parser.error("--steps cannot be combined with -d or --penstock-args")
         if not set(selected(options, "targets")) <= {Target.BARE, Target.KEYED}:
             parser.error("--steps takes the targets bare and keyed")
     return options
@@ -89,14 +91,15 @@ def selected_movers(options: argparse.Namespace, cases: list[Case]) -> list[Move
 
 
 def takes_part(mover: Mover, case: Case) -> bool:
-    return not case.step or mover.name in (Penstock.name, *case.step.rivals)
+    return not case.step or mover.name in (Penstock.name, PenstockApi.name, *case.step.rivals)
 
 
 def selected_cases(options: argparse.Namespace) -> list[Case]:
     targets = map(Target, selected(options, "targets"))
     if options.steps is not None:
         steps = [STEPS[name] for name in options.steps or STEPS]
-        cases = [step_case(*combination) for combination in product(steps, targets, options.scales)]
+        combined = product(selected(options, "workloads"), steps, targets, options.scales)
+        cases = [case for case in starmap(step_case, combined) if case.step and case.step.suits(case.workload)]
     elif options.workloads or options.directions or options.targets:
         combinations = product(selected(options, "workloads"), selected(options, "directions"), targets, options.scales)
         cases = [case_at(*combination) for combination in combinations]

@@ -1,13 +1,19 @@
 """Writes results as Markdown and JSON."""
 
 import json
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
 from .cases import Case
+from .movers.api import PenstockApi
+from .movers.mover import CORES
+from .movers.odbc import PenstockOdbc
 from .movers.penstock import Penstock, PlainCopy
 from .results import Result
+
+OWN_MOVERS = (Penstock.name, PlainCopy.name, PenstockOdbc.name, PenstockApi.name)
 
 _HEADINGS = (
     "Mover",
@@ -34,6 +40,9 @@ def markdown(setup: dict[str, str], results: list[Result]) -> str:
     for title, group in _grouped(results, lambda result: str(result.case)).items():
         columns = tuple(heading.format(_baseline(group[0].case).capitalize()) for heading in _HEADINGS)
         sections.append(f"## {title}\n\n{table(columns, [_row(result, group) for result in group])}")
+    if gaps := _gaps(results):
+        ranking = ("Case", "Penstock s", "× the floor", "Best peer", "Its time × Penstock", "API × command")
+        sections.append(f"## Smallest lead first\n\n{table(ranking, gaps)}")
     if growth := _memory_growth(results):
         headings = ("Case", "Mover", "Rows", "Peak MB", "Rows", "Peak MB", "Growth")
         sections.append(f"## Memory by size\n\n{table(headings, growth)}")
@@ -86,7 +95,23 @@ def _row(result: Result, results: list[Result]) -> list[str]:
         usage.other_cpu_s,
     )
     cells = ["" if figure is None else f"{figure:.2f}" for figure in figures]
-    return [result.mover, *cells, f"{usage.peak_mb:.0f}", "; ".join(result.notes)]
+    return [result.mover, *cells, f"{usage.peak_mb:.0f}" if usage.peak_mb else "", "; ".join(result.notes)]
+
+
+def _gaps(results: list[Result]) -> list[list[str]]:
+    """The floor is the time in which the cores could do the servers' work alone."""
+    ranked = []
+    for title, group in _grouped(results, lambda result: str(result.case)).items():
+        usages = {result.mover: result.usage for result in group if result.usage}
+        if not (own := usages.get(Penstock.name)):
+            continue
+        peers = [(usage.wall_s / own.wall_s, name) for name, usage in usages.items() if name not in OWN_MOVERS]
+        lead, peer = min(peers, default=(math.inf, ""))
+        floor, api = (own.source_cpu_s + own.target_cpu_s) / CORES, usages.get(PenstockApi.name)
+        figures = (own.wall_s, floor and own.wall_s / floor, peer and lead, api and api.wall_s / own.wall_s)
+        wall, to_floor, to_peer, to_command = (f"{figure:.2f}" if figure else "" for figure in figures)
+        ranked.append((lead, [title, wall, to_floor, peer, to_peer, to_command]))
+    return [row for _, row in sorted(ranked)]
 
 
 def _memory_growth(results: list[Result]) -> list[list[str]]:
@@ -94,7 +119,7 @@ def _memory_growth(results: list[Result]) -> list[list[str]]:
     rows = []
     for group in _grouped(results, lambda result: f"{result.case.kind} {result.mover}").values():
         peaks = sorted((result.case.rows, result.usage.peak_mb) for result in group if result.usage)
-        if len(peaks) > 1:
+        if peaks and peaks[0][1] and len(peaks) > 1:
             (few, low), (many, high) = peaks[0], peaks[-1]
             figures = [f"{few:,}", f"{low:.0f}", f"{many:,}", f"{high:.0f}", f"{high / low:.2f}"]
             rows.append([group[0].case.kind, group[0].mover, *figures])

@@ -11,8 +11,9 @@ from harness.servers import HOST, PASSWORD
 
 from . import files, tables
 from .cases import TARGET_DATABASE, Case, Engine, Target
-from .measure import RunFailed, measure
-from .movers.mover import Job, Joined, Mover, NotMeasured
+from .delay import behind_delay
+from .measure import RunFailed, Usage, measure, measure_call
+from .movers.mover import Job, Joined, Launch, Mover, NotMeasured, Request
 from .results import Result
 from .servers import SERVER_TYPES, KeptServer, SqlError
 
@@ -29,6 +30,7 @@ def mover_environment(scratch: Path, proxy: str) -> dict[str, str]:
         "PATH": os.defpath,
         "HOME": str(scratch),
         "TMPDIR": str(scratch),
+        "NO_PROXY": HOST,
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "HTTP_PROXY": proxy,
@@ -41,8 +43,8 @@ def mover_environment(scratch: Path, proxy: str) -> dict[str, str]:
 class Runner:
     """Starts each server when a case first needs it. Closing `stack` stops them."""
 
-    def __init__(self, stack: ExitStack, logs: Path, *, local_infile: bool, limit: float) -> None:
-        self._stack, self._logs, self._local_infile, self._limit = stack, logs, local_infile, limit
+    def __init__(self, stack: ExitStack, logs: Path, local_infile: bool, limit: float, delay: float) -> None:
+        self._stack, self._logs, self._local_infile, self._limit, self._delay = stack, logs, local_infile, limit, delay
         self._source = cache(self._start_source)
         self._target = cache(self._start_target)
         self._proxy = closed_proxy(stack)
@@ -60,17 +62,15 @@ class Runner:
         source, target = self._source(case.source_engine), self._target(case.target_engine)
         log = self._logs / f"{result.case.kind.replace(' ', '_')}_{case.rows}_{mover.name}.log"
         try:
-            with tempfile.TemporaryDirectory(prefix="penstock-bench-") as scratch:
-                job = Job(case, source, target, self._local_infile, Path(scratch), self._joined(case), self._file(case))
+            with ExitStack() as stack:
+                scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="penstock-bench-")))
+                far_source, far_target = (behind_delay(stack, server, self._delay) for server in (source, target))
+                inputs = self._joined(case), self._file(case)
+                job = Job(case, far_source, far_target, self._local_infile, scratch, *inputs, stack)
                 launch = mover.launch(job)
-                sources = self._warm_sources(job)
-                tables.prepare_target(target, case)
-                environment = mover_environment(job.scratch, self._proxy) | launch.environment
-                servers = [server.pid for server in (*sources, target)]
-                if launch.before:
-                    measure(launch.before, environment, job.scratch, log, servers, self._limit)
-                    target.flush(TARGET_DATABASE)
-                usage = measure(launch.command, environment, job.scratch, log, servers, self._limit)
+                usage = self._measure(job, launch, target, log)
+                if job.written_file:
+                    files.load_file(job.written_file, target, case)
         except NotMeasured as reason:
             result.failure = f"not measured: {reason}"
         except TimeoutError:
@@ -83,6 +83,19 @@ class Runner:
             result.notes = [*launch.notes, *_key_notes(target, case)]
         tables.clear_target(target)
 
+    def _measure(self, job: Job, launch: Launch | Request, target: KeptServer, log: Path) -> Usage:
+        servers = [server.pid for server in (*self._warm_sources(job), target)]
+        tables.prepare_target(target, job.case)
+        if isinstance(launch, Request):
+            usage = measure_call(launch.work, launch.pid, servers)
+            launch.after()
+            return usage
+        environment = mover_environment(job.scratch, self._proxy) | launch.environment
+        if launch.before:
+            measure(launch.before, environment, job.scratch, log, servers, self._limit)
+            target.flush(TARGET_DATABASE)
+        return measure(launch.command, environment, job.scratch, log, servers, self._limit)
+
     def _joined(self, case: Case) -> Joined | None:
         if not (case.step and case.step.join and (other := case.joined_source)):
             return None
@@ -91,9 +104,9 @@ class Runner:
         return Joined(server, other.source_database, other.workload.name, case.step.join.on)
 
     def _file(self, case: Case) -> Path | None:
-        if not (case.step and case.step.file_format):
+        if not (case.step and case.step.reads):
             return None
-        return files.prepare_file(self._source(case.source_engine), case, case.step.file_format)
+        return files.prepare_file(self._source(case.source_engine), case, case.step.reads)
 
     def _warm_sources(self, job: Job) -> list[KeptServer]:
         """Returns the servers that the job reads."""

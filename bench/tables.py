@@ -36,9 +36,9 @@ def prepare_source(server: KeptServer, case: Case) -> Checksum:
 def expected_checksum(server: KeptServer, case: Case) -> Checksum:
     """Prepares the source, and returns the checksum of the rows that must arrive."""
     whole = prepare_source(server, case)
-    if not case.step or not case.step.added:
+    if not case.step or not case.step.changes_rows:
         return whole
-    query = DIALECTS[case.source_engine].checksum(case.step.expected_rows, case.target_workload)
+    query = DIALECTS[case.source_engine].checksum(case.step.expected_rows(case.workload), case.target_workload)
     return Checksum(*_kept_answer(server, case, query))
 
 

@@ -1,6 +1,7 @@
 """The source tables. Every value is a function of the row's number, so both engines hold the same rows."""
 
 from dataclasses import dataclass
+from itertools import cycle
 
 KEY = "id"
 CHANGE_TIME = "updated"
@@ -28,10 +29,17 @@ class Workload:
     full_rows: int
     shards: int = 1
     scales: bool = True
+    key: tuple[str, ...] = (KEY,)
+    # Of the tables in MySQL.
+    charset: str = "utf8mb4"
+
+    @property
+    def has_integer_id(self) -> bool:
+        return self.columns[0].type == "BIGINT"
 
     @property
     def has_integer_key(self) -> bool:
-        return self.columns[0].type == "BIGINT"
+        return self.has_integer_id and self.key == (KEY,)
 
     @property
     def tables(self) -> list[str]:
@@ -120,6 +128,36 @@ _EVENT = (
     Column("detail", "VARCHAR(100)", _null_every(10, _excerpt(_PLAIN, 1, 20, 80)), True),
 )
 
+# What the cases with steps name, besides `comment`.
+_SHARED = tuple(
+    column
+    for column in _ORDER_LINE
+    if column.name in (KEY, "partkey", "suppkey", "quantity", "price", "returnflag", "shipmode", CHANGE_TIME)
+)
+_COMMENT = _ORDER_LINE[-1]
+_CHINESE = "客户来电说明包装在运输途中受潮，希望更换同款商品并重新开具发票。仓库已确认库存充足，今天下午安排发货，" * 6
+
+
+def _measurements(count: int, filled_every: int = 1) -> list[Column]:
+    kinds = (("INT", "{}"), ("DECIMAL(15,2)", "{} * 0.01"), ("DATE", "{} % 2500"), ("VARCHAR(8)", "CONCAT('c', {})"))
+    columns = []
+    for n, (kind, formula) in zip(range(count), cycle(kinds)):
+        value = formula.format(_noise(n % 9, 100_000 + n))
+        columns.append(Column(f"m{n}", kind, f"CASE WHEN (i + {n}) % {filled_every} = 0 THEN {value} END", True))
+    return columns
+
+
+_DOCUMENT = Column("comment", "LONGTEXT", f"REPEAT(CONCAT({_hex('d')}, '{_PLAIN[:68]}'), 100000)")
+_CHINESE_NOTES = (
+    *(Column(f"note{n}", "VARCHAR(60)", _excerpt(_CHINESE, n, 4, 30)) for n in range(4)),
+    Column("comment", "VARCHAR(255)", _excerpt(_CHINESE, 5, 30, 150)),
+)
+# Its first column has three values, of which one holds most rows.
+_COMPOSITE_KEY = (
+    Column("tenant", "VARCHAR(12)", "CASE k % 10 WHEN 0 THEN 'north' WHEN 1 THEN 'west' ELSE 'south' END"),
+    Column("placed", "DATE", "FLOOR(k / 5000)"),
+)
+
 # One row for each `partkey` of an order line.
 PARTS = Workload(
     "parts",
@@ -141,5 +179,10 @@ WORKLOADS = {
         Workload("uuid", _EVENT, 1_000_000),
         Workload("shards", _ORDER_LINE, 1_000_000, shards=1000),
         Workload("small", _ORDER_LINE, 1000, scales=False),
+        Workload("columns500", (*_SHARED, *_measurements(491), _COMMENT), 30_000),
+        Workload("values10mb", (*_SHARED, _DOCUMENT), 30),
+        Workload("sparse", (*_SHARED, *_measurements(91, filled_every=20), _COMMENT), 500_000),
+        Workload("gbk", (*_SHARED, *_CHINESE_NOTES), 400_000, charset="gbk"),
+        Workload("composite", (*_SHARED, *_COMPOSITE_KEY, _COMMENT), 1_000_000, key=("tenant", "placed", KEY)),
     )
 }

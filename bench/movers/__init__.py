@@ -1,3 +1,4 @@
+from .api import PenstockApi
 from .apitap import Apitap
 from .dlt import Dlt
 from .duckdb import DuckDB
@@ -14,6 +15,7 @@ def all_movers(penstock_arguments: list[str]) -> list[Mover]:
     return [
         Penstock(penstock_arguments),
         PenstockOdbc(penstock_arguments),
+        PenstockApi([]),
         Pipe(),
         Apitap(),
         Ingestr(),

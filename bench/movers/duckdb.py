@@ -16,29 +16,41 @@ class DuckDB(Peer):
     def launch(self, job: Job) -> Launch:
         case = job.case
         source, target = f"src.{case.workload.relation}", f"dst.{TARGET_TABLE}"
-        databases = {"dst": (job.target, TARGET_DATABASE)}
+        databases = {} if job.written_file else {"dst": (job.target, TARGET_DATABASE)}
+        opening = ""
         if job.file:
-            source = f"'{job.file}'"
+            opening, source = _reading(job.file, case.workload.relation)
         else:
             databases["src"] = (job.source, case.source_database)
         if joined := job.joined:
             databases["second"] = (joined.server, joined.database)
             pairs = f"{source} l JOIN second.{joined.table} r ON l.{joined.on} = r.{KEY}"
             source = f"(SELECT l.*, r.* EXCLUDE ({KEY}) FROM {pairs})"
-        if case.target == Target.NEW:
+        elif case.step:
+            source = f"({case.step.query(source)})"
+        if job.written_file:
+            copy = _writing(job.written_file, source, TARGET_TABLE, case)
+        elif case.target == Target.NEW:
             copy = f"CREATE TABLE {target} AS SELECT * FROM {source}"
         elif case.target != Target.UPSERT:
             copy = f"INSERT INTO {target} SELECT * FROM {source}"
         elif case.target_engine == Engine.POSTGRESQL:
             actions = "WHEN MATCHED THEN UPDATE WHEN NOT MATCHED THEN INSERT"
-            copy = f"MERGE INTO {target} USING {source} USING ({KEY}) {actions}"
+            copy = f"MERGE INTO {target} USING {source} USING ({', '.join(case.workload.key)}) {actions}"
         else:
             raise NotMeasured("upserts only into PostgreSQL")
-        return Launch(self._command(databases, copy), notes=shard_notes(case))
+        return Launch(self._command(databases, opening + copy), notes=shard_notes(case))
 
     def export(self, server: KeptServer, case: Case, file: Path) -> list[str]:
         """Returns the command that writes the case's source in the format that the file's extension names."""
-        return self._command({"src": (server, case.source_database)}, f"COPY src.{case.workload.relation} TO '{file}'")
+        table = case.workload.relation
+        return self._command({"src": (server, case.source_database)}, _writing(file, f"src.{table}", table, case))
+
+    def load(self, file: Path, server: KeptServer, case: Case) -> list[str]:
+        """Returns the command that copies a file into the target table."""
+        opening, rows = _reading(file, TARGET_TABLE, as_text=[column.name for column in case.workload.columns])
+        statements = f"{opening}INSERT INTO dst.{TARGET_TABLE} BY NAME FROM {rows}"
+        return self._command({"dst": (server, TARGET_DATABASE)}, statements)
 
     def _command(self, databases: dict[str, tuple[KeptServer, str]], statement: str) -> list[str]:
         engines = {Engine(server.scheme) for server, _ in databases.values()}
@@ -55,6 +67,26 @@ class DuckDB(Peer):
         scanner = f"{SCANNERS[engine]}_scanner"
         pattern = f"lib/python*/site-packages/duckdb_extension_{scanner}/extensions/*/{scanner}.duckdb_extension"
         return f"LOAD '{next(self.prefix.glob(pattern))}'"
+
+
+def _reading(file: Path, table: str, as_text: list[str] | None = None) -> tuple[str, str]:
+    """Returns the statements that open a file, and its rows as a relation."""
+    types = f", columns = {dict.fromkeys(as_text, 'VARCHAR')}" if as_text else ""
+    if file.suffix == ".duckdb":
+        return f"ATTACH '{file}' AS stored (READ_ONLY); ", f"stored.{table}"
+    if file.suffix == ".parquet":
+        return "", f"'{file}'"
+    if file.suffix == ".jsonl":
+        return "", f"read_json('{file}', format = 'newline_delimited'{types})"
+    longest_line = ", max_line_size = 16777216" if "values10mb" in file.name or as_text else ""
+    return "", f"read_csv('{file}', header = true{longest_line}{types})"
+
+
+def _writing(file: Path, rows: str, table: str, case: Case) -> str:
+    if file.suffix != ".duckdb":
+        return f"COPY (FROM {rows}) TO '{file}'"
+    keying = f"ALTER TABLE made.{table} ADD PRIMARY KEY ({', '.join(case.workload.key)})"
+    return f"ATTACH '{file}' AS made; CREATE TABLE made.{table} AS FROM {rows}; {keying}"
 
 
 def _attach(server: KeptServer, database: str, alias: str) -> str:

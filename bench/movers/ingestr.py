@@ -24,8 +24,8 @@ class Ingestr(Peer):
             "--yes",
         ]
         if case.target in (Target.NEW, Target.UPSERT):
-            command.append(f"--primary-key={KEY}")
-        if not workload.has_integer_key and case.direction == "pg-my":
+            command += [f"--primary-key={column}" for column in workload.key]
+        if not workload.has_integer_id and case.direction == "pg-my":
             command.append(f"--columns={KEY}:varchar(36)")
         if workload.has_integer_key and workload.shards == 1 and workload.scales:
             command.append(f"--extract-partition-by={KEY}")

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -41,6 +43,14 @@ class Job:
     joined: Joined | None
     # Read in place of the source table.
     file: Path | None
+    # Closed after the run.
+    stack: ExitStack
+
+    @property
+    def written_file(self) -> Path | None:
+        """Written in place of the target table."""
+        step = self.case.step
+        return self.scratch / f"written.{step.writes}" if step and step.writes else None
 
     @property
     def source_url(self) -> str:
@@ -69,6 +79,17 @@ class Launch:
     before: list[str] | None = None
 
 
+@dataclass(frozen=True)
+class Request:
+    """Work that a running process is asked to do."""
+
+    work: Callable[[], None]
+    pid: int
+    # Runs afterwards, and is not timed.
+    after: Callable[[], None]
+    notes: list[str] = field(default_factory=list)
+
+
 class Mover(ABC):
     name: ClassVar[str]
 
@@ -77,7 +98,7 @@ class Mover(ABC):
         """Makes the mover ready to run, and returns its version."""
 
     @abstractmethod
-    def launch(self, job: Job) -> Launch:
+    def launch(self, job: Job) -> Launch | Request:
         """Says how to do the job in the mover's best setting."""
 
     def share_of(self, case: Case) -> Case:

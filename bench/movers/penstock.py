@@ -4,20 +4,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..cases import TARGET_TABLE, Case, Target
-from ..steps import PLAIN_COPY, VERIFY
+from ..steps import CIPHER_KEY, KEY_VARIABLE, PLAIN_COPY, VERIFY
 from .mover import Job, Launch, Mover, output_of
 from .pipelines import pipeline, pipeline_notes
 
 
-class Penstock(Mover):
-    name = "penstock"
-
+class OwnMover(Mover):
     def __init__(self, arguments: list[str]) -> None:
         self.program = str(Path(os.environ["PENSTOCK_BIN"]).resolve())
         self.arguments = arguments
 
     def install(self) -> str:
         return " ".join([output_of([self.program, "--version"]).removeprefix("penstock "), *self.arguments])
+
+
+class Penstock(OwnMover):
+    name = "penstock"
 
     def launch(self, job: Job) -> Launch:
         if job.case.step:
@@ -33,7 +35,9 @@ class Penstock(Mover):
         file = job.scratch / "pipeline.json"
         file.write_text(json.dumps(pipeline(job)))
         run, verify = ([self.program, command, str(file), "--json"] for command in ("run", "verify"))
-        return Launch(verify, before=run) if job.case.step == VERIFY else Launch(run, notes=pipeline_notes(job))
+        if job.case.step == VERIFY:
+            return Launch(verify, before=run)
+        return Launch(run, {KEY_VARIABLE: CIPHER_KEY}, pipeline_notes(job))
 
 
 class PlainCopy(Penstock):

@@ -1,8 +1,12 @@
 """Penstock's pipeline for each case with a step."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
 from .. import tables
-from ..cases import TARGET_TABLE
-from ..steps import COMPUTE, JOINED_STEP, SPILL
+from ..cases import TARGET_TABLE, Target
+from ..steps import FIRST_STEP, JOINED_STEP, SPILL
 from ..workloads import KEY
 from .mover import Job
 
@@ -11,23 +15,32 @@ _INPUTS_PER_BUDGET = 10
 _LEAST_BUDGET_MB = 32
 
 
-def pipeline(job: Job) -> dict[str, object]:
+def pipeline(job: Job) -> dict[str, Any]:
     case = job.case
-    connections = {"source": job.source_url, "target": job.target_url}
-    origin = {"path": str(job.file)} if job.file else {"connection": "source", "table": case.workload.name}
-    steps: list[dict[str, object]] = [{"name": "lines", "type": "input", **origin}]
+    connections: dict[str, str] = {}
 
-    def add(name: str, step_type: str, options: dict[str, object]) -> None:
-        steps.append({"name": name, "type": step_type, "from": steps[-1]["name"], **options})
+    def place(name: str, url: str, table: str, file: Path | None) -> dict[str, object]:
+        if file and file.suffix != ".duckdb":
+            return {"path": str(file)}
+        connections[name] = f"duckdb://{file}" if file else url
+        return {"connection": name, "table": table}
 
-    if case.step == COMPUTE:
-        add("kept", "filter", {"where": COMPUTE.where})
-        add("computed", "compute", {"fields": {column.name: column.formula for column in COMPUTE.added}})
+    origin = place("source", job.source_url, case.workload.relation, job.file)
+    steps: list[dict[str, object]] = [{"name": FIRST_STEP, "type": "input", **origin}]
+
+    def add(step: Mapping[str, object]) -> None:
+        steps.append({"name": f"step{len(steps)}", "from": steps[-1]["name"], **step})
+
+    for stage in case.step.stages if case.step else ():
+        add(stage)
     if joined := job.joined:
-        connections["second"] = joined.server.url_of(joined.database)
-        steps.append({"name": JOINED_STEP, "type": "input", "connection": "second", "table": joined.table})
-        add("paired", "join", {"from": ["lines", JOINED_STEP], "kind": "inner", "match": {joined.on: KEY}})
-    add("stored", "output", {"connection": "target", "table": TARGET_TABLE})
+        second = place("second", joined.server.url_of(joined.database), joined.table, None)
+        steps.append({"name": JOINED_STEP, "type": "input", **second})
+        add({"type": "join", "from": [FIRST_STEP, JOINED_STEP], "kind": "inner", "match": {joined.on: KEY}})
+    output = place("target", job.target_url, TARGET_TABLE, job.written_file)
+    if "table" in output:
+        output |= {"create": True, "mode": "upsert" if case.target == Target.UPSERT else "insert"}
+    add({"type": "output", **output})
     # In bytes, since the report's MB is 10^6 and a pipeline's is 2^20.
     settings = {"settings": {"memory": _budget_mb(job) * 10**6}} if case.step == SPILL else {}
     return {"connections": connections, **settings, "steps": steps}
