@@ -15,6 +15,7 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3
   - simdutf=8
+  - simdjson=4
   - xxhash=0.8
   - openssl=3
   - zlib=1
