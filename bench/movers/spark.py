@@ -27,13 +27,16 @@ class Spark(Peer):
                 output_of([*maven, f"-Dartifact={driver}", f"-DoutputDirectory={self.prefix}/jdbc"])
         return version
 
+    def placement(self) -> dict[str, str]:
+        return {"spark.master": "local[*]"}
+
     def launch(self, job: Job) -> Launch:
         case = job.case
         if case.target == Target.UPSERT:
             raise NotMeasured("has no upsert")
         command = self.script(
             settings={
-                "spark.master": "local[*]",
+                **self.placement(),
                 "spark.driver.memory": "2g",
                 "spark.driver.extraClassPath": f"{self.prefix}/jdbc/*",
                 "spark.ui.enabled": "false",
