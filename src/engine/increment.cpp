@@ -10,6 +10,7 @@
 #include "core/durable_file.h"
 #include "core/strings.h"
 #include "core/value_text.h"
+#include "engine/stored_json.h"
 
 namespace penstock {
 namespace {
@@ -51,14 +52,15 @@ Increment::Increment(const Incremental& options, std::filesystem::path file, boo
 
 void Increment::load() {
   if (!exists(file_)) return;
-  const json stored = json::parse(std::ifstream(file_), nullptr, false);
-  if (!stored.is_object() || stored.value("version", 0) != kFormatVersion) {
-    throw Error(ErrorKind::failed, "the checkpoint " + file_.string() + " is damaged, or comes from a newer Penstock")
-        .hint("--restart reads every row again");
-  }
-  for (const auto& [table, mark] : stored.at("marks").items()) marks_[table] = mark.get<int64_t>();
-  mark_type_ = stored.at("unit");
-  for (const uint64_t hash : stored.at("rows")) ++delivered_[hash];
+  const json stored = parse_stored(std::ifstream(file_));
+  const std::string title = "the checkpoint " + file_.string();
+  read_stored(title, [&] {
+    if (stored.at("version") != kFormatVersion)
+      throw Error(ErrorKind::failed, title + " comes from a newer Penstock").hint("--restart reads every row again");
+    for (const auto& [table, mark] : stored.at("marks").items()) marks_[table] = mark.get<int64_t>();
+    mark_type_ = stored.at("unit");
+    for (const uint64_t hash : stored.at("rows")) ++delivered_[hash];
+  });
 }
 
 void Increment::forget() {

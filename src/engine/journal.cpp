@@ -7,6 +7,7 @@
 #include "core/durable_file.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "engine/stored_json.h"
 
 namespace penstock {
 namespace {
@@ -44,8 +45,8 @@ class TargetJournal : public Journal {
     exists_ = found.has_value();
     if (found) {
       entries_ = std::move(*found);
-    } else if (const json copied = json::parse(std::ifstream(copy), nullptr, false); copied.is_object()) {
-      entries_ = copied;
+    } else if (const json copied = parse_stored(std::ifstream(copy)); copied.is_object()) {
+      read_stored("the journal " + copy.string(), [&] { entries_ = copied; });
     }
     if (const auto version = entries_.extract(kVersionEntry)) {
       check_version(to_integer(version.mapped()), ledger_.display());
@@ -87,20 +88,14 @@ class TargetJournal : public Journal {
 class FileJournal : public Journal {
  public:
   FileJournal(Sink& sink, std::filesystem::path file) : file_(std::move(file)) {
-    std::map<std::string, json> in_doubt;  // by the name of their first entry
+    std::map<std::string, Pending> in_doubt;  // by the name of their first entry
     std::ifstream lines(file_);
     for (std::string line; std::getline(lines, line);) {
-      const json record = json::parse(line, nullptr, false);
+      const json record = parse_stored(line);
       if (!record.is_object()) continue;  // cut short by a crash, before anything relied on it
-      check_version(record.value("version", 0), file_.string());
-      if (record.contains("entries")) in_doubt[record["entries"].begin().key()] = record;
-      if (record.contains("committed")) accept(in_doubt.extract(record["committed"].get<std::string>()).mapped());
-      if (record.contains("forget")) {
-        Journal::forget(sink, record["forget"]);
-        in_doubt.erase(record["forget"]);
-      }
+      read_stored(title(), [&] { replay(sink, record, in_doubt); });
     }
-    for (const auto& [name, record] : in_doubt) resolve(sink, name, record);
+    for (auto& [name, pending] : in_doubt) resolve(sink, name, pending);
   }
 
   void begin(Sink& sink, const std::string& load) override {
@@ -120,17 +115,40 @@ class FileJournal : public Journal {
   }
 
  private:
-  void accept(const json& record) { entries_.merge(record["entries"].get<LedgerEntries>()); }
+  struct Pending {
+    LedgerEntries entries;
+    std::string receipt;
+  };
 
-  void resolve(Sink& sink, const std::string& name, const json& record) {
-    const std::optional<bool> committed = sink.was_committed(record["receipt"]);
+  [[nodiscard]] std::string title() const { return "the journal " + file_.string(); }
+
+  void replay(Sink& sink, const json& record, std::map<std::string, Pending>& in_doubt) {
+    check_version(record.value("version", 0), file_.string());
+    if (record.contains("entries")) {
+      const Pending pending{.entries = record["entries"], .receipt = record.at("receipt")};
+      if (pending.entries.empty()) throw damaged(title());
+      in_doubt[pending.entries.begin()->first] = pending;
+    }
+    if (record.contains("committed")) {
+      const auto pending = in_doubt.extract(record["committed"].get<std::string>());
+      if (!pending) throw damaged(title());
+      entries_.merge(pending.mapped().entries);
+    }
+    if (record.contains("forget")) {
+      Journal::forget(sink, record["forget"]);
+      in_doubt.erase(record["forget"]);
+    }
+  }
+
+  void resolve(Sink& sink, const std::string& name, Pending& pending) {
+    const std::optional<bool> committed = sink.was_committed(pending.receipt);
     if (!committed) {
       throw Error(
           ErrorKind::failed,
           "an earlier run lost its connection while committing, and the target cannot say whether the rows arrived")
           .hint("look in the target; if they are not there, run again with --restart");
     }
-    if (*committed) accept(record);
+    if (*committed) entries_.merge(pending.entries);
     append({{*committed ? "committed" : "forget", name}});
   }
 

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/stored_json.h"
+
 namespace penstock {
 
 using nlohmann::json;
@@ -18,14 +20,19 @@ namespace {
 // ASCII only, so that it fits a ledger in any character set.
 std::string ascii(const json& value) { return value.dump(-1, ' ', true); }
 
+template <typename Entry>
+Entry decode_entry(const std::string& text) {
+  return read_stored("the journal of the unfinished run", [&] { return parse_stored(text).get<Entry>(); });
+}
+
 }  // namespace
 
 std::string Commit::encode() const { return ascii(*this); }
 
-Commit Commit::decode(const std::string& text) { return json::parse(text); }
+Commit Commit::decode(const std::string& text) { return decode_entry<Commit>(text); }
 
 std::string encode_splits(const std::vector<Split>& splits) { return ascii(splits); }
 
-std::vector<Split> decode_splits(const std::string& text) { return json::parse(text); }
+std::vector<Split> decode_splits(const std::string& text) { return decode_entry<std::vector<Split>>(text); }
 
 }  // namespace penstock
