@@ -39,6 +39,17 @@ std::string pack(const json& numbers) {
   return packed;
 }
 
+std::string embeddings_url(const std::string& written) {
+  http::Url url = http::parse_url(written).value();
+  const size_t query = std::min(url.target.find('?'), url.target.size());
+  std::string path = url.target.substr(0, query);
+  if (path.ends_with('/')) path.pop_back();
+  url.target = path + (path.ends_with("/embeddings") ? "" : "/embeddings") + url.target.substr(query);
+  return url.text();
+}
+
+}  // namespace
+
 // The items may come in any order.
 std::vector<std::string> read_embeddings(const std::string& body, size_t count) {
   const json reply = json::parse(body, nullptr, false);
@@ -56,17 +67,6 @@ std::vector<std::string> read_embeddings(const std::string& body, size_t count) 
   }
   return vectors;
 }
-
-std::string embeddings_url(const std::string& written) {
-  http::Url url = http::parse_url(written).value();
-  const size_t query = std::min(url.target.find('?'), url.target.size());
-  std::string path = url.target.substr(0, query);
-  if (path.ends_with('/')) path.pop_back();
-  url.target = path + (path.ends_with("/embeddings") ? "" : "/embeddings") + url.target.substr(query);
-  return url.text();
-}
-
-}  // namespace
 
 EmbeddingService::EmbeddingService(EmbedStep options, Watchdog& watchdog)
     : options_(std::move(options)), watchdog_(watchdog) {

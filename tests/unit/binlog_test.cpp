@@ -35,7 +35,7 @@ std::string event(EventType type, const std::string& body) {
          little(0, 6) + body;
 }
 
-std::string query(const std::string& sql) { return event(EventType::query, little(0, 14) + sql); }
+std::string query(const std::string& sql) { return event(EventType::query, std::string(14, '\0') + sql); }
 
 // The stored forms, written independently of the decoder.
 std::string stored_decimal(Int128 unscaled, int precision, int scale) {
