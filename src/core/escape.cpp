@@ -5,11 +5,29 @@
 namespace penstock {
 namespace {
 
-// Whether any of eight bytes is a backslash or is below 14, as the three control characters are.
-bool may_need_escape(uint64_t word) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  const uint64_t backslashes = word ^ (kOnes * '\\');
-  return ((((word - kOnes * 14) & ~word) | ((backslashes - kOnes) & ~backslashes)) & (kOnes << 7)) != 0;
+constexpr uint64_t kOnes = 0x0101010101010101;
+
+// Of eight bytes.
+bool has_byte_below(uint64_t word, uint8_t limit) { return ((word - kOnes * limit) & ~word & kOnes << 7) != 0; }
+bool has_byte(uint64_t word, char byte) { return has_byte_below(word ^ kOnes * byte, 1); }
+
+// Copies eight bytes at a time, unless one of them `may_need` escaping.
+char* copy_escaped(char* out, std::string_view value, auto may_need, auto escape) {
+  size_t at = 0;
+  for (; at + 8 <= value.size(); at += 8) {
+    if (const auto word = load<uint64_t>(&value[at]); !may_need(word)) {
+      out = store(out, word);
+    } else {
+      for (size_t i = at; i < at + 8; ++i) out = escape(out, value[i]);
+    }
+  }
+  for (; at < value.size(); ++at) out = escape(out, value[at]);
+  return out;
+}
+
+char* write_hex(char* out, char byte) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  return store(store(out, kDigits[static_cast<uint8_t>(byte) >> 4]), kDigits[byte & 15]);
 }
 
 char* escape_byte(char* out, char byte) {
@@ -32,44 +50,37 @@ char* escape_byte(char* out, char byte) {
   return store(store(out, '\\'), letter);
 }
 
+char* escape_json_byte(char* out, char byte) {
+  if (byte == '"') return store_bytes(out, "\\\"");
+  if (static_cast<uint8_t>(byte) >= ' ' || byte == '\t' || byte == '\n' || byte == '\r') return escape_byte(out, byte);
+  return write_hex(store_bytes(out, "\\u00"), byte);
+}
+
 }  // namespace
 
 void append_tab_escaped(std::string_view value, Buffer& out) {
-  char* next = out.room(2 * value.size());
-  size_t at = 0;
-  for (; at + 8 <= value.size(); at += 8) {
-    if (const auto word = load<uint64_t>(&value[at]); !may_need_escape(word)) {
-      next = store(next, word);
-    } else {
-      for (size_t i = at; i < at + 8; ++i) next = escape_byte(next, value[i]);
-    }
-  }
-  for (; at < value.size(); ++at) next = escape_byte(next, value[at]);
-  out.end_at(next);
+  const auto may_need = [](uint64_t word) { return has_byte_below(word, '\r' + 1) || has_byte(word, '\\'); };
+  out.end_at(copy_escaped(out.room(2 * value.size()), value, may_need,
+                          [](char* next, char byte) { return escape_byte(next, byte); }));
 }
 
 void append_json_string(std::string_view utf8, Buffer& out) {
+  constexpr size_t kPiece = 4096, kLongestEscape = 6;
+  const auto may_need = [](uint64_t word) {
+    return has_byte_below(word, ' ') || has_byte(word, '\\') || has_byte(word, '"');
+  };
   out.push('"');
-  for (const char c : utf8) {
-    if (static_cast<uint8_t>(c) < ' ' && c != '\t' && c != '\n' && c != '\r') {
-      out.append("\\u00");
-      append_hex({&c, 1}, out);
-    } else if (c == '"') {
-      out.append("\\\"");
-    } else {
-      out.end_at(escape_byte(out.room(2), c));
-    }
+  for (size_t at = 0; at < utf8.size(); at += kPiece) {
+    const std::string_view piece = utf8.substr(at, kPiece);
+    out.end_at(copy_escaped(out.room(kLongestEscape * piece.size()), piece, may_need,
+                            [](char* next, char byte) { return escape_json_byte(next, byte); }));
   }
   out.push('"');
 }
 
 void append_hex(std::string_view bytes, Buffer& out) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   char* next = out.room(2 * bytes.size());
-  for (const char byte : bytes) {
-    *next++ = kDigits[static_cast<uint8_t>(byte) >> 4];
-    *next++ = kDigits[byte & 15];
-  }
+  for (const char byte : bytes) next = write_hex(next, byte);
   out.end_at(next);
 }
 

@@ -21,6 +21,9 @@ def export(tmp_path):
     return write
 
 
+NOT_JSON = ("01", "1.", "-", "1e", "tru", "NaN", "[1,]", '"\\x"', '{"c" 1}', "[1 2]", "[nul]", "1,")
+
+
 def test_json_keeps_digits_and_strings(load):
     lines = [
         '{"id": 12345678901234567890123, "price": 0.10, "code": "7", "day": "2024-02-29", '
@@ -35,6 +38,13 @@ def test_json_keeps_digits_and_strings(load):
     ]
 
 
+def test_json_keys_in_any_order_and_several_nested_values(load):
+    long = "x" * 5000
+    lines = [f'{{"a": [ 1e999 ], "b": {{ "c" : "{long}" }}, "d": -0.0}}', '{"d": 1, "b": [], "a": {}}', "{}"]
+    load("\n".join(lines), path="data.jsonl").succeeded(rows=3)
+    assert load.text() == [("[1e999]", f'{{"c":"{long}"}}', "-0.0"), ("{}", "[]", "1"), (None, None, None)]
+
+
 def test_json_array_of_objects(load):
     load('[\n  {"a": 1},\n  {\n"a": 2}\n]\n', path="data.json").succeeded(rows=2)
     assert load.target.rows() == [(1,), (2,)]
@@ -47,6 +57,9 @@ def test_json_array_of_objects(load):
         ("7", "record 2 is not a JSON object"),
         ("null", "record 2"),
         ('{"a": 1, "a": 2}', "twice"),
+        *((f'{{"a": {value}}}', "record 2 is not valid JSON") for value in NOT_JSON),
+        ('{"a": 1} {"a": 2}', "record 2 is not valid JSON"),
+        pytest.param('{"a": ' + "[" * 100_000 + "]" * 100_000 + "}", "more than 1000 levels", id="deep"),
     ],
 )
 def test_bad_json_fails_with_the_cause(load, line, cause):

@@ -1,2 +1,3 @@
+find_package(simdjson REQUIRED)
 penstock_find_library(iconv iconv.h)
-penstock_module(files penstock_duckdb nlohmann_json::nlohmann_json deps::iconv deps::zstd ZLIB::ZLIB)
+penstock_module(files penstock_duckdb simdjson::simdjson deps::iconv deps::zstd ZLIB::ZLIB)

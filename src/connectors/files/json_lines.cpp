@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 #include <algorithm>
+#include <fstream>
+#include <functional>
 #include <unordered_map>
 
 #include "connectors/files/cell_parser.h"
 #include "connectors/files/format.h"
 #include "connectors/files/json_record.h"
+#include "connectors/files/parser_errors.h"
 #include "connectors/files/type_guess.h"
+#include "core/escape.h"
 #include "core/strings.h"
 
 namespace penstock::files {
@@ -16,34 +20,63 @@ using Form = JsonMember::Form;
 constexpr size_t kMaxKeys = 16'384;
 constexpr BatchLimits kRecordBatch = {.rows = 2048, .bytes = size_t{1} << 20};
 
+// Gives the text of each record, and nothing at the end of the file.
+using Splitter = std::move_only_function<std::optional<std::string_view>()>;
+
+Splitter split_lines(const FileSet::Open& open, size_t longest) {
+  constexpr size_t kReadAhead = size_t{256} << 10;
+  Buffer read_ahead;
+  std::ifstream file;
+  file.rdbuf()->pubsetbuf(read_ahead.room(kReadAhead), kReadAhead);
+  file.open(open.file->alias());
+  return [longest, read_ahead = std::move(read_ahead), file = std::move(file), line = Buffer()] mutable {
+    while (file.getline(line.room(longest + 1), static_cast<std::streamsize>(longest + 1))) {
+      const std::string_view text = trim({line.data(), static_cast<size_t>(file.gcount()) - (file.eof() ? 0 : 1)});
+      if (!text.empty()) return std::optional(text);
+    }
+    if (file.bad() || !file.is_open()) throw Error(ErrorKind::failed, "cannot read the file");
+    if (!file.eof()) throw row_too_long(longest);
+    return std::optional<std::string_view>();
+  };
+}
+
+// For objects that span lines, or are the items of an array.
+Splitter split_with_duckdb(const FileSet::Open& open, size_t longest, const char* layout) {
+  open.session->start(fmt::format("SELECT CAST(json AS VARCHAR) FROM read_json_objects('{}', format = '{}', "
+                                  "compression = 'uncompressed', maximum_object_size = {})",
+                                  open.file->alias(), layout, std::min<size_t>(longest, INT32_MAX)),
+                      Schema(1));
+  return [&session = *open.session, batch = Batch(), row = size_t{0}, more = true] mutable {
+    while (row == batch.rows) {
+      if (!more) return std::optional<std::string_view>();
+      batch.reset(Schema(1), kRecordBatch);
+      more = session.read(batch);
+      row = 0;
+    }
+    return std::optional(batch.columns[0].bytes(row++));
+  };
+}
+
 // The objects of a file: one a line, or the items of one array. In a .json file they may span lines.
 class Records {
  public:
-  Records(FileSet& files, size_t index) : open_(files.open(index)) {
-    const bool free_form = format_extension(files.paths()[index]) == ".json";
-    const char* layout = free_form ? "unstructured" : "newline_delimited";
-    if (trim(open_.file->head(4096)).starts_with('[')) layout = "array";
-    open_.session->start(fmt::format("SELECT CAST(json AS VARCHAR) FROM read_json_objects('{}', format = '{}', "
-                                     "compression = 'uncompressed', maximum_object_size = {})",
-                                     open_.file->alias(), layout, std::min<size_t>(files.max_row_bytes(), INT32_MAX)),
-                         text_);
+  Records(FileSet& files, size_t index) : open_(files.open(index)), watchdog_(files.context().watchdog) {
+    const bool is_array = trim(open_.file->head(4096)).starts_with('[');
+    next_text_ = is_array || format_extension(files.paths()[index]) == ".json"
+                     ? split_with_duckdb(open_, files.max_row_bytes(), is_array ? "array" : "unstructured")
+                     : split_lines(open_, files.max_row_bytes());
   }
 
   // Nothing at the end of the file.
-  const std::vector<JsonMember>* next() {
-    while (row_ == batch_.rows) {
-      if (!more_) return nullptr;
-      batch_.reset(text_, kRecordBatch);
-      more_ = open_.session->read(batch_);
-      row_ = 0;
-    }
-    ++count_;
+  std::optional<std::span<const JsonMember>> next() {
+    if (count_++ % kRecordBatch.rows == 0) watchdog_.throw_if_interrupted();
+    const auto text = next_text_();
+    if (!text) return std::nullopt;
     try {
-      read_members(batch_.columns[0].bytes(row_++), members_);
+      return parser_.members(*text);
     } catch (const Error& error) {
-      throw problem(error.parts().message);
+      throw problem(error.parts().message).hint(error.parts().hint);
     }
-    return &members_;
   }
 
   [[nodiscard]] Error problem(std::string_view complaint) const {
@@ -52,33 +85,52 @@ class Records {
 
  private:
   FileSet::Open open_;
-  Schema text_ = Schema(1);
-  Batch batch_;
-  size_t row_ = 0, count_ = 0;
-  bool more_ = true;
-  std::vector<JsonMember> members_;
+  Watchdog& watchdog_;
+  Splitter next_text_;
+  JsonRecordParser parser_;
+  size_t count_ = 0;
+};
+
+// Numbers keys as they first appear. Most records have the same order, so a key is looked for after the last one.
+class KeyNumbers {
+ public:
+  size_t of(std::string_view key) {
+    if (next_ == keys_.size()) next_ = 0;
+    if (next_ == keys_.size() || keys_[next_] != key) {
+      const auto [found, added] = numbers_.try_emplace(std::string(key), keys_.size());
+      if (added) keys_.emplace_back(key);
+      next_ = found->second;
+    }
+    return next_++;
+  }
+
+ private:
+  Names keys_;
+  std::unordered_map<std::string, size_t> numbers_;
+  size_t next_ = 0;
 };
 
 class JsonStream : public RowStream {
  public:
-  JsonStream(FileSet& files, size_t index, const Schema& wanted) : records_(files, index), wanted_(wanted) {
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      positions_.emplace(wanted[i].name, i);
-      parsers_.emplace_back(wanted[i], false);
+  JsonStream(FileSet& files, size_t index, const Schema& wanted, KeyNumbers numbers)
+      : records_(files, index), wanted_(wanted), numbers_(std::move(numbers)) {
+    for (const Field& field : wanted) {
+      keys_.push_back(numbers_.of(field.name));
+      parsers_.emplace_back(field, false);
     }
   }
 
   bool read(Batch& batch) override {
-    std::vector<const JsonMember*> values;
+    std::vector<const JsonMember*> values(std::ranges::fold_left(keys_, size_t{0}, std::ranges::max) + 1);
     for (size_t bytes = 0; !batch.full(bytes); ++batch.rows) {
-      const auto* members = records_.next();
-      if (members == nullptr) return false;
-      values.assign(wanted_.size(), nullptr);
+      const auto members = records_.next();
+      if (!members) return false;
+      std::ranges::fill(values, nullptr);
       for (const JsonMember& member : *members) {
-        for (auto [at, end] = positions_.equal_range(member.key); at != end; ++at) values[at->second] = &member;
+        if (const size_t key = numbers_.of(member.key); key < values.size()) values[key] = &member;
         bytes += member.text.size();
       }
-      for (size_t i = 0; i < values.size(); ++i) set(i, values[i], batch);
+      for (size_t i = 0; i < keys_.size(); ++i) set(i, values[keys_[i]], batch);
     }
     return true;
   }
@@ -89,7 +141,8 @@ class JsonStream : public RowStream {
     if (value == nullptr || value->form == Form::null) {
       column.set_null(batch.rows);
     } else if (value->form == Form::string && wanted_[field].type.kind == Kind::json) {
-      column.set_bytes(batch.rows, to_json_string(value->text));
+      append_json_string(value->text, column.heap());
+      column.end_bytes(batch.rows);
     } else {
       parsers_[field].parse(value->text, column, batch.rows, batch.faults);
     }
@@ -97,7 +150,8 @@ class JsonStream : public RowStream {
 
   Records records_;
   Schema wanted_;
-  std::unordered_multimap<std::string, size_t> positions_;
+  KeyNumbers numbers_;
+  std::vector<size_t> keys_;  // of the wanted fields
   std::vector<CellParser> parsers_;
 };
 
@@ -127,7 +181,7 @@ class JsonLines : public Format {
   [[nodiscard]] const Schema& fields() const override { return fields_; }
 
   [[nodiscard]] std::unique_ptr<RowStream> open(size_t file, const Schema& wanted) const override {
-    return std::make_unique<JsonStream>(files_, file, wanted);
+    return std::make_unique<JsonStream>(files_, file, wanted, numbers_);
   }
 
  private:
@@ -139,15 +193,15 @@ class JsonLines : public Format {
 
   void examine(size_t index) {
     Records records(files_, index);
-    while (const auto* members = records.next()) {
+    while (const auto members = records.next()) {
       ++records_seen_;
       for (const JsonMember& member : *members) {
-        const auto [position, added] = positions_.try_emplace(member.key, keys_.size());
-        if (added) keys_.push_back({.guess = TypeGuess(member.key, options_)});
+        const size_t number = numbers_.of(member.key);
+        if (number == keys_.size()) keys_.push_back({.guess = TypeGuess(std::string(member.key), options_)});
         if (keys_.size() > kMaxKeys) throw records.problem(fmt::format("brings the keys to over {}", kMaxKeys));
-        Survey& key = keys_[position->second];
+        Survey& key = keys_[number];
         if (std::exchange(key.last_record, records_seen_) == records_seen_) {
-          throw records.problem("has this key twice").column(member.key);
+          throw records.problem("has this key twice").column(std::string(member.key));
         }
         key.nested |= member.form == Form::nested;
         if (member.form == Form::null || !key.guess.open()) continue;
@@ -158,7 +212,7 @@ class JsonLines : public Format {
 
   FileSet& files_;
   FileOptions options_;
-  std::unordered_map<std::string, size_t> positions_;
+  KeyNumbers numbers_;
   std::vector<Survey> keys_;
   size_t records_seen_ = 0;
   Schema fields_;

@@ -1,24 +1,32 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <memory>
+#include <span>
 #include <string_view>
-#include <vector>
 
 namespace penstock::files {
 
 struct JsonMember {
   enum class Form : uint8_t { null, bare, string, nested };  // bare: a number, true or false
 
-  std::string key;
+  std::string_view key;
   Form form = Form::null;
-  std::string text;  // a string's characters; anything else as JSON
+  std::string_view text;  // a string's characters; anything else as JSON, without white space
 };
 
-// The members of a JSON object. Numbers keep their digits, at any depth, where DuckDB would make doubles of them.
-// Throws if `record` is not an object.
-void read_members(std::string_view record, std::vector<JsonMember>& members);
+// Takes JSON objects apart. Numbers keep their digits, at any depth, where DuckDB would make doubles of them.
+class JsonRecordParser {
+ public:
+  JsonRecordParser();
+  ~JsonRecordParser();
 
-std::string to_json_string(std::string_view text);
+  // Valid until the next call. Throws if `record` is not an object.
+  std::span<const JsonMember> members(std::string_view record);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace penstock::files

@@ -7,9 +7,6 @@
 namespace penstock::files {
 namespace {
 
-constexpr const char* kEncodingHint =
-    "set encoding to the one in which the file was saved, such as gbk or windows-1252";
-
 // The digits that follow the last `label`.
 std::string_view number_after(std::string_view text, std::string_view label) {
   const size_t at = text.rfind(label);
@@ -49,17 +46,21 @@ Error json_error(const Error& error, std::string_view message) {
   const int64_t record = to_integer(number_after(message.substr(0, colon), " ")) - 1;
   const std::string_view cause = message.substr(colon + 2, message.find('.', colon) - colon - 2);
   return failure(fmt::format("record {} is not valid JSON: {}", record, cause),
-                 lower(cause).contains("utf-8") ? kEncodingHint : "each line must hold one JSON object");
+                 lower(cause).contains("utf-8") ? kEncodingHint : kOneObjectHint);
 }
 
 }  // namespace
+
+Error row_too_long(size_t max_row_bytes) {
+  return failure(fmt::format("a row is longer than {} MB", max_row_bytes >> 20),
+                 "look for a quote that is never closed, or raise settings.memory");
+}
 
 Error in_our_terms(const Error& error, size_t max_row_bytes) {
   const std::string_view message = error.parts().message;
   if (!message.starts_with("Invalid Input Error: ")) return error;
   if (message.contains("Maximum line size of") || message.contains("\"maximum_object_size\"")) {
-    return failure(fmt::format("a row is longer than {} MB", max_row_bytes >> 20),
-                   "look for a quote that is never closed, or raise settings.memory");
+    return row_too_long(max_row_bytes);
   }
   if (message.contains("CSV Error on Line")) return csv_error(error, message);
   if (message.contains("CSV Parser state machine")) {

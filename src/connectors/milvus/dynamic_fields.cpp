@@ -14,10 +14,10 @@ namespace {
 
 using files::JsonMember;
 
-std::vector<JsonMember> members_of(std::string_view object) {
-  std::vector<JsonMember> members;
-  if (!object.empty() && object != "{}") files::read_members(object, members);
-  return members;
+// Valid until the thread's next call.
+std::span<const JsonMember> members_of(std::string_view object) {
+  thread_local files::JsonRecordParser parser;
+  return object.empty() || object == "{}" ? std::span<const JsonMember>() : parser.members(object);
 }
 
 void start_member(std::string_view name, Buffer& out) {
@@ -39,7 +39,7 @@ const char* set_value(const Type& type, const JsonMember& member, Column& column
   } else {
     const bool spells_bytes = type.kind == Kind::binary && member.text.starts_with("\\x");
     const auto bytes = spells_bytes ? from_hex(member.text.substr(2)) : std::nullopt;
-    return parser_for(type.kind)(type, bytes.value_or(member.text), column, row);
+    return parser_for(type.kind)(type, bytes ? *bytes : member.text, column, row);
   }
   return nullptr;
 }
@@ -78,7 +78,7 @@ void DynamicFields::add_others(std::string_view other, Buffer& out) const {
 }
 
 void DynamicFields::unpack(std::string_view object, Batch& batch) const {
-  const std::vector<JsonMember> members = members_of(object);
+  const std::span members = members_of(object);
   for (size_t i = 0; i < fields_.size(); ++i) {
     Column& column = batch.columns[columns_[i]];
     const auto member = std::ranges::find(members, fields_[i].name, &JsonMember::key);
