@@ -64,67 +64,105 @@ std::string value_between(const Type& type, const std::string& low, const std::s
   return high;
 }
 
+// Of the key's column that follows `prefix`.
 struct Range {
-  std::string low, high;  // both are keys in the table
+  Names prefix;
+  std::string low, high;  // both are in the table
   double rows = 0;
   bool divisible = true;
 };
 
 class Bisector {
  public:
-  Bisector(SqlSession& session, const Table& table, const Field& key, const RowEstimator& estimate)
-      : session_(session), table_(table), key_(key), estimate_(estimate), column_(session.syntax().name(key.name)) {}
+  Bisector(SqlSession& session, const Table& table, const Names& key, const RowEstimator& estimate)
+      : session_(session), syntax_(session.syntax()), table_(syntax_.name(table.name)), estimate_(estimate) {
+    for (const std::string& name : key) key_.push_back(table.fields[require_field(table.fields, name, "the table")]);
+  }
 
-  std::optional<Range> whole() {
-    const TextRow ends = session_.query(fmt::format("SELECT MIN({0}), MAX({0}) FROM {1}", column_, table_name())).at(0);
+  [[nodiscard]] const Field& column(const Range& range) const { return key_[range.prefix.size()]; }
+
+  std::optional<Range> all_with(const Names& prefix, double rows) {
+    Range range{.prefix = prefix, .rows = rows};
+    const std::string where = prefix.empty() ? "" : " WHERE " + has_prefix(range);
+    const TextRow ends = session_
+                             .query(fmt::format("SELECT MIN({0}), MAX({0}) FROM {1}{2}",
+                                                syntax_.name(column(range).name), table_, where))
+                             .at(0);
     if (!ends[0] || !ends[1]) return std::nullopt;
-    return Range{.low = *ends[0], .high = *ends[1], .rows = static_cast<double>(std::max<int64_t>(table_.rows, 1))};
+    range.low = *ends[0];
+    range.high = *ends[1];
+    return range;
   }
 
   // Shrinks `left` to its lower half and returns the upper.
   std::optional<Range> halve(Range& left) {
-    if (left.low == left.high) return std::nullopt;
-    // With two lower bounds MySQL would scan the range. That `first` is above `low` shows in there being a `last`.
-    const auto first =
-        extreme("MIN", is(">=", value_between(key_.type, left.low, left.high)) + " AND " + is("<=", left.high));
-    if (!first || !is_fit_bound(*first)) return std::nullopt;
-    const auto last = extreme("MAX", is("<", *first) + " AND " + is(">=", left.low));
-    if (!last) return std::nullopt;
-    Range right{.low = *first, .high = left.high};
-    left.high = *last;
-    const double left_weight = weight(left, left.rows);
-    const double share = left_weight / (left_weight + weight(right, left.rows));
+    while (left.low == left.high) {
+      if (!descend(left)) return std::nullopt;
+    }
+    const std::string middle = value_between(column(left).type, left.low, left.high);
+    const TextRow ends =
+        ask_both(extreme("MAX", left, left.low, "<", middle), extreme("MIN", left, middle, "<=", left.high));
+    if (!ends[0] || !ends[1] || !is_fit_bound(left, *ends[1])) return std::nullopt;
+    Range right{.prefix = left.prefix, .low = *ends[1], .high = left.high};
+    left.high = *ends[0];
+    const double share = share_of_left(left, right);
     right.rows = left.rows * (1 - share);
     left.rows *= share;
     return right;
   }
 
  private:
-  [[nodiscard]] std::string table_name() const { return session_.syntax().name(table_.name); }
-  [[nodiscard]] std::string is(std::string_view comparison, const std::string& value) const {
-    return fmt::format("{} {} {}", column_, comparison, session_.syntax().literal(key_.type, value));
+  bool descend(Range& range) {
+    if (range.prefix.size() + 1 == key_.size() || !is_fit_bound(range, range.low)) return false;
+    Names prefix = range.prefix;
+    prefix.push_back(range.low);
+    const auto inner = all_with(prefix, range.rows);
+    if (!inner || !is_fit_bound(*inner, inner->low)) return false;
+    range = *inner;
+    return true;
   }
-  [[nodiscard]] bool is_fit_bound(const std::string& value) const {
-    const auto date = has_date(key_.type.kind) ? DateTimeText::read(value) : std::nullopt;
+
+  [[nodiscard]] std::string has_prefix(const Range& range) const {
+    return all_equal(syntax_, Schema(key_.begin(), key_.begin() + std::ssize(range.prefix)), range.prefix);
+  }
+  [[nodiscard]] std::string between(const Range& range, const std::string& low, std::string_view comparison,
+                                    const std::string& high) const {
+    const Field& field = column(range);
+    return fmt::format("{0}{1} >= {2} AND {1} {3} {4}", range.prefix.empty() ? "" : has_prefix(range) + " AND ",
+                       syntax_.name(field.name), syntax_.literal(field.type, low), comparison,
+                       syntax_.literal(field.type, high));
+  }
+  [[nodiscard]] std::string extreme(std::string_view function, const Range& range, const std::string& low,
+                                    std::string_view comparison, const std::string& high) const {
+    return fmt::format("SELECT {}({}) FROM {} WHERE {}", function, syntax_.name(column(range).name), table_,
+                       between(range, low, comparison, high));
+  }
+  TextRow ask_both(const std::string& first, const std::string& second) {
+    if (estimate_) return session_.query(fmt::format("SELECT ({}), ({})", first, second)).at(0);
+    return {session_.query(first).at(0)[0], session_.query(second).at(0)[0]};
+  }
+  [[nodiscard]] bool is_fit_bound(const Range& range, const std::string& value) const {
+    const auto date = has_date(column(range).type.kind) ? DateTimeText::read(value) : std::nullopt;
     return is_utf8(value) && (!date || is_valid(date->time.date));
   }
-  std::optional<std::string> extreme(std::string_view function, const std::string& condition) {
-    return session_.query(fmt::format("SELECT {}({}) FROM {} WHERE {}", function, column_, table_name(), condition))
-        .at(0)[0];
-  }
-  double weight(const Range& range, double most) {
-    if (estimate_)
-      return std::max(1.0, static_cast<double>(estimate_(is(">=", range.low) + " AND " + is("<=", range.high))));
-    const auto from = position(key_.type, range.low), to = position(key_.type, range.high);
-    if (from && to) return std::min(most, static_cast<double>(*to) - static_cast<double>(*from) + 1);
-    return range.low == range.high ? 1 : most;
+
+  double share_of_left(const Range& left, const Range& right) {
+    const auto span = [&](const Range& range) {
+      const auto from = position(column(range).type, range.low), to = position(column(range).type, range.high);
+      if (from && to) return std::min(left.rows, static_cast<double>(*to) - static_cast<double>(*from) + 1);
+      return range.low == range.high ? 1 : left.rows;
+    };
+    if (!estimate_) return span(left) / (span(left) + span(right));
+    const auto rows =
+        estimate_({between(left, left.low, "<=", left.high), between(right, right.low, "<=", right.high)});
+    return static_cast<double>(rows[0] + 1) / static_cast<double>(rows[0] + rows[1] + 2);
   }
 
   SqlSession& session_;
-  const Table& table_;
-  const Field& key_;
+  const Syntax& syntax_;
+  std::string table_;
+  Schema key_;
   const RowEstimator& estimate_;
-  std::string column_;
 };
 
 // An integer key with few gaps is cut by arithmetic alone.
@@ -152,13 +190,15 @@ Bounds bounds_from_sample(const TextRows& sample, size_t count) {
   return bounds;
 }
 
-Bisection bisect(SqlSession& session, const Table& table, const Field& key, size_t count,
+Bisection bisect(SqlSession& session, const Table& table, const Names& key, size_t count,
                  const RowEstimator& estimate) {
   Bisector bisector(session, table, key, estimate);
-  const auto whole = bisector.whole();
+  const auto whole = bisector.all_with({}, static_cast<double>(std::max<int64_t>(table.rows, 1)));
   if (!whole) return {.even = true};
-  if (auto bounds = dense_bounds(key.type, *whole, count))
-    return {.bounds = *bounds, .even = bounds->size() + 1 == count};
+  if (const auto bounds = dense_bounds(bisector.column(*whole).type, *whole, count)) {
+    const bool even = bounds->size() + 1 == count;
+    if (even || key.size() == 1) return {.bounds = *bounds, .even = even};
+  }
 
   const double share = whole->rows / static_cast<double>(count);
   const auto open_rows = [](const Range& range) { return range.divisible ? range.rows : -1; };
@@ -178,7 +218,7 @@ Bisection bisect(SqlSession& session, const Table& table, const Field& key, size
   double gathered = 0;
   for (const Range& range : ranges) {
     if (gathered >= share / 2) {
-      result.bounds.push_back({range.low});
+      result.bounds.emplace_back(range.prefix).push_back(range.low);
       gathered = 0;
     }
     gathered += range.rows;

@@ -10,22 +10,22 @@
 // so collations and exotic types need no knowledge here.
 namespace penstock {
 
-using Bounds = std::vector<Names>;  // ascending; each has a value for every column of the key
+using Bounds = std::vector<Names>;  // ascending; each has values for the first columns of the key
 
 // Picks `count` - 1 evenly spaced bounds from rows that are in key order.
 Bounds bounds_from_sample(const TextRows& sample, size_t count);
 
-// How many rows meet a condition, roughly. May be empty.
-using RowEstimator = std::function<int64_t(const std::string& condition)>;
+// How many rows meet each of some conditions, roughly. Empty for a server that takes only the simplest queries.
+using RowEstimator = std::function<std::vector<int64_t>(const Names& conditions)>;
 
 struct Bisection {
   Bounds bounds;
   bool even = false;  // no range is much larger than its share
 };
 
-// Halves the fullest range until there are `count`, with only MIN and MAX of one column. On an index this reads a
-// few pages, however large the table and however sparse or skewed the key.
-Bisection bisect(SqlSession& session, const Table& table, const Field& key, size_t count, const RowEstimator& estimate);
+// Halves the fullest range until there are `count`, with only MIN and MAX. On an index this reads a few pages,
+// however large the table and however sparse or skewed the key. A value with too many rows is cut by the next column.
+Bisection bisect(SqlSession& session, const Table& table, const Names& key, size_t count, const RowEstimator& estimate);
 
 // Whether some row would fall in two ranges, because a bound changed on its way here and back.
 bool ranges_overlap(SqlSession& session, const Table& table, const Names& key, const Bounds& bounds);

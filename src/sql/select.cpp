@@ -8,8 +8,10 @@
 namespace penstock {
 namespace {
 
-std::string compare_key(const Syntax& syntax, const Table& table, const Names& key, const Names& bound,
+// A bound with fewer values than the key stands before every key that starts with them.
+std::string compare_key(const Syntax& syntax, const Table& table, Names key, const Names& bound,
                         std::string_view strict, std::string_view last) {
+  key.resize(bound.size());
   Names literals;
   for (size_t i = 0; i < key.size(); ++i) {
     literals.push_back(

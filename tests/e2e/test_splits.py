@@ -8,7 +8,7 @@ from uuid import UUID
 import pytest
 
 from harness.faults import SlowRelay
-from harness.relay import Relay
+from harness.relay import Recorder, Relay
 from support.background import repeating
 from support.numbered import KEYED, KEYLESS, assert_each_row_once, connections_that_read_rows, create_numbered
 from support.routes import CONNECTORS, cases, out_of
@@ -130,6 +130,23 @@ def test_skewed_key_is_split_by_rows_and_not_by_span(penstock, source, target):
     shares = [link.bytes_to_client for link in relay.links]
     assert max(shares) < 0.8 * sum(shares)
     assert target.query("SELECT count(*), count(DISTINCT id) FROM t") == [(100_010, 100_010)]
+
+
+@out_of("mysql", "mariadb")
+def test_key_whose_first_column_has_few_values_is_split_without_a_scan(penstock, source, target):
+    create_numbered(source, 60_000)
+    source.execute(
+        "CREATE TABLE u (tenant VARCHAR(9), id INT, PRIMARY KEY (tenant, id))",
+        "INSERT INTO u SELECT IF(id % 20 = 0, 'north', 'south'), id FROM t",
+        "ANALYZE TABLE u",
+    )
+    target.create("t", "id INT")
+    with Recorder(source.port) as relay:
+        reading = {"table": "u", "split_key": ["tenant", "id"], "fields": ["id"]}
+        penstock.transfer(source.url(via=relay), target, reading).succeeded(rows=60_000)
+    assert relay.sent.count(b"SELECT `id` FROM") >= 6
+    assert b"RAND()" not in relay.sent
+    assert target.query("SELECT count(*), count(DISTINCT id) FROM t") == [(60_000, 60_000)]
 
 
 @cases(

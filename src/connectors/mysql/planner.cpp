@@ -37,7 +37,8 @@ class Planner {
   // A filter that an index answers leaves less to share out.
   size_t worthwhile(size_t count) {
     if (scan_.filter.empty() || connection_.server().plain_sql || table_.rows == 0) return count;
-    const double share = static_cast<double>(estimate(parenthesise(scan_.filter))) / static_cast<double>(table_.rows);
+    const double share =
+        static_cast<double>(estimate({parenthesise(scan_.filter)}).front()) / static_cast<double>(table_.rows);
     return share > 0.25 ? count : static_cast<size_t>(share * static_cast<double>(count));
   }
 
@@ -45,27 +46,33 @@ class Planner {
     const bool plain = connection_.server().plain_sql;
     const bool indexed = std::ranges::contains(table_.indexed, key.front());
     const size_t count = indexed ? request.count : std::min(request.count, std::max<size_t>(request.readers, 2));
-    const Field& first = table_.fields[require_field(table_.fields, key.front(), "the table")];
+    if (plain) key.resize(1);
     Bisection found;
     if (indexed || plain) {
-      const RowEstimator by_index = [this](const std::string& condition) { return estimate(condition); };
-      found = bisect(connection_, table_, first, count, plain ? RowEstimator() : by_index);
+      const RowEstimator by_index = [this](const Names& conditions) { return estimate(conditions); };
+      found = bisect(connection_, table_, leading_index(key), count, plain ? RowEstimator() : by_index);
     }
-    if (found.even || plain) {
-      key.resize(1);
-    } else {
-      found.bounds = bounds_from_sample(sample(key, count), count);
-    }
+    if (!found.even && !plain) found.bounds = bounds_from_sample(sample(key, count), count);
     if (ranges_overlap(connection_, table_, key, found.bounds)) found.bounds.clear();
     return splits_between(table_, key, found.bounds);
   }
 
  private:
-  int64_t estimate(const std::string& condition) {
-    const TextRows plan = connection_.query(fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT 1 FROM {} WHERE {}",
-                                                        connection_.syntax().name(table_.name), condition));
+  // The columns of the key that one index is known to hold in that order.
+  [[nodiscard]] Names leading_index(const Names& key) const {
+    return {key.begin(), std::max(key.begin() + 1, std::ranges::mismatch(key, table_.key).in1)};
+  }
+
+  std::vector<int64_t> estimate(const Names& conditions) {
+    const std::string selects = join_each(conditions, " UNION ALL ", [this](const std::string& condition) {
+      return fmt::format("SELECT 1 FROM {} WHERE {}", connection_.syntax().name(table_.name), condition);
+    });
     const size_t from_end = connection_.server().mariadb ? 2 : 3;
-    return plan.empty() ? 0 : to_integer(plan[0][plan[0].size() - from_end].value_or(""));
+    std::vector<int64_t> rows;
+    for (const TextRow& line : connection_.query("EXPLAIN FORMAT=TRADITIONAL " + selects))
+      rows.push_back(to_integer(line[line.size() - from_end].value_or("")));
+    rows.resize(conditions.size());
+    return rows;
   }
 
   TextRows sample(const Names& key, size_t count) {

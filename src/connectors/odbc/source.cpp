@@ -50,13 +50,13 @@ class OdbcSource : public WithCatalog<Source> {
     if (key.empty()) key = usable_prefix(table, table.key, is_ordered);
     if (key.empty() || request.count < 2) return {Split{}};
     key.resize(1);
-    Field field = table.fields[require_field(table.fields, key.front(), "the table")];
+    Table sized = table;
+    Field& field = sized.fields[require_field(table.fields, key.front(), "the table")];
     if (field.type.kind == Kind::number) field.type = Type::decimal(kMaxDecimalDigits, 0);  // as such keys usually are
     const bool is_indexed = std::ranges::contains(table.indexed, key.front());
     const size_t count = is_indexed ? request.count : std::min(request.count, std::max<size_t>(request.readers, 2));
-    Table sized = table;
     sized.rows = std::max<int64_t>(table.rows, 1000 * static_cast<int64_t>(count));  // its statistics may be stale
-    Bounds bounds = bisect(connection_, sized, field, count, {}).bounds;
+    Bounds bounds = bisect(connection_, sized, key, count, {}).bounds;
     if (ranges_overlap(connection_, table, key, bounds)) bounds.clear();
     return splits_between(table, key, bounds);
   }

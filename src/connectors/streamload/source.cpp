@@ -101,8 +101,7 @@ class WarehouseSource : public WithCatalog<Source> {
     }
     if (key.empty() || request.count < 2 || (request.stable && table.key.empty())) return {Split{}};
     key.resize(1);
-    const Field& column = table.fields[require_field(table.fields, key.front(), "the table")];
-    const Bounds bounds = bisect(session_, table, column, request.count, {}).bounds;
+    const Bounds bounds = bisect(session_, table, key, request.count, {}).bounds;
     return splits_between(table, key, ranges_overlap(session_, table, key, bounds) ? Bounds() : bounds);
   }
 
