@@ -145,7 +145,9 @@ void Connection::serve_only_our_data() {
 }
 
 void Connection::configure(const SessionContext& context, Role role, std::optional<int64_t> zone_offset) {
+  const auto asked = std::chrono::steady_clock::now();
   query("SET NAMES utf8mb4");  // init_connect, or a server that ignores the handshake, may have chosen otherwise
+  server_.round_trip = std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - asked);
   try {
     const TextRow facts = query(
                               "SELECT @@sql_mode, @@max_allowed_packet, @@local_infile, @@lower_case_table_names, "

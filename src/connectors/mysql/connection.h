@@ -26,6 +26,7 @@ struct Server {
   bool local_infile = false;
   bool names_ignore_case = false;
   size_t max_packet = size_t{4} << 20;
+  std::chrono::microseconds round_trip{};
   std::string sql_mode;
   // The session's zone is pinned to the server's present offset (in microseconds): TIMESTAMP values then convert
   // without ambiguity, while NOW() and CURDATE() still mean what they do to the server's users.

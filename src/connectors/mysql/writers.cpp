@@ -66,7 +66,12 @@ class PreparedWriter : public StatementWriter {
   using StatementWriter::StatementWriter;
 
  private:
-  static constexpr size_t kParameters = 4096;  // more outgrow the server's cache; fewer cost round trips
+  // More parameters outgrow the server's cache, and fewer cost round trips. It works about a millisecond on these.
+  static size_t rows_for(const Server& server, size_t columns) {
+    constexpr size_t kParameters = 4096, kRows = 1000, kMostParameters = 65'535;
+    const size_t scale = 1 + server.round_trip / std::chrono::milliseconds(1);
+    return std::clamp<size_t>(std::min(scale * kParameters, kMostParameters) / columns, 1, scale * kRows);
+  }
   struct Prepared {
     Connection::Statement statement;
     bool typed = false;
@@ -94,8 +99,18 @@ class PreparedWriter : public StatementWriter {
     check_packet(request_.size());
     explaining_clashes([this] { check_inserted(connection_.execute_prepared(request_.view())); });
     prepared.typed = true;
+    adjust_to_row_size();
     values_.clear();
     std::ranges::fill(nulls_, '\0');
+  }
+
+  // Statements that end by their size would each have another number of rows, and be prepared anew.
+  void adjust_to_row_size() {
+    if (!fits_packet(values_.size(), values_.size() / 8)) {
+      most_rows_ = std::max<size_t>(rows_ * 3 / 4, 1);
+    } else if (rows_ == most_rows_ && fits_packet(values_.size(), 3 * values_.size())) {
+      most_rows_ = std::min(2 * most_rows_, row_limit_);
+    }
   }
 
   // A bare parameter is converted to the column's character set early, by an error that names no row or column.
@@ -113,7 +128,7 @@ class PreparedWriter : public StatementWriter {
     return statements_.emplace(rows, Prepared{connection_.prepare(sql)}).first->second;
   }
 
-  size_t most_rows_ = std::clamp<size_t>(kParameters / plan_.fields.size(), 1, 1000);
+  size_t row_limit_ = rows_for(connection_.server(), plan_.fields.size()), most_rows_ = row_limit_;
   std::string nulls_ = std::string(most_rows_ * plan_.fields.size() / 8 + 1, '\0');
   Buffer values_, request_;
   std::map<size_t, Prepared> statements_;
