@@ -13,6 +13,8 @@ namespace penstock {
 // Below this, a table is not worth splitting, nor a load a second writer.
 inline constexpr int64_t kSmallBytes = int64_t{8} << 20;
 
+struct Feed;
+
 // Where rows start: an input, or a step whose whole result is at hand.
 class Origin {
  public:
@@ -34,6 +36,8 @@ class Origin {
   // At least one reader. They are opened by the first call, so all who read this origin see the same rows.
   // `owner` is the load on whose behalf upstream rows are read.
   virtual std::span<const std::unique_ptr<Reader>> readers(size_t wanted, const std::string& owner) = 0;
+  // Asked first. A feed that gives the same rows, and is read in their place; null if there is none.
+  virtual const Feed* short_cut(const std::string& /*owner*/) { return nullptr; }
   virtual void sift(size_t /*piece*/, Batch& /*batch*/) {
   }  // sees each batch of good rows, on any thread, and may drop some
 };
@@ -56,6 +60,19 @@ struct Feed {
   Table shape;
   std::vector<Branch> branches;
   bool key_is_per_table = false;  // in a union, two tables may hold the same key
+
+  void append_stage(const std::string& step, const std::string& edge,
+                    const std::shared_ptr<const RowTransform>& transform) {
+    for (Branch& branch : branches) branch.stages.push_back({step, shape, transform, edge});
+    shape = transform->shape();
+  }
+
+  void limit_batches(size_t most_rows) const {
+    for (const Branch& branch : branches) {
+      size_t& rows = branch.origin->batch_rows;
+      rows = std::min(rows == 0 ? SIZE_MAX : rows, most_rows);
+    }
+  }
 
   // True also when the size is unknown.
   [[nodiscard]] bool may_be_large() const { return shape.bytes >= kSmallBytes || shape.is_view; }

@@ -1,6 +1,7 @@
 #include "engine/gathering.h"
 
 #include "engine/pump.h"
+#include "transforms/steps.h"
 
 namespace penstock {
 namespace {
@@ -36,7 +37,21 @@ std::span<const std::unique_ptr<Reader>> Gathering::readers(size_t /*wanted*/, c
   return readers_;
 }
 
+const Feed* Gathering::short_cut(const std::string& owner) {
+  auto* join = dynamic_cast<transforms::JoinTransform*>(transform_.get());
+  if (join == nullptr || is_gathered_.back()) return nullptr;
+  gather(1, owner);
+  const auto passing = join->without_gathering();
+  if (!passing) return nullptr;
+  Feed& left = inputs_.front();
+  left.limit_batches(std::max<size_t>(attempt_.run.settings.memory / 32 / passing->most_added_bytes, 1));
+  left.append_stage(step, step, passing->step);
+  return &left;
+}
+
 void Gathering::gather(size_t input, const std::string& owner) {
+  if (is_gathered_[input]) return;
+  is_gathered_[input] = true;
   const Feed& feed = inputs_[input];
   const size_t lanes = transform_->needs_order() ? 1 : lanes_for(attempt_.run.settings, feed.shape);
   std::mutex mutex;

@@ -14,11 +14,14 @@ class Gathering : public Origin {
   [[nodiscard]] Feed feed();
   std::span<const std::unique_ptr<Reader>> readers(size_t wanted, const std::string& owner) override;
 
+  const Feed* short_cut(const std::string& owner) override;
+
  private:
   void gather(size_t input, const std::string& owner);
 
   Attempt& attempt_;
   std::vector<Feed> inputs_;
+  std::vector<bool> is_gathered_ = std::vector<bool>(inputs_.size());
   std::unique_ptr<TableTransform> transform_;
   std::vector<std::unique_ptr<Reader>> readers_;
 };

@@ -14,15 +14,7 @@ namespace {
 using transforms::NamedShape;
 
 void append_stage(Feed& feed, const std::string& edge, const transforms::RowStep& transform) {
-  for (Branch& branch : feed.branches) branch.stages.push_back({step_named_by(edge), feed.shape, transform, edge});
-  feed.shape = transform->shape();
-}
-
-void limit_batches(const Feed& feed, size_t most_rows) {
-  for (const Branch& branch : feed.branches) {
-    size_t& rows = branch.origin->batch_rows;
-    rows = std::min(rows == 0 ? SIZE_MAX : rows, most_rows);
-  }
+  feed.append_stage(step_named_by(edge), edge, transform);
 }
 
 bool can_be_read_again(const Feed& feed) { return feed.branches.size() == 1 && feed.branches.front().origin->is_input; }
@@ -135,10 +127,10 @@ Feed Graph::add_origin(const Step& step, Arguments... arguments) {
 bool Graph::extend(Feed& feed, const Step& step) {
   // A vector is far larger than its text, and a batch is held until all its requests are answered.
   if (const auto* options = std::get_if<EmbedStep>(&step.options))
-    limit_batches(feed, std::min<size_t>(4 * options->batch_rows * options->concurrency, 2048));
+    feed.limit_batches(std::min<size_t>(4 * options->batch_rows * options->concurrency, 2048));
   if (const auto* options = std::get_if<ThrottleStep>(&step.options)) {
     transforms::Throttle& throttle = throttles_.try_emplace(step.name, *options, attempt_.watchdog).first->second;
-    limit_batches(feed, throttle.batch_rows(feed.shape));
+    feed.limit_batches(throttle.batch_rows(feed.shape));
     append_stage(feed, step.name, throttle.step_for(feed.shape));
     return true;
   }

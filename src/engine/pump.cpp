@@ -120,6 +120,16 @@ class BranchPump {
   std::atomic<size_t> next_part_ = 0;
 };
 
+// To those who take the rows, they all still come from `part`.
+void pump_instead(const Pump& pump, Attempt& attempt, const Part& part, Feed feed) {
+  for (Branch& branch : feed.branches) branch.stages.append_range(part.branch->stages);
+  if (const size_t rows = part.branch->origin->batch_rows; rows != 0) feed.limit_batches(rows);
+  Pump inner = pump;
+  inner.consume = [&](size_t lane, const Part& /*actual*/, Batch& batch) { pump.consume(lane, part, batch); };
+  inner.part_ended = nullptr;
+  inner.run(attempt, plan_parts(feed, pump.max_readers));
+}
+
 }  // namespace
 
 size_t lanes_for(const Settings& settings, const Table& shape) {
@@ -151,7 +161,12 @@ void Pump::run(Attempt& attempt, std::span<const Part> parts) const {
   for (const auto of_branch :
        parts | std::views::chunk_by([](const Part& a, const Part& b) { return a.branch == b.branch; })) {
     if (has_enough && has_enough()) return;
-    BranchPump(*this, attempt, {of_branch.begin(), of_branch.end()}).run();
+    Origin& origin = *of_branch.front().branch->origin;
+    if (const Feed* same_rows = in_context(origin.step, "", [&] { return origin.short_cut(owner); })) {
+      pump_instead(*this, attempt, of_branch.front(), *same_rows);
+    } else {
+      BranchPump(*this, attempt, {of_branch.begin(), of_branch.end()}).run();
+    }
   }
 }
 

@@ -26,7 +26,7 @@ struct Pump {
   bool counts_rows = true;            // as rows read by the run
 
   std::function<void(size_t lane, const Part& part, Batch& batch)> consume;
-  std::function<void(size_t lane, const Part& part, int64_t rows_read)> part_ended;  // optional
+  std::function<void(size_t lane, const Part& part, int64_t rows_read)> part_ended;  // optional; only sure for inputs
   std::function<void(size_t lane)> lane_ended;                                       // optional
   std::function<bool()> has_enough;  // optional; the readers are of no further use once it has said so
 

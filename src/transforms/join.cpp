@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/strings.h"
+#include "transforms/join_index.h"
 #include "transforms/join_layout.h"
 #include "transforms/row_store.h"
 #include "transforms/table_query.h"
@@ -13,7 +14,7 @@ namespace {
 constexpr size_t kLeft = JoinLayout::kLeft, kRight = JoinLayout::kRight;
 
 // DuckDB gets the keys and the address of each row, and gives back pairs of addresses.
-class Join : public TableTransform {
+class Join : public JoinTransform {
  public:
   Join(const JoinStep& options, std::span<const NamedShape> inputs, Workspace& workspace)
       : layout_(options, inputs), query_(workspace, prepare(workspace)) {
@@ -26,9 +27,18 @@ class Join : public TableTransform {
     Columns columns = layout_.keys_of(input, batch);
     if (!batch.faults.empty()) return;
     if (layout_.sides[input].time) columns.push_back(&layout_.times(input));
-    columns.push_back(
-        &rows_[input]->add(batch.rows, [&](size_t row, Buffer& out) { layout_.pack(input, batch, row, out); }));
+    const bool is_indexed = input == kRight && may_index(layout_);
+    const Column& addresses = rows_[input]->add(batch.rows, [&](size_t row, Buffer& out) {
+      layout_.pack(input, batch, row, out);
+      if (is_indexed && rows_[input]->end_in_memory()) append_index_key(columns, row, out);
+    });
+    columns.push_back(&addresses);
     query_.add(input, columns, batch);
+    if (is_indexed) right_rows_ += batch.rows;
+  }
+
+  std::optional<PassingJoin> without_gathering() override {
+    return may_index(layout_) ? index_right_side(layout_, *rows_[kRight], right_rows_) : std::nullopt;
   }
 
   bool read(Batch& batch) override {
@@ -65,6 +75,7 @@ class Join : public TableTransform {
   JoinLayout layout_;
   std::array<std::optional<RowStore>, 2> rows_;
   TableQuery query_;
+  size_t right_rows_ = 0;
 };
 
 }  // namespace

@@ -36,8 +36,13 @@ class RowStore {
     return addresses_;
   }
 
-  // Once every row has been added. Valid until the next call.
+  // Once every row has been added. Valid until the next call. Threads can share a store that is in memory.
   std::string_view get(size_t address);
+  size_t next(size_t address) { return address + sizeof(size_t) + get(address).size(); }
+  // The address after the last row, unless the rows are in a file.
+  [[nodiscard]] std::optional<size_t> end_in_memory() const {
+    return file_ ? std::nullopt : std::optional(window_.size());
+  }
 
  private:
   void settle();

@@ -43,6 +43,17 @@ std::vector<RowStep> make_union(std::span<const NamedShape> inputs);
 
 using TableStep = std::unique_ptr<TableTransform>;
 
+struct PassingJoin {
+  RowStep step;             // for the left's rows
+  size_t most_added_bytes;  // to one of them
+};
+
+class JoinTransform : public TableTransform {
+ public:
+  // Once the right side is in, and before the left: a way to do without gathering that, if there is one.
+  virtual std::optional<PassingJoin> without_gathering() = 0;
+};
+
 TableStep make_table_step(const JoinStep& options, std::span<const NamedShape> inputs, Workspace& workspace);
 TableStep make_table_step(const AggregateStep& options, std::span<const NamedShape> inputs, Workspace& workspace);
 TableStep make_table_step(const DeduplicateStep& options, std::span<const NamedShape> inputs, Workspace& workspace);

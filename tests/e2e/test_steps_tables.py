@@ -25,7 +25,7 @@ def model_join(left, right, kind):
     return Counter(rows)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(10))
 def test_joins_match_a_model(steps, seed):
     chance = random.Random(seed)
 
@@ -36,6 +36,8 @@ def test_joins_match_a_model(steps, seed):
 
     left = table(0 if seed == 0 else 150, [None, -1, 0, 1, 2, 2**62])
     right = table(0 if seed == 1 else 60, [None, 0, 1, Decimal("1.50"), 2**62, 2**62 + 1, 10**25])
+    if seed >= 6:  # so the left's rows pass through an index of the right
+        right = list({row[:2]: row for row in right}.values())
     steps.source.create("a", "n BIGINT, s TEXT, v TEXT", left)
     steps.source.create("b", "m DECIMAL(30,2), s TEXT, v TEXT", [(m and str(m), s, v) for m, s, v in right])
     joins = [step("join", ["a", "b"], name=kind, kind=kind, match={"n": "m", "s": "s"}) for kind in KINDS]
@@ -163,6 +165,20 @@ def test_sql_reads_its_inputs_by_name(sales):
 )
 def test_sql_sees_only_its_inputs(sales, query, words):
     sales(step("sql", query=query)).failed("step result", words, codes=(2,))
+
+
+@pytest.mark.parametrize("steps", [("postgresql", "postgresql")], indirect=True)
+@pytest.mark.measures_memory
+def test_a_large_row_that_many_match_is_held_only_a_few_times(steps):
+    steps.source.execute(
+        f"CREATE VIEW a AS SELECT 1 AS id FROM {steps.source.series(2000)}",
+        "CREATE VIEW b AS SELECT 1 AS id, repeat('x', 300000) AS body",
+    )
+    joined = step("join", ["a", "b"], name="joined", match={"id": "id"})
+    running = steps.penstock.launch(steps.document(joined, step("select", "joined", keep="id")))
+    running.finish().succeeded()
+    assert steps.target.rows() == [(1,)] * 2000
+    assert running.peak_megabytes < 256
 
 
 @pytest.mark.parametrize("steps", [("postgresql", "postgresql")], indirect=True)
