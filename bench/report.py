@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from pathlib import Path
 
+from . import chart
 from .cases import Case
 from .movers.api import PenstockApi
 from .movers.mover import CORES
@@ -33,6 +34,8 @@ def write(folder: Path, setup: dict[str, str], results: list[Result]) -> None:
     document = {"setup": setup, "results": [_record(result, results) for result in results]}
     (folder / "results.json").write_text(json.dumps(document, indent=2) + "\n")
     (folder / "results.md").write_text(markdown(setup, results))
+    by_kind = _grouped(results, lambda result: result.case.kind)
+    (folder / "chart.svg").write_text(chart.svg({kind: _leads(group) for kind, group in by_kind.items()}))
 
 
 def markdown(setup: dict[str, str], results: list[Result]) -> str:
@@ -98,6 +101,13 @@ def _row(result: Result, results: list[Result]) -> list[str]:
     return [result.mover, *cells, f"{usage.peak_mb:.0f}" if usage.peak_mb else "", "; ".join(result.notes)]
 
 
+def _leads(group: list[Result]) -> dict[str, float]:
+    """Each peer's wall time, divided by Penstock's."""
+    walls = {result.mover: result.usage.wall_s for result in group if result.usage}
+    own = walls.get(Penstock.name)
+    return {name: wall / own for name, wall in walls.items() if own and name not in OWN_MOVERS}
+
+
 def _gaps(results: list[Result]) -> list[list[str]]:
     """The floor is the time in which the cores could do the servers' work alone."""
     ranked = []
@@ -105,8 +115,7 @@ def _gaps(results: list[Result]) -> list[list[str]]:
         usages = {result.mover: result.usage for result in group if result.usage}
         if not (own := usages.get(Penstock.name)):
             continue
-        peers = [(usage.wall_s / own.wall_s, name) for name, usage in usages.items() if name not in OWN_MOVERS]
-        lead, peer = min(peers, default=(math.inf, ""))
+        lead, peer = min(((lead, peer) for peer, lead in _leads(group).items()), default=(math.inf, ""))
         floor, api = (own.source_cpu_s + own.target_cpu_s) / CORES, usages.get(PenstockApi.name)
         figures = (own.wall_s, floor and own.wall_s / floor, peer and lead, api and api.wall_s / own.wall_s)
         wall, to_floor, to_peer, to_command = (f"{figure:.2f}" if figure else "" for figure in figures)
