@@ -5,6 +5,7 @@
 
 #include "engine/conformer.h"
 #include "engine/differences.h"
+#include "engine/file_twin.h"
 #include "engine/row_hash.h"
 
 namespace penstock {
@@ -72,6 +73,11 @@ class Comparer {
   };
   using Visit = std::function<void(Side, size_t lane, const Batch&, const Hashes&)>;
 
+  [[nodiscard]] bool is_file() const { return !output_.options().endpoint; }
+  [[nodiscard]] bool has_target() const {
+    return is_file() ? std::filesystem::exists(output_.options().file.path) : load_.target().has_value();
+  }
+
   [[nodiscard]] Hashes hash(const Batch& batch) const {
     const Schema& fields = binding_.plan.fields;
     Hashes hashes{.keys = std::vector<uint64_t>(batch.rows)};
@@ -85,7 +91,7 @@ class Comparer {
   }
 
   void read_both(size_t source_lanes, const Visit& visit) {
-    attempt_.in_parallel(load_.target() ? 2 : 1,
+    attempt_.in_parallel(has_target() ? 2 : 1,
                          [&](size_t side) { side == 0 ? read_expected(source_lanes, visit) : read_found(visit); });
   }
 
@@ -106,11 +112,12 @@ class Comparer {
   }
 
   void read_found(const Visit& visit) {
-    InputStep options{.endpoint = output_.options().endpoint, .only = {load_.target()->name}};
+    InputStep options = is_file() ? reading_back(output_.options().file)
+                                  : InputStep{.endpoint = output_.options().endpoint, .only = {load_.target()->name}};
     for (const Field& field : binding_.plan.fields) options.fields.push_back({.name = field.name, .type = field.type});
     Input target(attempt_, output_.step().name, options);
     Scan& scan = target.pieces.front().scan;
-    scan.table.only = load_.target()->only;
+    scan.table.only = binding_.plan.table.only;
     // A field without a column is read as the type that it was written from.
     for (size_t i = 0; i < scan.fields.size() && scan.table.takes_other_fields; ++i)
       scan.fields[i].type = binding_.plan.fields[i].type;
@@ -137,18 +144,9 @@ void for_each_target(Run& run, const std::function<void(Attempt&, Output&, Load&
   std::deque<OutputState> states;
   std::deque<Output> outputs;
   for (const Step& step : run.pipeline.steps) {
-    const auto* options = std::get_if<OutputStep>(&step.options);
-    if (options == nullptr) continue;
-    if (options->changes == Changes::append) {
-      run.notice("step " + step.name + " appends changes, which are not verified");
-    } else if (options->endpoint) {
+    if (std::holds_alternative<OutputStep>(step.options))
       in_context(step.name, "", [&] { outputs.emplace_back(attempt, graph, step, states.emplace_back()); });
-    } else {
-      run.notice("step " + step.name + " writes a file, which is not verified");
-    }
   }
-  if (outputs.empty())
-    throw Error(ErrorKind::invalid, "the pipeline keeps no table of a database, so there is nothing to verify");
   run.progress.rows_expected = run.progress.rows_read + graph.expected_rows();
   for (Output& output : outputs) {
     for (Load& load : output.loads())
@@ -156,9 +154,7 @@ void for_each_target(Run& run, const std::function<void(Attempt&, Output&, Load&
   }
 }
 
-}  // namespace
-
-std::vector<Comparison> verify_pipeline(const Pipeline& pipeline, const VerifyOptions& verify,
+std::vector<Comparison> compare_outputs(const Pipeline& pipeline, const VerifyOptions& verify,
                                         const RunOptions& options, Progress& progress) {
   Run run(pipeline, options, progress);
   std::vector<Comparison> results;
@@ -183,6 +179,44 @@ std::vector<Comparison> verify_pipeline(const Pipeline& pipeline, const VerifyOp
     if (suspect != suspects.end())
       Comparer(attempt, output, load).compare_rows(suspect->second.second, verify, results[suspect->second.first]);
   });
+  return results;
+}
+
+// Why the output holds something other than the pipeline's whole result, if it does.
+const char* why_unverifiable(const Pipeline& pipeline, const OutputStep& output) {
+  if (output.changes == Changes::append) return "appends changes";
+  if (output.endpoint) return nullptr;
+  if (output.file.path.starts_with("/dev/") && !std::filesystem::is_regular_file(output.file.path))
+    return "keeps no rows";
+  const bool is_incremental = std::ranges::any_of(pipeline.steps, [](const Step& step) {
+    const auto* input = std::get_if<InputStep>(&step.options);
+    return input != nullptr && input->incremental;
+  });
+  return is_incremental ? "writes only one run's new rows to its file" : nullptr;
+}
+
+}  // namespace
+
+std::vector<Comparison> verify_pipeline(const Pipeline& pipeline, const VerifyOptions& verify,
+                                        const RunOptions& options, Progress& progress) {
+  Pipeline tables = pipeline;
+  std::vector<const Step*> files;
+  std::erase_if(tables.steps, [&](const Step& step) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    if (output == nullptr) return false;
+    const char* why = why_unverifiable(pipeline, *output);
+    if (why != nullptr && options.notice) options.notice("step " + step.name + " is not verified, as it " + why);
+    if (why == nullptr && !output->endpoint) files.push_back(&pipeline.step(step.name));
+    return why != nullptr || !output->endpoint;
+  });
+  std::vector<Comparison> results = compare_outputs(tables, verify, options, progress);
+  for (const Step* file : files) {
+    const FileTwin twin(pipeline, *file, options);
+    results.append_range(compare_outputs(twin.comparison(), {.listed = verify.listed}, options, progress));
+    if (verify.repair && !results.back().matches() && options.notice)
+      options.notice("step " + file->name + " writes a file, which is not repaired: a run writes it anew");
+  }
+  if (results.empty()) throw Error(ErrorKind::invalid, "the pipeline has no output that can be verified");
   return results;
 }
 
