@@ -62,7 +62,8 @@ class Matcher {
       for (std::string& name : tables_in(space).find(pattern.table))
         found.push_back({.space = space, .name = std::move(name)});
     }
-    if (found.empty()) throw no_match(pattern, spaces.front());
+    // A misspelt exception would let the table through, but a pattern may well have nothing to leave out.
+    if (found.empty() && (!pattern.excludes || pattern.table.is_exact())) throw no_match(pattern, spaces.front());
     return found;
   }
 
@@ -123,12 +124,18 @@ class Matcher {
 std::vector<TableName> match_tables(std::string_view expression, Catalog& catalog) {
   Matcher matcher(catalog);
   std::vector<TableName> tables;
-  std::set<TableName> seen;
+  std::set<TableName> seen, excluded;
   for (const TablePattern& pattern : parse_table_expression(expression)) {
     for (TableName& table : matcher.match(pattern)) {
-      if (seen.insert(table).second) tables.push_back(std::move(table));
+      if (pattern.excludes) {
+        excluded.insert(std::move(table));
+      } else if (seen.insert(table).second) {
+        tables.push_back(std::move(table));
+      }
     }
   }
+  std::erase_if(tables, [&](const TableName& table) { return excluded.contains(table); });
+  if (tables.empty()) throw Error(ErrorKind::failed, "the table expression leaves out every table that it matches");
   return tables;
 }
 

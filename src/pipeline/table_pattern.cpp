@@ -1,6 +1,7 @@
 #include "pipeline/table_pattern.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "core/strings.h"
 #include "pipeline/characters.h"
@@ -110,24 +111,28 @@ std::vector<TablePattern> parse_table_expression(std::string_view expression) {
   for (const std::string_view item : split_unquoted(expression, ";\n")) {
     if (item.empty()) continue;
     if (item.size() > kLongestItem) throw mistake(fmt::format("{} is longer than {} bytes", shown(item), kLongestItem));
-    const auto parts = split_unquoted(item, ".");
+    const bool excludes = item.starts_with('!');
+    const auto parts = split_unquoted(item.substr(excludes ? 1 : 0), ".");
     if (parts.size() > 2) throw mistake(shown(item) + " has more parts than database.table", kQuoteHint);
     const auto tables = parse_name(parts.back(), item);
     const auto spaces = parts.size() == 2 ? parse_name(parts.front(), item) : std::vector<NamePattern>(1);
     check_count(patterns.size() + spaces.size() * tables.size());
     for (const NamePattern& space : spaces) {
       for (const NamePattern& table : tables) {
-        patterns.push_back({.space = parts.size() == 2 ? std::optional(space) : std::nullopt, .table = table});
+        patterns.push_back(
+            {.space = parts.size() == 2 ? std::optional(space) : std::nullopt, .table = table, .excludes = excludes});
       }
     }
   }
   if (patterns.empty()) throw mistake("the table expression is empty");
+  if (std::ranges::all_of(patterns, &TablePattern::excludes))
+    throw mistake("the table expression only leaves tables out", "start it with *; or quote a name that starts with !");
   return patterns;
 }
 
 TableName parse_table_name(std::string_view text) {
   const auto patterns = parse_table_expression(text);
-  const auto& [space, table] = patterns.front();
+  const auto& [space, table, excludes] = patterns.front();
   if (patterns.size() > 1 || !table.is_exact() || (space && !space->is_exact())) {
     throw mistake(shown(text) + " is not the name of one table", kQuoteHint);
   }
@@ -135,7 +140,8 @@ TableName parse_table_name(std::string_view text) {
 }
 
 std::string spell_name(std::string_view name) {
-  return name.find_first_of(kSpecial) == kEnd && trim(name) == name ? std::string(name) : enclose(name, '"');
+  const bool is_plain = name.find_first_of(kSpecial) == kEnd && trim(name) == name && !name.starts_with('!');
+  return is_plain ? std::string(name) : enclose(name, '"');
 }
 
 std::string bind_table_expression(std::string_view expression, const Resolver& resolve) {

@@ -23,6 +23,7 @@ struct NamePattern {
 struct TablePattern {
   std::optional<NamePattern> space;
   NamePattern table;
+  bool excludes = false;  // written with a leading `!`
 };
 
 inline constexpr size_t kMaxTablePatterns = 100'000;

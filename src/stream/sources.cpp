@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
+#include "pipeline/table_pattern.h"
 #include "sql/dialect.h"
 
 namespace penstock::stream {
@@ -42,13 +43,26 @@ void drop_work_copies(std::vector<Origin::Piece>& pieces) {
   std::erase_if(pieces, [&](const Origin::Piece& piece) { return copies.contains(piece.scan.table.name); });
 }
 
-void require_key(const Scan& scan) {
-  const Table& table = scan.table;
-  if (table.key.empty() || table.is_view || table.key_may_repeat) {
-    throw Error(ErrorKind::invalid, "a stream can follow only a table whose rows have a primary key")
-        .hint("add one, or leave the table out and copy it in a batch run");
+// Names them all at once, as `*` may match many.
+void require_primary_keys(const Input& input) {
+  std::vector<TableName> keyless;
+  for (const Origin::Piece& piece : input.pieces) {
+    const Table& table = piece.scan.table;
+    if (table.key.empty() || table.is_view || table.key_may_repeat) keyless.push_back(table.name);
   }
-  for (const std::string& column : table.key) {
+  if (keyless.empty()) return;
+  const std::string exceptions = join_each(keyless, "", [](const TableName& table) {
+    return ";!" + spell_name(table.space) + "." + spell_name(table.name);
+  });
+  throw Error(ErrorKind::invalid, "a stream can follow only a table whose rows have a primary key")
+      .table(join_each(keyless, ", ", [](const TableName& table) { return table.display(); }))
+      .hint(keyless.size() == input.pieces.size()
+                ? "add one, or copy the rows in a batch run"
+                : "add one, or leave such tables to a batch run by ending the table expression with " + exceptions);
+}
+
+void require_key(const Scan& scan) {
+  for (const std::string& column : scan.table.key) {
     if (find_field(scan.fields, column)) continue;
     throw Error(ErrorKind::invalid, "a stream needs the whole primary key among the input's fields")
         .column(column)
@@ -95,6 +109,7 @@ void Sources::follow(const penstock::Step& step) {
   const auto& options = std::get<InputStep>(step.options);
   Input& input = inputs_.emplace_back(context_.attempt, step.name, options);
   if (has_binlog(*options.endpoint) && options.table.contains('*')) drop_work_copies(input.pieces);
+  require_primary_keys(input);
   const auto is_new = [&](const Origin::Piece& piece) {
     return !checkpoint_.tables.contains(Tap::name_of(step.name, piece));
   };
