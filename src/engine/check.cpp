@@ -75,21 +75,27 @@ class Checker {
 
   void check_loads(Output& output) {
     for (const Load& load : output.loads()) {
-      const Binding& binding = load.binding();
+      Binding& binding = bindings_[&load] = load.binding();
       if (binding.sources.empty()) continue;  // its `before` SQL is expected to create the table
       noting_problems(output.step().name, load.name().display(), [&] {
         output.sink().check_privileges(binding.plan, output.options().mode, load.target().has_value());
+        const CreateOptions create = output.options().create.value_or(CreateOptions());
+        if (const auto made = load.target() ? std::nullopt : output.sink().foresee(binding.plan.table, create)) {
+          binding = bind(load.feed().shape, *made, output.options());
+          return;
+        }
         // A target without SQL has no privileges to try, but may be unable to make a table of these fields.
         const Dialect* dialect = find_dialect(output.options().system);
         if (!load.target() && dialect != nullptr && !dialect->takes_sql() && !output.sink().traits().transactions)
-          describe_creation(*dialect, binding.plan.table, output.options().create.value_or(CreateOptions()));
+          describe_creation(*dialect, binding.plan.table, create);
       });
       for (size_t i = 0; i < binding.sources.size(); ++i) {
         const Field& from = load.feed().shape.fields[binding.sources[i]];
         const Field& to = binding.plan.fields[i];
         if (const char* risk = narrowing(from, to)) {
           risks_[{output.step().name, load.name().display(), to.name}] =
-              fmt::format("{} could {} in {}", to_string(from.type), risk, to_string(to.type));
+              fmt::format("a value of {} could {}, which the target's {} would reject", to_string(from.type), risk,
+                          to_string(to.type));
         }
       }
     }
@@ -114,7 +120,7 @@ class Checker {
   }
 
   void scan_load(Attempt& attempt, const Output& output, const Load& load) {
-    Conformer conformer(load.feed().shape, load.binding(), output.options());
+    Conformer conformer(load.feed().shape, bindings_.at(&load), output.options());
     const Place place{.step = output.step().name, .table = load.name().display(), .shape = load.feed().shape};
     const Pump pump{.consume = [&](size_t /*lane*/, const Part& /*part*/, Batch& batch) {
       apply_to_good_rows(batch, [&] { conformer.apply(batch); }, [&] { run_.rejects.take(place, batch); });
@@ -137,14 +143,15 @@ class Checker {
     }
     for (const auto& [where, risk] : risks_) {
       if (!offenders_.contains(where))
-        run_.notice(fmt::format("step {}, table {}, column {}: {}, though none does{}", where[0], where[1], where[2],
-                                risk, is_complete_ ? " now" : scope));
+        run_.notice(fmt::format("step {}, table {}, column {}: {}; there is none{}", where[0], where[1], where[2], risk,
+                                is_complete_ ? " now" : scope));
     }
   }
 
   Progress progress_;
   Run run_;
   std::vector<Error> problems_;
+  std::map<const Load*, Binding> bindings_;  // to the target as it is, or as it would be made
   std::map<Where, std::string> risks_;
   std::map<Where, Offenders> offenders_;
   bool is_complete_ = false;

@@ -48,8 +48,9 @@ const char* to_string_type(const Field& from, const Field& to) {
   const bool is_string = layout_of(from.type.kind) == Layout::bytes;
   int64_t longest = from.type.kind == Kind::uuid ? 36 : kLongestPrinted;
   if (is_string) longest = from.type.length == 0 ? INT64_MAX / 4 : from.type.length;
+  const int64_t most_bytes = is_string ? longest * 4 : longest;
   const bool few_bytes =
-      to.limits.max_bytes != 0 && to.limits.max_bytes < longest * 4 && to.limits.max_bytes != from.limits.max_bytes;
+      to.limits.max_bytes != 0 && to.limits.max_bytes < most_bytes && to.limits.max_bytes != from.limits.max_bytes;
   return few_bytes || (to.type.length != 0 && to.type.length < longest) ? kCut : nullptr;
 }
 

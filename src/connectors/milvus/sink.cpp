@@ -44,6 +44,10 @@ class MilvusSink : public WithCatalog<NotingSink> {
     lacks_partition(collection, choose_partition(connection_, endpoint_, collection));
   }
 
+  std::optional<Table> foresee(const Table& model, const CreateOptions& options) override {
+    return design_collection(model, options, version_).collection.to_table(version_);
+  }
+
   void create(const Table& model, const CreateOptions& options,
               const std::optional<TableName>& /*staged_as*/) override {
     using Fields = proto::CreateCollectionRequest;
