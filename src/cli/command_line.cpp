@@ -62,7 +62,9 @@ std::optional<Invocation> parse_command_line(const Names& arguments, const std::
   app.allow_extras()->require_subcommand(0, 1)->set_version_flag("--version", "penstock " PENSTOCK_VERSION);
   for (const Command& command : commands) declare(command, app);
   app.footer(kFooter);
-  if (arguments.empty()) throw mistake("no command was given", "see penstock --help");
+  if (arguments.empty()) throw mistake("no command was given", "see penstock --help, or try penstock demo");
+  if (arguments.front() == "help")
+    return parse_command_line(arguments.size() == 1 ? Names{"--help"} : Names{arguments[1], "--help"}, commands);
   check_command_name(arguments.front(), commands);
 
   const auto found = std::ranges::find(commands, arguments.front(), &Command::name);

@@ -38,7 +38,7 @@ int ddl(const Given& given, Console& console) {
   if (given.has("--sql-file") && !given.has("--execute")) throw mistake("--sql-file goes with --execute");
   const Loaded loaded = load_given(given, Purpose::draft);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
-  const std::string name = given.one("--step");
+  const std::string name = step_argument(given, loaded.pipeline);
   const Step& step = chosen_step(loaded.pipeline, name);
   const auto* output = std::get_if<OutputStep>(&step.options);
   std::string edited = output != nullptr && output->create ? output->create->sql : "";
@@ -75,7 +75,7 @@ Command ddl_command() {
       .name = "ddl",
       .summary = "Print the CREATE TABLE for an output, or run it",
       .arguments = {{"FILE", "", "A pipeline, in YAML or JSON", Argument::Count::required},
-                    {"--step", "NAME", "The output step", Argument::Count::required},
+                    {"--step", "NAME", "The output step (default: the only one)"},
                     {"--profile", "", "Read every row, and size the table by what is there"},
                     {"--execute", "", "Create the table; one that exists is never touched"},
                     {"--sql-file", "PATH", "With --execute: run this edited statement instead; - is standard input"},

@@ -58,7 +58,7 @@ void print_as_json(const Sample& sample) {
 int preview(const Given& given, Console& console) {
   const Loaded loaded = load_given(given);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
-  const std::string step = given.one("--step");
+  const std::string step = step_argument(given, loaded.pipeline);
   Names names;
   for (const Step& each : loaded.pipeline.steps) names.push_back(each.name);
   if (!std::ranges::contains(names, step.substr(0, step.find('.')))) throw unknown("step", step, names);
@@ -75,7 +75,7 @@ Command preview_command() {
   return {.name = "preview",
           .summary = "Show the first rows of a step; writes nothing",
           .arguments = {{"FILE", "", "A pipeline, in YAML or JSON", Argument::Count::required},
-                        {"--step", "NAME", "The step to look at", Argument::Count::required},
+                        {"--step", "NAME", "The step to look at (default: the only output)"},
                         {"--rows", "N", "How many rows (default: 20)", Argument::Count::optional, "-n"},
                         parameter_argument(),
                         bizdate_argument(),

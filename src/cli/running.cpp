@@ -13,6 +13,7 @@
 #include "datax/job.h"
 #include "pipeline/mistakes.h"
 #include "spark/spark.h"
+#include "stream/definition.h"
 #include "stream/stream.h"
 
 namespace penstock::cli {
@@ -196,9 +197,23 @@ int execute(const Loaded& loaded, const Given& given, Console& console) {
   return report_run(console, result);
 }
 
+std::string step_argument(const Given& given, const Pipeline& pipeline) {
+  if (given.has("--step")) return given.one("--step");
+  Names outputs;
+  for (const Step& step : pipeline.steps) {
+    if (std::holds_alternative<OutputStep>(step.options)) outputs.push_back(step.name);
+  }
+  if (outputs.size() != 1) throw mistake("--step is required unless there is just one output", suggest("", outputs));
+  return outputs.front();
+}
+
 int drop_and_report(const Pipeline& pipeline, Console& console) {
-  drop_stream(pipeline, engine_options(console));
-  console.say("Dropped the stream " + pipeline.name + ".");
+  const RunOptions options = engine_options(console);
+  const bool is_known = exists(stream::state_folder(pipeline, options.home));
+  drop_stream(pipeline, options);
+  console.say(is_known ? "Dropped the stream " + pipeline.name + "."
+                       : options.home.string() + " held no stream " + pipeline.name +
+                             ". Any replication slot made for this pipeline is dropped.");
   return report_findings(console, {});
 }
 

@@ -40,6 +40,11 @@ RunOptions engine_options(Console& console);
 // Runs a pipeline that has no problems, with a progress bar and a summary.
 int execute(const Loaded& loaded, const Given& given, Console& console);
 
+int verify_and_report(const Pipeline& pipeline, const VerifyOptions& wanted, Console& console);
+
+// --step, or else the pipeline's only output.
+std::string step_argument(const Given& given, const Pipeline& pipeline);
+
 int drop_and_report(const Pipeline& pipeline, Console& console);
 
 }  // namespace penstock::cli

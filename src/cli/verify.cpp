@@ -65,13 +65,18 @@ int verify(const Given& given, Console& console) {
   if (wanted.delete_extra && !wanted.repair) throw mistake("--delete-extra goes with --repair");
   const Loaded loaded = load_given(given);
   if (!loaded.problems.empty()) return report_findings(console, findings_in(loaded, given.one("FILE")));
+  return verify_and_report(loaded.pipeline, wanted, console);
+}
 
+}  // namespace
+
+int verify_and_report(const Pipeline& pipeline, const VerifyOptions& wanted, Console& console) {
   const RunOptions options = engine_options(console);
   Progress progress;
   std::vector<Comparison> tables;
   {
     const std::jthread bar = show_progress(console, progress);
-    tables = verify_pipeline(loaded.pipeline, wanted, options, progress);
+    tables = verify_pipeline(pipeline, wanted, options, progress);
   }
   for (Comparison& table : tables)
     std::ranges::sort(table.listed, {}, [](const auto& row) { return std::tuple(row.kind, row.key.size(), row.key); });
@@ -81,8 +86,6 @@ int verify(const Given& given, Console& console) {
     console.say("hint: --delete-extra also deletes the extra rows");
   return matches ? kDone : kDiffers;
 }
-
-}  // namespace
 
 Command verify_command() {
   return {.name = "verify",

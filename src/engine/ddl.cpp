@@ -31,13 +31,16 @@ std::vector<TableFeed> feeds_to_define(Graph& graph, const Step& step, const std
 }
 
 // Defaults are in the source's own SQL, and every row arrives with its values.
-void note_defaults(const Table& input, const Table& model, const OutputStep& output, Names& notices) {
+void note_omissions(const Table& input, const Table& model, const OutputStep& output, Names& notices) {
   const Binding binding = bind(input, model, output);
-  Names names;
+  Names defaults, indexed;
   for (size_t i = 0; i < binding.sources.size(); ++i) {
-    if (input.fields[binding.sources[i]].has_default) names.push_back(binding.plan.fields[i].name);
+    const Field& source = input.fields[binding.sources[i]];
+    if (source.has_default) defaults.push_back(binding.plan.fields[i].name);
+    if (std::ranges::contains(input.indexed, source.name)) indexed.push_back(binding.plan.fields[i].name);
   }
-  if (!names.empty()) notices.push_back("the source's default for " + join(names) + " is not carried over");
+  if (!defaults.empty()) notices.push_back("the source's default for " + join(defaults) + " is not carried over");
+  if (!indexed.empty()) notices.push_back("the source's index on " + join(indexed) + " is not carried over");
 }
 
 TableDefinition define(Attempt& attempt, const TableFeed& rows, const OutputStep& output, bool profiles) {
@@ -56,7 +59,7 @@ TableDefinition define(Attempt& attempt, const TableFeed& rows, const OutputStep
     definition.reasoning.insert_range(definition.reasoning.begin(), profile.reasoning);
     definition.notices.append_range(profile.notices);
   }
-  note_defaults(rows.feed.shape, model, output, definition.notices);
+  note_omissions(rows.feed.shape, model, output, definition.notices);
   return definition;
 }
 

@@ -183,6 +183,11 @@ Table Input::shape_of(const Piece& piece) const {
     return std::ranges::contains(shape.fields, name, &Field::name);
   };
   if (!table.key_may_repeat && std::ranges::all_of(table.key, is_chosen)) shape.key = table.key;
+  for (const std::string& column : table.indexed) {
+    const bool leads_key = !table.key.empty() && table.key.front() == column;
+    if (!leads_key && is_chosen(column) && !std::ranges::contains(shape.indexed, column))
+      shape.indexed.push_back(column);
+  }
   if (piece.label) {
     shape.fields.push_back({.name = options_.source_table_field,
                             .type = Type::text(130),

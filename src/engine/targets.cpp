@@ -7,6 +7,7 @@
 #include "connectors/registry.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "engine/attempt.h"
 #include "pipeline/create_script.h"
 
 namespace penstock {
@@ -29,6 +30,13 @@ std::vector<std::optional<Table>> find_targets(Sink& sink, const std::vector<Tab
     tables.push_back(table == found.end() ? std::nullopt : std::optional(table->second));
   }
   return tables;
+}
+
+void note_what_is_not_created(Run& run, const Table& rows) {
+  if (rows.indexed.empty() && std::ranges::none_of(rows.fields, &Field::has_default)) return;
+  run.notice(
+      "created tables get the columns, the primary key and comments, but not the source's defaults, auto-increment or "
+      "other indexes");
 }
 
 int64_t run_create_sql(Sink& sink, const OutputStep& options, const std::vector<TableName>& names) {

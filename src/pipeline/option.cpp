@@ -63,7 +63,11 @@ void read_options(const std::vector<Option>& options, std::string_view what, voi
     if (is_section && value != nullptr && value->kind == Node::Kind::null) value = nullptr;
     scope.key = option.name;
     if (value != nullptr) {
-      scope.attempt(*value, [&] { option.read(owner, *value, scope); });
+      scope.attempt(*value, [&] {
+        if (option.shape.form == Shape::Form::map && value->kind != Node::Kind::map && !option.notes.example.empty())
+          throw wrong_value(*value, scope, "a map").hint("as in " + std::string(option.notes.example));
+        option.read(owner, *value, scope);
+      });
     } else if (option.notes.required && !nearest(option.name, strays)) {
       scope.report(node.at, mistake(std::string(what) + " needs " + shown(option.name)));
     }

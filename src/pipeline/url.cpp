@@ -111,7 +111,7 @@ Names system_names() {
 const Dialect& require_dialect(std::string_view scheme) {
   const std::string system = lower(scheme);
   if (const Dialect* dialect = find_dialect(system == "postgres" ? "postgresql" : system)) return *dialect;
-  throw unknown("system", scheme, system_names());
+  throw unknown("system", scheme, system_names()).hint("penstock systems lists the schemes");
 }
 
 Endpoint parse_url(std::string_view url, const std::filesystem::path& folder) {

@@ -51,6 +51,7 @@ def test_version(penstock):
 def test_help_has_examples_and_the_manual_has_every_option(penstock, command):
     assert command in penstock("--help").succeeded().stdout
     text = penstock(command, "--help").succeeded().stdout
+    assert penstock("help", command).succeeded().stdout == text
     assert f"  penstock {command} " in text.partition("Examples:")[2]
     manual = (Path(__file__).parents[2] / "docs/commands.md").read_text()
     assert [option for option in re.findall(r"--[a-z-]+", text) if option not in manual] == []
@@ -63,7 +64,7 @@ def test_help_has_examples_and_the_manual_has_every_option(penstock, command):
         "misspelt command": (["cpoy"], ["did you mean 'copy'"]),
         "misspelt option": (["copy", "a", "b", "--tabel", "t"], ["did you mean '--table'"]),
         "missing option": (COPY[:3], ["--table", "required"]),
-        "repeated option": ([*COPY, "--table", "u"], ["--table"]),
+        "repeated option": ([*COPY, "--to", "u", "--to", "v"], ["--to"]),
         "stray word": ([*COPY, "u"], ["too many arguments"]),
         "missing file": (["run", "absent.yaml"], ["absent.yaml", "No such file"]),
         "folder": (["check", "."], ["directory"]),

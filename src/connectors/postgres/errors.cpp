@@ -48,6 +48,7 @@ Error server_error(const std::function<std::string(char)>& field) {
   if (error.kind() == ErrorKind::data) add_copy_position(error, field(PG_DIAG_CONTEXT));
   if (error.kind() == ErrorKind::denied) error.hint("grant the account that privilege");
   if (state == "23505") error.hint(kDuplicateKeyHint);
+  if (state == "3F000") error.hint("correct its name, or run CREATE SCHEMA first: `create` makes only tables");
   return error;
 }
 

@@ -20,8 +20,8 @@ constexpr int kMostPauses = 3000;
 // Its own, so that the example never writes to a source of that name which somebody has registered.
 std::string add_source(Platform& platform, int64_t project) {
   Store& store = platform.store;
-  const bool is_taken = store.value("SELECT 1 FROM sources WHERE name = 'shop'").flag();
-  std::string name = is_taken ? fmt::format("shop_demo_{}", project) : "shop";
+  const bool is_taken = store.value("SELECT 1 FROM sources WHERE name = 'demo'").flag();
+  std::string name = is_taken ? fmt::format("demo_{}", project) : "demo";
   const int64_t id = store.insert("sources", {{"name", name},
                                               {"system", "duckdb"},
                                               {"description", "The demo's embedded database"},

@@ -56,7 +56,7 @@ function SwitchField({ option, value, onChange, error }: ControlProps & { error?
     <Stack gap="xs">
       <Switch
         label={labelOf(option)}
-        description={plain(option.description)}
+        description={!details && plain(option.description)}
         error={error}
         disabled={useDisabled()}
         checked={isOn}

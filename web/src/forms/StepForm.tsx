@@ -14,6 +14,9 @@ import { optionWith, useScope } from './scope';
 import { StepName } from './StepName';
 
 const STRUCTURE = ['name', 'type', 'from', 'system'];
+/** What a pipeline of each mode would refuse. */
+const OF_STREAMS = ['start', 'changes', 'add_columns', 'delay', 'lookup', 'cache'];
+const OF_BATCHES = ['incremental', 'before', 'after'];
 /** Where to connect comes first, in the order in which one is chosen from the last. */
 const LEADING: Option['picker'][] = ['source', 'upload', 'database', 'table', 'partition'];
 
@@ -25,11 +28,13 @@ const needsEnvironment = ({ picker, shape }: Option) => !picker && shape.label?.
 export function StepForm() {
   const { step, options, set } = useScope();
   const problems = useEditor((state) => state.problems.get(step.name)) ?? [];
+  const misplaced = useEditor((state) => (state.drawn.top.get('mode') === 'stream' ? OF_BATCHES : OF_STREAMS));
   const hasTable = optionWith(options, 'table');
   const shown = options
     .filter(({ name, picker }) => !STRUCTURE.includes(name) && picker !== 'fields' && picker !== 'mapping')
     .filter(({ name }) => !(hasTable && name === 'query'))
     .filter((option) => !needsEnvironment(option) || step.options.has(option.name))
+    .filter(({ name }) => !misplaced.includes(name) || step.options.has(name))
     .sort((a, b) => rank(a) - rank(b));
   const advanced = shown.filter((option) => option.advanced);
   const [showsAdvanced, setShowsAdvanced] = useState(advanced.some(({ name }) => step.options.has(name)));
