@@ -1,5 +1,7 @@
 """JSON Lines, Parquet and zstd."""
 
+from pathlib import Path
+
 import duckdb
 import pytest
 
@@ -90,6 +92,15 @@ def test_parquet_nanoseconds_that_are_unused_make_a_plain_timestamp(load, export
     export("SELECT '1969-01-01 00:00:00.123456'::TIMESTAMP_NS AS moment", "data.parquet")
     load(path="data.parquet").succeeded(rows=1)
     assert (load.types(), load.text()) == ({"moment": "TIMESTAMP"}, [("1969-01-01 00:00:00.123456",)])
+
+
+def test_parquet_that_would_be_rounded_is_refused(load):
+    """DuckDB writes neither type. pyarrow made the file: `wide` is DECIMAL(40,2), and `moment` is INT96."""
+    load.write("data.parquet", (Path(__file__).parent / "data/rounded.parquet").read_bytes())
+    load(path="data.parquet", fields=["id", "wide"]).failed("column wide", "38 digits")
+    load(path="data.parquet", fields=["id", "moment"]).failed("column moment", "cut_nanoseconds")
+    load(path="data.parquet", fields=["id", "moment"], cut_nanoseconds=True).succeeded(rows=1)
+    assert load.text() == [("1", "2024-01-31 08:00:00.123456")]
 
 
 def test_parquet_glob_with_filter_and_declared_type(load, export):

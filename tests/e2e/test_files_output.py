@@ -85,6 +85,25 @@ def test_text_stays_text_in_a_spreadsheet(penstock, source, target):
     source.create("t", "note TEXT, n INTEGER", [("=1+1", -5)])
     penstock.run(to_file(source, "t.csv", for_spreadsheet=True, delimiter=";")).succeeded(rows=1)
     assert (penstock.folder / "t.csv").read_text() == '\ufeffnote;n\n"\'=1+1";-5\n'
+    for encoding, mark in {"gbk": "", "utf-16": "", "utf-16le": "\ufeff"}.items():
+        penstock.run(to_file(source, "t.csv", for_spreadsheet=True, encoding=encoding)).succeeded(rows=1)
+        assert (penstock.folder / "t.csv").read_text(encoding) == mark + 'note,n\n"\'=1+1",-5\n'
+
+
+@from_postgresql
+def test_format_shows_through_each_extension_of_a_compression(penstock, source, target):
+    source.create("t", "n INTEGER", [(5,)])
+    penstock.run(to_file(source, "t.jsonl.gzip")).succeeded(rows=1)
+    assert gzip.decompress((penstock.folder / "t.jsonl.gzip").read_bytes()) == b'{"n":5}\n'
+
+
+@from_postgresql
+def test_rows_around_one_that_needs_quotes_are_written_once(penstock, source, target):
+    query = "SELECT i, (ARRAY['a||b', 'a|'])[i % 9000 + 1] AS v, i AS j FROM generate_series(2, 30000) i"
+    document = to_file(source, "t.csv", {"query": query}, quote="none", delimiter="||", header=False)
+    assert penstock.run(document | {"settings": {"max_rejects": 9}}).succeeded().summary["rows_rejected"] == 6
+    written = (penstock.folder / "t.csv").read_text().splitlines()
+    assert written == [f"{i}||||{i}" for i in range(2, 30001) if i % 9000 > 1]
 
 
 @from_postgresql

@@ -5,6 +5,7 @@
 
 #include "connectors/file_output/connector.h"
 #include "connectors/file_output/draft_sink.h"
+#include "connectors/files/file_set.h"
 #include "core/durable_file.h"
 #include "core/strings.h"
 
@@ -74,10 +75,8 @@ class FileSink : public DraftSink {
 }  // namespace
 
 Compression compression_of(const FileOutputOptions& options) {
-  if (options.compression != Compression::by_extension) return options.compression;
-  const std::string extension = lower(fs::path(options.path).extension().string());
-  if (extension == ".gz" || extension == ".gzip") return Compression::gzip;
-  return extension == ".zst" || extension == ".zstd" ? Compression::zstd : Compression::none;
+  return options.compression == Compression::by_extension ? files::compression_named(options.path)
+                                                          : options.compression;
 }
 
 std::unique_ptr<Sink> open_sink(const FileOutputOptions& options, const SessionContext& context) {

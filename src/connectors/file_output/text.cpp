@@ -8,6 +8,7 @@
 #include "connectors/files/file_set.h"
 #include "core/date_pattern.h"
 #include "core/escape.h"
+#include "core/strings.h"
 #include "core/value_text.h"
 
 namespace penstock::file_output {
@@ -16,6 +17,12 @@ namespace {
 void format_binary(const Type& /*type*/, const Column& column, size_t row, Buffer& out) {
   out.append("\\x");
   append_hex(column.bytes(row), out);
+}
+
+// Plain UTF-16 and UTF-32 get theirs from iconv, and the encodings outside Unicode have none.
+bool needs_byte_order_mark(std::string_view encoding) {
+  const std::string name = lower(encoding);
+  return name.empty() || (name.starts_with("utf") && (name.ends_with('8') || name.ends_with('e')));
 }
 
 class TextDraft : public Draft {
@@ -85,7 +92,7 @@ class CsvDraft : public TextDraft {
     if (delimiter_.empty()) delimiter_ = files::format_extension(options.path) == ".tsv" ? "\t" : ",";
     // Every usual separator is quoted, so that a reader that has to guess which one is meant cannot go wrong.
     for (const char c : delimiter_ + "\"\r\n,;\t|") needs_quotes_[static_cast<uint8_t>(c)] = true;
-    if (for_spreadsheet_) out_.append("\xEF\xBB\xBF");
+    if (for_spreadsheet_ && needs_byte_order_mark(options.encoding)) out_.append("\xEF\xBB\xBF");
     for (size_t i = 0; i < fields.size() && options.header; ++i) {
       append_value(fields[i].name, true, i);
       end_value(i);
@@ -105,7 +112,10 @@ class CsvDraft : public TextDraft {
   void end_value(size_t column) { out_.append(column + 1 < fields_.size() ? std::string_view(delimiter_) : "\n"); }
 
   void append_bare(std::string_view value, size_t column) {
-    if (value.contains(delimiter_) || value.contains('\n') || value.contains('\r')) {
+    // Before the delimiter ||, a value that ends in | would move it.
+    const bool moves_delimiter = delimiter_.size() > 1 && column + 1 < fields_.size() &&
+                                 (std::string(value) + delimiter_).find(delimiter_) < value.size();
+    if (moves_delimiter || value.contains(delimiter_) || value.contains('\n') || value.contains('\r')) {
       throw Error(ErrorKind::data, "the value holds the delimiter or a line break, and the file has no quotes")
           .column(fields_[column].name)
           .row(row_in_write_);

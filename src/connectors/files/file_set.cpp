@@ -17,8 +17,7 @@ constexpr size_t kLeastRowLimit = size_t{2} << 20;
 constexpr std::string_view kWildcards = "*?[";
 
 fs::path without_compression(const fs::path& path) {
-  const std::string extension = lower(path.extension().string());
-  return extension == ".gz" || extension == ".zst" || extension == ".zstd" ? path.stem() : path.filename();
+  return compression_named(path) == Compression::none ? path.filename() : path.stem();
 }
 
 // The leading folders that exist under their very names are not patterns, whatever characters they hold.
@@ -59,6 +58,12 @@ std::vector<fs::path> find_files(const std::string& path) {
 }
 
 }  // namespace
+
+Compression compression_named(const fs::path& path) {
+  const std::string extension = lower(path.extension().string());
+  if (extension == ".gz" || extension == ".gzip") return Compression::gzip;
+  return extension == ".zst" || extension == ".zstd" ? Compression::zstd : Compression::none;
+}
 
 std::string format_extension(const fs::path& path) { return lower(without_compression(path).extension().string()); }
 

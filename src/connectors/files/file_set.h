@@ -55,6 +55,7 @@ class FileSet {
   std::shared_ptr<const PlainFile> last_;
 };
 
+Compression compression_named(const std::filesystem::path& path);  // by its extension
 // The extension in lower case, past any that names a compression: ".csv" for "a.CSV.gz".
 std::string format_extension(const std::filesystem::path& path);
 FileFormat format_of(FileFormat chosen, const std::filesystem::path& path);
