@@ -236,6 +236,17 @@ def test_array_of_dates_may_be_spelled_with_spaces(penstock, source, target):
     assert [(key, json.loads(text)) for key, text in target.rows()] == [(1, days)]
 
 
+@between(("postgresql", "starrocks"))
+def test_map_and_struct_reach_starrocks_as_objects(penstock, source, target):
+    rows = [(1, '{1:"a\\"b:",-2:"{3:}"}', '{"n": 1,\n"s": ","}'), (2, "{}", None), (7042, '{},"id":5', None)]
+    source.create("t", "id INT PRIMARY KEY, m TEXT, s TEXT", rows)
+    target.create("t", "id INT, m MAP<INT,VARCHAR(9)>, s STRUCT<n INT, s VARCHAR(9)>")
+    penstock.copy(source, target).failed("object", "column=m")
+    penstock.copy(source, target, "--filter", "id < 9").succeeded(rows=2)
+    stored = [(key, json.loads(pairs), record and json.loads(record)) for key, pairs, record in target.rows()]
+    assert stored == [(1, {"1": 'a"b:', "-2": "{3:}"}, {"n": 1, "s": ","}), (2, {}, None)]
+
+
 @every_warehouse
 def test_row_that_the_server_refuses_is_explained(penstock, source, target):
     source.create("t", PAIR, [(1, "a"), (7042, "b")])

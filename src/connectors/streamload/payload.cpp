@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "connectors/streamload/types.h"
+#include "core/json_check.h"
 #include "core/strings.h"
 
 namespace penstock::streamload {
@@ -33,9 +34,34 @@ void append_base64(std::string_view hex, Buffer& out) {
 
 std::string json_string(const std::string& text) { return nlohmann::json(text).dump(); }
 
+bool is_map_or_struct(const Field& field) {
+  return field.native.name.starts_with("map<") || field.native.name.starts_with("struct<");
+}
+
+// StarRocks' CSV reader takes no struct, and no map that holds an escape, a space or an array.
+bool only_json_fills(const Field& field) {
+  return field.native.name.contains("map<") || field.native.name.contains("struct<");
+}
+
+// StarRocks prints a map of numbers as {1:"a"}, but loads it only as JSON.
+std::string with_quoted_keys(std::string_view text) {
+  std::string json;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (!in_string && text[at] == ':') {
+      const size_t start = json.find_last_not_of("0123456789+-.eE") + 1;
+      if (start < json.size()) json.insert(start, 1, '"').push_back('"');
+    }
+    in_string ^= text[at] == '"';
+    json += text[at];
+    if (in_string && text[at] == '\\' && at + 1 < text.size()) json += text[++at];
+  }
+  return json;
+}
+
 // One member of the objects in a JSON body.
 struct Member {
-  enum class As : uint8_t { number, string, json, wrapped_json };
+  enum class As : uint8_t { number, string, json, wrapped_json, object };
   std::string label;  // "name":
   As as;
 
@@ -44,7 +70,11 @@ struct Member {
     if (field == kNull || as == As::number) return out.append(field == kNull ? "null" : field);
     std::string text = literal_text(field);
     if (as == As::wrapped_json) text = "{\"v\":" + text + "}";
-    const bool nests = as == As::json && (typed_json || std::string_view("{[").contains(trim(text).front()));
+    if (as == As::object) text = with_quoted_keys(text);
+    // Text that is no JSON goes as a string, which the server refuses for a map or a struct.
+    const bool nests = as == As::object
+                           ? is_json(text) && trim(text).starts_with('{')
+                           : as == As::json && (typed_json || std::string_view("{[").contains(trim(text).front()));
     if (nests) std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
     out.append(nests ? text : json_string(text));
   }
@@ -53,7 +83,8 @@ struct Member {
 }  // namespace
 
 Payload::Payload(const RowFormat& format, const Rows& rows) : format_(format), rows_(rows) {
-  const bool needs_json = rows.odd.beyond_csv || (rows.odd.json_scalar && format.product->typed_json) ||
+  const bool needs_types = rows.odd.json_scalar || std::ranges::any_of(format.fields, only_json_fills);
+  const bool needs_json = rows.odd.beyond_csv || (needs_types && format.product->typed_json) ||
                           starts_with_byte_order_mark(rows.body) || (rows.odd.separator && !find_separators());
   needs_json ? spell_json() : spell_csv();
   if (format.partial) headers_.emplace_back(format.product->partial_update_header, "true");
@@ -124,6 +155,7 @@ void Payload::spell_json() {
     Member& member = members.emplace_back(json_string(name) + ":", Member::As::string);
     if (kind == Kind::integer || kind == Kind::boolean) member.as = Member::As::number;
     if (kind == Kind::json) member.as = wraps ? Member::As::wrapped_json : Member::As::json;
+    if (product.typed_json && is_map_or_struct(field)) member.as = Member::As::object;
   }
   columns.append_range(derived);
   headers_ = {{"format", "json"}, {"columns", join(columns, ",")}};

@@ -86,6 +86,11 @@ class Reader:
             return bytes.fromhex(str(given))
         if wrapped:
             return json.dumps(json.loads(str(given))["v"], ensure_ascii=False)
+        if column.type in ("map", "struct"):
+            # Stricter than StarRocks, whose CSV reader takes the maps that have no escape, space or array.
+            if not isinstance(given, dict):
+                raise Filtered(f"Expected value type [object], got [string]. column={column.name}")
+            return json.dumps(given, ensure_ascii=False)
         if self.headers["format"] == "json" and self.starrocks:
             if column.type == "json":
                 return json.dumps(given, ensure_ascii=False)

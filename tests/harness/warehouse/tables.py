@@ -8,7 +8,7 @@ STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 INTEGER_BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64, "largeint": 128}
 _DISPLAY_WIDTHS = {"tinyint": 4, "smallint": 6, "int": 11, "bigint": 20}
 _COLUMN = re.compile(
-    rf"\s*(?P<name>{NAME})\s+(?P<type>\w+)(?:\((?P<size>\d+)(?:, ?(?P<scale>\d+))?\)|<(?P<element>\w+)>)?"
+    rf"\s*(?P<name>{NAME})\s+(?P<type>\w+)(?:\((?P<size>\d+)(?:, ?(?P<scale>\d+))?\)|<(?P<element>[^<>]+)>)?"
     rf"(?:\s+(?P<null>NOT NULL|NULL))?(?P<auto>\s+AUTO_INCREMENT)?(?:\s+DEFAULT\s+(?P<default>{STRING}))?"
     rf"(?:\s+COMMENT\s+(?P<comment>{STRING}))?\s*(?:,|$)",
     re.DOTALL,
@@ -48,7 +48,7 @@ class Column:
     default: str | None = None
     auto_increment: bool = False
     comment: str = ""
-    element: str = ""  # of an array
+    element: str = ""  # of an array; the parts of a map or a struct
 
     def shown_type(self, starrocks: bool) -> str:
         match self.type:
@@ -60,6 +60,8 @@ class Column:
                 return f"decimal{'' if starrocks else 'v3'}({self.size}, {self.scale})"
             case "array":
                 return f"array<{Column(self.name, self.element).shown_type(starrocks)}>"
+            case "map" | "struct":
+                return f"{self.type}<{self.element}>"
         size = _DISPLAY_WIDTHS.get(self.type, self.size)
         return self.type + (f"({size})" if size else "")
 
@@ -72,14 +74,14 @@ class Column:
             "datetime": "DATETIME(6)",
             "varbinary": "VARBINARY(200)" if is_key else "LONGBLOB",
         }.get(self.type, self.type)
-        if self.type in ("char", "varchar", "string", "json", "array"):
+        if self.type in ("char", "varchar", "string", "json", "array", "map", "struct"):
             kind = f"{'VARCHAR(200)' if is_key else 'LONGTEXT'} COLLATE utf8mb4_0900_bin"
         default = "" if self.default is None else f" DEFAULT ('{self.default}')"
         return f"{quote(self.name)} {kind}{' AUTO_INCREMENT' * self.auto_increment}{default}"
 
 
 def read_columns(text: str, starrocks: bool) -> tuple[Column, ...]:
-    own_types = ("varbinary",) if starrocks else ("string",)
+    own_types = ("varbinary", "map", "struct") if starrocks else ("string",)
     known = (*INTEGER_BITS, *own_types, "boolean", "float", "double", "decimal", "char", "varchar", "date", "datetime")
     columns = []
     while text.strip():
