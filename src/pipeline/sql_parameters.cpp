@@ -5,6 +5,7 @@
 #include "core/strings.h"
 #include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
+#include "sql/quoting.h"
 #include "sql/spelling.h"
 
 namespace penstock {
@@ -111,14 +112,12 @@ class Binder {
   }
 
   void q_quoted() {
-    constexpr std::string_view kOpening = "[({<", kClosing = "])}>";
-    const char open = rest_.size() > 1 ? rest_[1] : '\'';
-    const size_t end = rest_.find(std::string{kOpening.contains(open) ? kClosing[kOpening.find(open)] : open, '\''}, 2);
+    const size_t end = q_quote_length(rest_);
     if (end == kEnd) throw mistake("a q quote in the SQL is not closed");
     if (rest_.substr(0, end).contains("${")) throw mistake("a parameter cannot stand in a q quote", "use plain quotes");
     tokens_.emplace_back("'");
     note("");
-    copy(end + 2);
+    copy(end);
   }
 
   void quoted(char mark) {
@@ -132,8 +131,8 @@ class Binder {
       if (rest_.empty()) throw mistake(std::string("a ") + mark + " quote in the SQL is not closed");
       if (const auto reference = take_reference()) {
         for (const char c : reference->value) {
-          if (c == mark || (backslashes && c == '\\')) out_ += syntax_.protocol == Protocol::milvus ? '\\' : c;
-          out_ += c;
+          const size_t times = c == mark || (backslashes && c == '\\') ? 2 : 1;
+          out_ += syntax_.protocol == Protocol::milvus ? escape_for_milvus(c, mark) : std::string(times, c);
         }
       } else if (backslashes && rest_[0] == '\\') {
         if (rest_.substr(1).starts_with("${")) throw mistake("a backslash comes right before a parameter", "double it");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/strings.h"
+#include "sql/quoting.h"
 #include "sql/spelling.h"
 
 namespace penstock {
@@ -54,10 +55,10 @@ std::string Syntax::text(std::string_view value) const {
   if (!backslash_escapes) return std::string(spelling != nullptr ? spelling->text_prefix : "") + enclose(value, '\'');
   std::string quoted = "'";
   for (const char c : value) {
-    if (c == '\0') {
-      quoted += protocol == Protocol::milvus ? "\\000" : "\\0";
-    } else if (c == '\'' && protocol == Protocol::milvus) {
-      quoted += "\\'";
+    if (protocol == Protocol::milvus) {
+      quoted += escape_for_milvus(c, '\'');
+    } else if (c == '\0') {
+      quoted += "\\0";
     } else {
       quoted.append(c == '\'' || c == '\\' ? 2 : 1, c);
     }

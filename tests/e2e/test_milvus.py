@@ -151,6 +151,16 @@ def test_partitions(penstock, source, milvus):
     penstock.transfer(source, source, write={"partition": "p"}).refused("only to Milvus")
 
 
+def test_parameter_in_a_filter_stays_a_value(penstock, source, milvus):
+    text = "a\r\n'\" or \\"
+    source.create("t", f"{ROWS}, note VARCHAR(20)", [(1, "[1,1]", text), (2, "[1,1]", "a")])
+    penstock.transfer(source, milvus, write={"create": {"dimension": {"v": 2}}}).succeeded(rows=2)
+    read = {"filter": """note == ${text} and note == "${text}" and note == '${text}'"""}
+    document = pipeline(milvus, source, read, {"table": "back", "create": True})
+    penstock.run(document, "-p", f"text={text}").succeeded(rows=1)
+    assert source.rows("back", "note") == [(text,)]
+
+
 def test_partition_key(penstock, source, milvus):
     source.create("t", f"{ROWS}, tenant INT")
     source.execute("INSERT INTO t SELECT i, '[1,1]', i % 9 FROM generate_series(1, 300) i")

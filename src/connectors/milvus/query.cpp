@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "connectors/milvus/field_data.h"
+#include "sql/quoting.h"
 
 namespace penstock::milvus {
 namespace {
@@ -78,13 +79,7 @@ std::string key_literal(const Column& keys, size_t row) {
     return key == INT64_MIN ? "-9223372036854775807 - 1" : std::to_string(key);  // the sign is an operator to Milvus
   }
   std::string literal = "\"";
-  for (const char c : keys.bytes(row)) {
-    if (static_cast<uint8_t>(c) < ' ') {
-      literal += fmt::format("\\{:03o}", c);
-    } else {
-      literal.append(c == '"' || c == '\\' ? "\\" : "").push_back(c);
-    }
-  }
+  for (const char c : keys.bytes(row)) literal += escape_for_milvus(c, '"');
   return literal + '"';
 }
 
