@@ -18,7 +18,7 @@ def test_check_names_each_column_that_loses_values_with_samples(penstock, source
     assert "could be rounded" in penstock("check", penstock.save(pipeline(source, target))).succeeded().stderr
 
 
-@into("mysql", "mariadb", "postgresql")
+@into("mysql", "mariadb", "postgresql", "postgresql_odbc", "mariadb_odbc")
 @cases(
     ("granted", "write", "needed"),
     {

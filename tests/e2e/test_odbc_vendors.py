@@ -40,6 +40,8 @@ def test_statements_run_on_h2_and_parse(penstock, source, target):
     stream.catch_up().succeeded()
     penstock.copy(source, target, "--to", "copied").succeeded(rows=5)
     penstock.copy(source, target, "--to", "copied", "--mode", "replace").succeeded(rows=5)
+    for mode in ("upsert", "replace"):
+        penstock("check", penstock.save(pipeline(source, target, write={"table": "copied", "mode": mode}))).succeeded()
     penstock.copy(target, source, "--to", "back", "--split-key", "id", "--filter", "1 = 1", table="t").succeeded(rows=5)
     assert source.rows("back") == source.rows()
 
@@ -106,6 +108,15 @@ def test_character_that_the_column_lacks_is_a_bad_row(penstock, source, target):
     penstock.copy(source, target).failed("name", "表", "character set")
     assert penstock.transfer(source, target, max_rejects=1).succeeded().summary["rows_rejected"] == 1
     assert target.rows() == [(1, "café"), (3, "plain")]
+
+
+@from_mariadb("oracle", "db2")
+def test_number_that_a_floating_decimal_would_round_is_a_bad_row(penstock, source, target):
+    target.vendor.digits = 16  # as in DECFLOAT(16), or Oracle's FLOAT(53)
+    source.create("t", "id INT, n DECIMAL(30,1)", [(1, "1234567890123456000"), (1, "0.5"), (2, "1234567890123456.7")])
+    target.create("t", "id INT, n NUMERIC(50,10)")
+    penstock.copy(source, target).failed("1234567890123456.7", "rounded")
+    penstock.copy(source, target, "--filter", "id = 1").succeeded(rows=2)
 
 
 @from_mariadb("oracle")

@@ -3,6 +3,7 @@
 
 #include "connectors/odbc/connection.h"
 #include "connectors/odbc/parameter.h"
+#include "connectors/odbc/script.h"
 #include "connectors/odbc/statements.h"
 #include "connectors/odbc/types.h"
 #include "core/value_text.h"
@@ -76,6 +77,9 @@ TEST(Odbc, ScriptsSplitOutsideQuotesAndCode) {
   EXPECT_THAT(split_script(syntax, "DELETE FROM \"a;\" WHERE b = ';''' /*;*/; -- ;\n; BEGIN a; b; END;"),
               ElementsAre("DELETE FROM \"a;\" WHERE b = ';''' /*;*/", "BEGIN a; b; END;"));
   EXPECT_THAT(split_script(syntax, "a '; --"), ElementsAre("a '; --"));
+  EXPECT_THAT(split_script(syntax, "a q'[it's;]'; b seq'[';c"), ElementsAre("a q'[it's;]'", "b seq'['", "c"));
+  EXPECT_THAT(split_script(syntax, "CREATE TABLE t (package INT); CREATE OR REPLACE TRIGGER a; b;"),
+              ElementsAre("CREATE TABLE t (package INT)", "CREATE OR REPLACE TRIGGER a; b;"));
 }
 
 TEST(Odbc, TheLatestDriverIsChosenAndChecksCertificates) {

@@ -105,8 +105,7 @@ void read_columns(Connection& connection, Table& table) {
     field->generated = row[1] == "1";
     if (row[2] == "1") mark_as_identity(*field);
     if (row[3] && field->type.kind == Kind::text) field->native.charset = iconv_name(product, *row[3]);
-    if (!text(row, 5).empty() && field->type.kind != Kind::date)
-      field->type.scale = std::min<int>(static_cast<int>(number(row, 5)), Type::of(field->type.kind).scale);
+    if (!text(row, 5).empty()) set_digits(*field, static_cast<int>(number(row, 5)));
     field->comment = text(row, 4);
     field->limits.binary_as_hex = holds_hex(*field);
   }

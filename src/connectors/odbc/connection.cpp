@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <ranges>
 
+#include "connectors/odbc/script.h"
 #include "core/strings.h"
 #include "sql/table_rules.h"
 
@@ -37,48 +37,7 @@ bool is_working(const Endpoint& endpoint, std::chrono::milliseconds timeout, int
   }
 }
 
-// The length of the quote or comment that `sql` starts with, or else 1.
-size_t token_length(const Syntax& syntax, std::string_view sql) {
-  const auto through = [&](std::string_view end) {
-    return std::min(sql.find(end, 2), sql.size() - end.size()) + end.size();
-  };
-  if (sql.starts_with("--")) return through("\n");
-  if (sql.starts_with("/*")) return through("*/");
-  if (!std::string_view("'\"`").contains(sql[0])) return 1;
-  size_t at = 1;
-  while (at < sql.size() && sql[at] != sql[0]) at += sql[at] == '\\' && syntax.backslash_escapes ? 2 : 1;
-  return std::min(at + 1, sql.size());
-}
-
-bool begins_code(const Names& words) {
-  if (words.empty()) return false;
-  const auto is_routine = [](const std::string& word) { return is_listed(word, "procedure function trigger package"); };
-  return is_listed(words[0], "begin declare") ||
-         (is_listed(words[0], "create") && std::ranges::any_of(words | std::views::take(5), is_routine));
-}
-
 }  // namespace
-
-Names split_script(const Syntax& syntax, std::string_view script) {
-  Names statements, words;
-  size_t start = 0;
-  for (size_t at = 0, length = 0; at < script.size(); at += length) {
-    const std::string_view rest = script.substr(at);
-    length = std::ranges::find_if_not(rest, [](unsigned char c) { return std::isalnum(c) || c == '_'; }) - rest.begin();
-    if (length > 0) {
-      words.emplace_back(rest.substr(0, length));
-      continue;
-    }
-    length = token_length(syntax, rest);
-    if (rest[0] != ';') continue;
-    if (begins_code(words)) break;
-    if (!words.empty()) statements.emplace_back(trim(script.substr(start, at - start)));
-    start = at + 1;
-    words.clear();
-  }
-  if (!words.empty()) statements.emplace_back(trim(script.substr(start)));
-  return statements;
-}
 
 Connection::Connection(const Endpoint& endpoint, const SessionContext& context, Role role)
     : product_(product_of(endpoint.system)),

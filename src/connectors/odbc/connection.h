@@ -73,7 +73,4 @@ class Connection final : public SqlSession {
   std::string pattern_escape_, setting_on_, setting_off_;
 };
 
-// The statements of a script. One that begins a block of code takes all the rest.
-Names split_script(const Syntax& syntax, std::string_view script);
-
 }  // namespace penstock::odbc

@@ -44,10 +44,10 @@ constexpr Writing kWriting = {.upsert =
                               .has_unsized_markers = false};
 
 constexpr std::string_view kCurrentSchema = "SELECT RTRIM(CURRENT_SCHEMA) FROM SYSIBM.SYSDUMMY1";
+constexpr std::string_view kFromNothing = " FROM SYSIBM.SYSDUMMY1";
 constexpr std::string_view kClock = "SELECT CURRENT_TIMESTAMP FROM SYSIBM.SYSDUMMY1";
 constexpr std::string_view kMark = "SAVEPOINT penstock ON ROLLBACK RETAIN CURSORS";
 constexpr ErrorCodes kErrors = {.data = "-302 -330 -404 -406 -407 -433 -530 -531 -532 -545",
-
                                 .denied = "-551 -552",
                                 .contention = "-911 -913",
                                 .lost = "-1224 -30080 -30081 -30108"};
@@ -62,13 +62,15 @@ constexpr Product kDb2 = {
     .compares_text_exactly = false,
     .writing = kWriting,
     .inquiries = {.default_space = kCurrentSchema,
+                  .from_nothing = kFromNothing,
                   .clock = kClock,
                   .system_spaces = "NULLID SQLJ SYSCAT SYSFUN SYSIBM SYSIBMADM SYSIBMINTERNAL SYSIBMTS SYSPROC "
                                    "SYSPUBLIC SYSSTAT SYSTOOLS",
                   .rows = "SELECT card FROM SYSCAT.TABLES WHERE tabschema = {space} AND tabname = {name}",
                   .columns = "SELECT colname, CASE WHEN generated = 'A' AND identity = 'N' THEN 1 ELSE 0 END, "
                              "CASE identity WHEN 'Y' THEN 1 ELSE 0 END, "
-                             "CASE WHEN codepage NOT IN (0, 1200, 1208) THEN codepage END, remarks "
+                             "CASE WHEN codepage NOT IN (0, 1200, 1208) THEN codepage END, remarks, "
+                             "CASE WHEN typename = 'DECFLOAT' AND length = 8 THEN 16 END "
                              "FROM SYSCAT.COLUMNS WHERE tabschema = {space} AND tabname = {name}",
                   .charsets = kCharsets},
     .sessions = {.set_up = "SET CURRENT LOCK TIMEOUT {seconds}", .choose_space = "SET SCHEMA {}", .mark = kMark},
@@ -82,6 +84,7 @@ constexpr Product kDb2ForI = {
     .compares_text_exactly = false,
     .writing = kWriting,
     .inquiries = {.default_space = kCurrentSchema,
+                  .from_nothing = kFromNothing,
                   .clock = kClock,
                   .system_spaces = "QSYS QSYS2 SYSIBM SYSIBMADM SYSPROC SYSTOOLS",
                   .rows = "SELECT number_rows FROM QSYS2.SYSTABLESTAT WHERE table_schema = {space} "
@@ -90,7 +93,8 @@ constexpr Product kDb2ForI = {
                       "SELECT column_name, CASE WHEN has_default IN ('A', 'B', 'C', 'E', 'G', 'X') THEN 1 ELSE 0 "
                       "END, CASE is_identity WHEN 'YES' THEN 1 ELSE 0 END, "
                       "CASE WHEN \"CCSID\" NOT IN (1200, 1208, 13488, 65535) THEN \"CCSID\" END, "
-                      "COALESCE(long_comment, column_text) FROM QSYS2.SYSCOLUMNS "
+                      "COALESCE(long_comment, column_text), "
+                      "CASE data_type WHEN 'DECFLOAT' THEN numeric_precision END FROM QSYS2.SYSCOLUMNS "
                       "WHERE table_schema = {space} AND table_name = {name}",
                   .charsets = kCharsets},
     .sessions = {.choose_space = "SET SCHEMA {}", .mark = kMark},

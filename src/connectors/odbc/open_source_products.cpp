@@ -114,6 +114,7 @@ constexpr Product kMariadb = {
                 .stored = "{}",
                 .same_text = "CAST(CONVERT({0} USING utf8mb4) AS BINARY) = CAST(CONVERT({1} USING utf8mb4) AS BINARY)"},
     .inquiries = {.default_space = "SELECT DATABASE()",
+                  .from_nothing = " FROM dual",
                   .clock = "SELECT NOW(6)",
                   .system_spaces = "information_schema mysql performance_schema sys",
                   .spaces_are_catalogs = true,

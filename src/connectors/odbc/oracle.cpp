@@ -51,6 +51,7 @@ constexpr Product kOracle = {
                 .padded_marker = "CAST({} AS CHAR(2000))",
                 .has_unsized_markers = false},
     .inquiries = {.default_space = "SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM dual",
+                  .from_nothing = " FROM dual",
                   .clock = "SELECT CAST(SYSTIMESTAMP AS TIMESTAMP(6)) FROM dual",
                   .system_spaces = "APPQOSSYS AUDSYS CTXSYS DBSFWUSER DBSNMP DVSYS GSMADMIN_INTERNAL LBACSYS MDSYS "
                                    "OJVMSYS OLAPSYS ORDDATA ORDSYS OUTLN PUBLIC SYS SYSTEM WMSYS XDB",
@@ -59,7 +60,8 @@ constexpr Product kOracle = {
                       "SELECT c.column_name, CASE c.virtual_column WHEN 'YES' THEN 1 ELSE 0 END, "
                       "CASE c.identity_column WHEN 'YES' THEN 1 ELSE 0 END, "
                       "CASE WHEN c.character_set_name = 'CHAR_CS' AND p.value NOT LIKE '%UTF8' THEN p.value END, "
-                      "m.comments, CASE WHEN c.data_type LIKE 'TIMESTAMP%' THEN c.data_scale END FROM all_tab_cols c "
+                      "m.comments, CASE WHEN c.data_type LIKE 'TIMESTAMP%' THEN c.data_scale "
+                      "WHEN c.data_type = 'FLOAT' THEN CEIL(c.data_precision * 0.30103) END FROM all_tab_cols c "
                       "JOIN nls_database_parameters p "
                       "ON p.parameter = 'NLS_CHARACTERSET' LEFT JOIN all_col_comments m ON m.owner = c.owner "
                       "AND m.table_name = c.table_name AND m.column_name = c.column_name "
@@ -83,7 +85,7 @@ constexpr Product kOracle = {
     .errors = {
         .data = "1400 1407 1426 1438 1722 1841 1858 1861 2290 2291 2292 12899 14400",
         .duplicate = "1",
-        .denied = "1031 1950",
+        .denied = "1031 1950 41900",
         .contention = "54 60 2049 8177 30006",
         .lost = "28 1012 1033 1089 1092 2396 3113 3114 3135 12170 12514 12528 12537 12541 12543 12547 12571 25408"}};
 

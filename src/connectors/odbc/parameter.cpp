@@ -132,8 +132,8 @@ void Parameter::set(const Column& column, size_t begin, size_t end) {
 
 void Parameter::check(const Column& column, size_t begin, size_t end) const {
   const Kind kind = field_.type.kind;
-  if (rule_.holds == nullptr && field_.native.charset.empty() &&
-      (rule_.significant_digits == 0 || kind != Kind::number) && (product_.stores_empty || kind != Kind::binary))
+  if (rule_.holds == nullptr && field_.native.charset.empty() && significant_digits(product_, field_) == 0 &&
+      (product_.stores_empty || kind != Kind::binary))
     return;
   for (size_t row = begin; row < end; ++row) {
     const char* problem = column.is_null(row) ? nullptr : problem_with(column, row);
@@ -152,7 +152,7 @@ const char* Parameter::problem_with(const Column& column, size_t row) const {
   if (field_.type.kind != Kind::number)
     return has_characters(bytes) ? nullptr : "has a character that the column's character set is not known to hold";
   const Numeral::Span span = Numeral::read(bytes).value_or(Numeral()).span();
-  return span.above - span.last > rule_.significant_digits ? "would be rounded" : nullptr;
+  return span.above - span.last > significant_digits(product_, field_) ? "would be rounded" : nullptr;
 }
 
 // The server would store a question mark, and say nothing.

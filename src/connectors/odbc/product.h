@@ -52,12 +52,14 @@ struct Writing {
 // Queries take {space} and {name} as text.
 struct Inquiries {
   std::string_view default_space;
-  std::string_view clock;  // the server's own
+  std::string_view from_nothing;  // what a SELECT of constants needs before WHERE
+  std::string_view clock;         // the server's own
   std::string_view system_spaces;
   bool spaces_are_catalogs = false;
   std::string_view rows;  // an estimate
   // For each column: its name, whether it is computed, whether it is an identity, its character set unless that is
-  // Unicode, its comment and, where the driver may not know them, its digits of a second.
+  // Unicode, its comment and, where the driver may not know them, its digits: of a second, or the significant ones of a
+  // floating decimal.
   std::string_view columns;
   // Pairs of a character set's name and iconv's. Any other is "CP" and its name.
   std::string_view charsets;

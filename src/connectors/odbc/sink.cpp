@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <algorithm>
 #include <set>
 
 #include "connectors/odbc/catalog.h"
 #include "connectors/odbc/connector.h"
+#include "connectors/odbc/types.h"
 #include "connectors/odbc/writer.h"
 #include "core/strings.h"
 #include "sql/sql_sink.h"
@@ -24,6 +26,28 @@ class OdbcSink : public WithCatalog<SqlSink> {
     std::vector<Table> tables = WithCatalog::describe(names);
     for (const Table& table : tables) described_.insert(table.name);
     return tables;
+  }
+
+  // ODBC's own list of privileges leaves out those that come through roles, so statements are tried instead.
+  void check_privileges(const WritePlan& plan, WriteMode mode, bool exists) override {
+    if (!exists && !may_keep_work_tables(plan.table.name.space))
+      throw Error(ErrorKind::denied, "the account lacks the privilege CREATE TABLE in " + plan.table.name.space);
+    if (!exists) return;
+    const std::string table = syntax_.name(plan.table.name);
+    Names written, updated;
+    for (const Field& field : plan.fields) {
+      if (is_identity(field)) continue;  // naming it may be refused before any privilege is looked at
+      const std::string& name = written.emplace_back(syntax_.name(field.name));
+      if (!std::ranges::contains(plan.key, field.name)) updated.push_back(fmt::format("{0} = {0}", name));
+    }
+    if (!written.empty()) {
+      try_on_no_rows("INSERT", table,
+                     fmt::format("INSERT INTO {} ({}) SELECT {}{}", table, join(written),
+                                 join(Names(written.size(), "NULL")), product_.inquiries.from_nothing));
+    }
+    if (mode == WriteMode::upsert && !updated.empty())
+      try_on_no_rows("UPDATE or SELECT", table, fmt::format("UPDATE {} SET {}", table, join(updated)));
+    if (mode == WriteMode::replace) try_on_no_rows("DELETE", table, "DELETE FROM " + table);
   }
 
   void publish(const Table& model, const TableName& staged_as) override {
@@ -152,6 +176,22 @@ class OdbcSink : public WithCatalog<SqlSink> {
 
   TableName usual_ledger(const TableName& ledger) {
     return {usual_name(table_rules(dialect()), ledger.space), ledger.name};
+  }
+
+  // Its transaction is rolled back, as a statement's triggers fire even for no rows.
+  void try_on_no_rows(std::string_view privilege, const std::string& table, const std::string& statement) {
+    begin();
+    std::optional<Error> denial;
+    try {
+      connection_.query(statement + " WHERE 1 = 0");
+    } catch (const Error& error) {
+      if (!is_refusal(error)) throw;
+      if (error.kind() == ErrorKind::denied) denial = error;
+    }
+    connection_.end(SQL_ROLLBACK);
+    if (!denial) return;
+    throw Error(ErrorKind::denied,
+                fmt::format("the account lacks the privilege {} on {}: {}", privilege, table, denial->parts().message));
   }
 
   bool succeeds(const std::string& sql) {

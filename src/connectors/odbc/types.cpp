@@ -8,8 +8,10 @@
 namespace penstock::odbc {
 namespace {
 
-// NativeType::id is the place of the rule, counted from 1, with this bit added for an identity.
+// NativeType::id is the place of the rule, counted from 1, with this bit added for an identity, and the
+// significant digits that the catalog gave above it.
 constexpr uint32_t kIdentityBit = 1U << 16;
+constexpr int kDigitsShift = 17;
 constexpr int64_t kLongestSized = 10'485'760;  // drivers give a huge size, or none, for a type without a limit
 constexpr int kMicrosecondDigits = 6;
 
@@ -103,7 +105,7 @@ Field field_of(const Product& product, const DriverType& type) {
 
 const TypeRule& rule_of(const Product& product, const Field& field) {
   static constexpr TypeRule kNone;
-  const uint32_t place = field.native.id & ~kIdentityBit;
+  const uint32_t place = field.native.id & (kIdentityBit - 1);
   return place == 0 ? kNone : product.types[place - 1];
 }
 
@@ -112,6 +114,20 @@ bool is_identity(const Field& field) { return (field.native.id & kIdentityBit) !
 void mark_as_identity(Field& field) {
   field.native.id |= kIdentityBit;
   field.has_default = true;
+}
+
+void set_digits(Field& field, int digits) {
+  if (field.type.kind == Kind::number) {
+    field.native.id |= static_cast<uint32_t>(digits) << kDigitsShift;
+  } else if (field.type.kind != Kind::date && !is_numeric(field.type.kind)) {
+    field.type.scale = std::min(digits, Type::of(field.type.kind).scale);
+  }
+}
+
+int significant_digits(const Product& product, const Field& field) {
+  if (field.type.kind != Kind::number) return 0;
+  const auto given = static_cast<int>(field.native.id >> kDigitsShift);
+  return given != 0 ? given : rule_of(product, field).significant_digits;
 }
 
 SQLSMALLINT c_type_of(Kind kind) {

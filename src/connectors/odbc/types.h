@@ -22,6 +22,11 @@ const TypeRule& rule_of(const Product& product, const Field& field);
 bool is_identity(const Field& field);
 void mark_as_identity(Field& field);
 
+// Takes over the digits that Inquiries::columns gives.
+void set_digits(Field& field, int digits);
+// Past these a number would be rounded; 0 for a column that has no such limit.
+int significant_digits(const Product& product, const Field& field);
+
 // The type in which values of this kind cross to and from a driver, if not as text.
 SQLSMALLINT c_type_of(Kind kind);
 

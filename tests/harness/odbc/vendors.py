@@ -29,7 +29,8 @@ TEXT = r"N?('(?:[^']|'')*')"
 NOTHING = "SELECT 1 WHERE false"
 COLUMN_FACTS = (
     r"SELECT attname, (attgenerated <> '')::int, (attidentity <> '')::int, {charset}, "
-    r"col_description(attrelid, attnum) FROM pg_attribute WHERE attnum > 0 "
+    r"col_description(attrelid, attnum), CASE atttypid WHEN 'numeric'::regtype THEN {digits} END "
+    r"FROM pg_attribute WHERE attnum > 0 "
     r"AND attrelid = format('%I.%I', \1::text, \2::text)::regclass"
 )
 ROW_COUNT = r"SELECT reltuples::int8 FROM pg_class WHERE oid = format('%I.%I', \1::text, \2::text)::regclass"
@@ -85,7 +86,7 @@ VENDORS = {
             r"^SELECT SYS_CONTEXT.*": "SELECT current_schema()",
             r"^SELECT CAST\(SYSTIMESTAMP .*": "SELECT localtimestamp",
             r"^SELECT COUNT\(\*\) FROM session_privs .*": "SELECT 1",
-            r"\bUSING dual\b": "USING (SELECT 1) s",
+            r"\b(USING|FROM) dual\b": r"\1 (SELECT 1) s",
             r" PURGE$": "",
             r"\bNUMBER\(": "numeric(",
             r"\bVARCHAR2\((\d+) CHAR\)": r"varchar(\1)",
@@ -190,11 +191,15 @@ def _execution(message: bytes) -> Execution:
 
 
 class Vendor:
-    """`charset` is what the product's catalog says of every text column; None stands for Unicode."""
+    """`charset` is what the product's catalog says of every text column; None stands for Unicode.
+
+    `digits`, if set, are the significant digits that it gives for every decimal.
+    """
 
     def __init__(self, system: str, server_port: int, folder: Path) -> None:
         self.product = VENDORS[system]
         self.charset: str | None = None
+        self.digits: int | None = None
         self.executions: list[Execution] = []
         self.refusals: list[str] = []
         self._socket = str(folder / "vendor")  # the forwarder looks for it beside odbcinst.ini
@@ -243,7 +248,7 @@ class Vendor:
         if lacking := re.search(f"{NOWHERE}|{self.product.lacks}", re.sub(TEXT, "''", sql)):
             self.refusals.append(f"{lacking[0][:50]}: {sql[:300]}")
             return "not supported"
-        charset = f"'{self.charset}'" if self.charset else "NULL"
+        facts = {"charset": f"'{self.charset}'" if self.charset else "NULL", "digits": self.digits or "NULL"}
         for pattern, replacement in self.product.rewrites.items():
-            sql = re.sub(pattern, replacement.replace("{charset}", charset), sql)
+            sql = re.sub(pattern, replacement.format(**facts), sql)
         return re.sub(r"^(MERGE INTO (\S+) .*?\(VALUES )(.*)(\) AS s \((.*?)\))", _with_types, sql)
