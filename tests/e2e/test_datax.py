@@ -271,6 +271,40 @@ def test_stream_load_follows_the_tables_model(jobs, new_database, system):
     assert (target.rows("keyed"), sorted(target.rows("detail"))) == ([(1, "new")], [(1, "new"), (1, "old")])
 
 
+@pytest.mark.parametrize("system", ["oracle", "sqlserver", "db2", "starrocks", "doris"])
+def test_other_readers_take_tables_and_queries(jobs, new_database, system):
+    source = new_database(system)
+    table = "T" if system in ("oracle", "db2") else "t"
+    source.create(table, ROWS, [(1, "a"), (2, "it's"), (3, None)])
+    address = f"{source.server.hostname}:{source.port}"
+    url = {
+        "oracle": f"jdbc:oracle:thin:@//{address}/{source.name}",
+        "sqlserver": f"jdbc:sqlserver://{address};DatabaseName={source.name}",
+        "db2": f"jdbc:db2://{address}/{source.name}",
+    }.get(system, f"jdbc:mysql://{address}/{source.name}")
+
+    def read(what, **parameter):
+        login = {"username": source.server.username, "password": PASSWORD}
+        reading = plugin(f"{system}reader", **login, connection=[{"jdbcUrl": [url], **what}], **parameter)
+        return sorted(jobs.printed(job(reading)))
+
+    written = "[t]" if system == "sqlserver" else "t"
+    rows = read({"table": [written]}, column=["ID", "v", "'k'"], where="id > 1", splitPk="id")
+    assert rows == [["2", "it's", "k"], ["3", "null", "k"]]
+    quoted = '"T"' if table == "T" else "t"  # the stand-ins fold no name to capitals
+    assert read({"querySql": [f"SELECT v, id FROM {quoted} WHERE id = 1"]}) == [["a", "1"]]
+
+
+def test_adbpgwriter_takes_its_address_in_parts(jobs, new_database):
+    target = new_database("adb-pg")
+    target.create("t", ROWS, [(9, "old")])
+    place = {"host": target.server.hostname, "port": target.port, "database": target.name, "schema": "public"}
+    login = {"username": target.server.username, "password": PASSWORD}
+    writing = plugin("adbpgwriter", **place, **login, table="T", column=["v", "id"], preSql=["DELETE FROM @table"])
+    jobs.run(job(constants("new", 1), writing)).succeeded()
+    assert target.rows() == [(1, "new")]
+
+
 @with_milvus
 def test_milvuswriter_creates_its_collection_and_upserts(jobs, milvus):
     columns = [
