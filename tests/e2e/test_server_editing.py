@@ -63,6 +63,8 @@ def test_the_catalog_comes_from_the_declarations(project, penstock):
     assert options["input", "table"]["picker"] == "table"
     assert (options["encrypt", "key"]["picker"], options["encrypt", "key"]["systems"]) == ("source", ["key"])
     systems = {system["system"]: system for system in catalog["systems"]}
+    # The editor completes names with these. To StarRocks and Milvus, "Name" would be a text.
+    assert [systems[name]["quote"] for name in ("mysql", "starrocks", "oracle", "milvus")] == ["`", "`", '"', ""]
     assert (systems["goldendb"]["default_port"], systems["goldendb"]["stream_input"]) == (8880, False)
     assert systems["postgresql"]["options"] == ["sslmode", "schema"]
 

@@ -70,7 +70,7 @@ Json system_json(const std::string& system, std::string_view title, const Dialec
   std::erase_if(options, [](const std::string& name) { return name.starts_with("ssl") && name != "sslmode"; });
   return {{"system", system},
           {"title", title},
-          {"protocol", is_database ? dialect->connector : ""},
+          {"quote", is_database ? syntax_of(*dialect).name("").substr(0, 1) : ""},
           {"kind", kind_of(system)},
           {"default_port", is_database ? dialect->default_port : 0},
           {"input", is_database},

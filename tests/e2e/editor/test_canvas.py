@@ -71,6 +71,17 @@ def test_what_is_typed_reaches_the_program_as_it_is(project, pipeline, open_tab)
     expect(tab.dock.get_by_role("columnheader")).to_contain_text(names)
 
 
+def test_an_alias_outlives_the_step_that_has_its_anchor(project, open_tab):
+    text = TEXT.replace("where: price", "where: &low price").replace(
+        "layout:", "  - {name: again, type: filter, from: parts, where: *low}\nlayout:"
+    )
+    made = project.admin.post(f"{project.route}/pipelines", name="cheap", text=text)
+    tab = open_tab(project.server, path=f"/pipelines/{made['id']}")
+    tab.use_tool("cheap", "Delete")
+    tab.has_steps("parts", "saved", "again")
+    assert tab.saved_steps(project.admin)["again"]["where"] == "price < 10"
+
+
 def test_keyboard_clipboard_and_undo(project, pipeline, open_tab):
     tab = open_tab(project.server, path=pipeline)
     press = tab.page.keyboard.press

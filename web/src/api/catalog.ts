@@ -46,7 +46,8 @@ export interface StepType {
 export interface System {
   system: string;
   title: string;
-  protocol: string;
+  /** What encloses a name in its SQL; empty if nothing does. */
+  quote: string;
   kind: 'database' | 'embedded' | 'key' | 'embedding';
   default_port: number;
   input: boolean;

@@ -1,4 +1,4 @@
-import { Document, isCollection, isMap, isNode, parseDocument, visit } from 'yaml';
+import { Document, isCollection, isMap, isNode, parseDocument, visit, type Node } from 'yaml';
 import { isOptions, optionsOf, textOf, textsOf, type Options, type Value } from './value';
 
 export interface Point {
@@ -65,10 +65,22 @@ export function parsePipeline(text: string): Pipeline {
   }
 }
 
+/** An alias whose anchor goes with the change becomes a copy of what it stood for. */
+function keepingAliases(document: Document, change: () => void) {
+  const anchored = new Map<string, Node>();
+  visit(document, { Value: (_, node) => void (node.anchor && anchored.set(node.anchor, node)) });
+  change();
+  const known = new Set<string | undefined>();
+  visit(document, {
+    Value: (_, node) => void known.add(node.anchor),
+    Alias: (_, { source }) => (known.has(source) ? undefined : (anchored.get(source)?.clone() as Node | undefined)),
+  });
+}
+
 /** Changes the syntax tree and not the values, so that comments and style stay wherever nothing changed. */
 export function edited(pipeline: Pipeline, change: (document: Document) => void): Pipeline {
   const document = pipeline.document.clone();
-  change(document);
+  keepingAliases(document, () => change(document));
   const indentSeq = !/^- /m.test(pipeline.text);
   return describe(print(document, indentSeq), document);
 }

@@ -22,7 +22,7 @@ import { useScope } from './scope';
 export function CreateTableDialog({ tableOption }: { tableOption: Option }) {
   const { step, options, system, table, set } = useScope();
   const { base, environment } = useWorkspace();
-  const protocol = findSystem(useCatalog(), system)?.protocol;
+  const quote = findSystem(useCatalog(), system)?.quote;
   const form = useForm<{ name: string; key?: Value; create?: Options; profile: boolean }>({
     name: table.data?.table ? '' : textOf(step.options.get(tableOption.name)),
     key: step.options.get('key'),
@@ -60,7 +60,7 @@ export function CreateTableDialog({ tableOption }: { tableOption: Option }) {
     await refreshLive();
     set({ [tableOption.name]: name });
   }
-  const format = () => import('./formatSql').then(({ formatSql }) => setSql(formatSql(sql, protocol))).catch(complain);
+  const format = () => import('./formatSql').then(({ formatSql }) => setSql(formatSql(sql, quote))).catch(complain);
 
   return (
     <FormDialog

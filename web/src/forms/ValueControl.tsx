@@ -82,7 +82,7 @@ interface SqlProps {
 export function SqlBox({ onChange, ...box }: SqlProps) {
   const scope = use(ScopeContext);
   const columns = [scope?.input, scope?.secondInput].flatMap((input) => input?.data?.fields ?? []);
-  const quote = findSystem(useCatalog(), scope?.system)?.protocol === 'mysql' ? '`' : '"';
+  const quote = findSystem(useCatalog(), scope?.system)?.quote;
   return (
     <CodeEditor
       language="sql"

@@ -24,7 +24,7 @@ function withTableClauses({ name, tokenizerOptions, formatOptions }: DialectOpti
   };
 }
 
-export function formatSql(sql: string, protocol: string | undefined): string {
-  const dialect = withTableClauses(protocol === 'mysql' || protocol === 'streamload' ? mysql : postgresql);
+export function formatSql(sql: string, quote: string | undefined): string {
+  const dialect = withTableClauses(quote === '`' ? mysql : postgresql);
   return formatDialect(sql, { dialect, expressionWidth: 24 });
 }

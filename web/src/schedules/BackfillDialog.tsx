@@ -9,19 +9,13 @@ import { toBizdate } from '../ui/format';
 import { announce } from '../ui/useAction';
 import { useForm } from '../ui/useForm';
 
-export default function BackfillDialog({
-  pipelineId,
-  params,
-}: {
-  pipelineId: number;
-  params?: Record<string, string>;
-}) {
+export default function BackfillDialog({ pipelineId }: { pipelineId: number }) {
   const [, navigate] = useLocation();
   const { isDevProd } = useWorkspace();
   const form = useForm({ from: '', to: '' });
   async function start() {
     const { from, to } = form.values;
-    const body = { from: toBizdate(from), to: toBizdate(to), params };
+    const body = { from: toBizdate(from), to: toBizdate(to) };
     const { items } = await post<List<Run>>(`/pipelines/${pipelineId}/backfill`, body);
     announce(t('Runs queued: {count}', { count: items.length }));
     if (isDevProd) useChoice.setState({ environment: 'prod' });

@@ -69,13 +69,13 @@ const name = ({ pipeline_id, pipeline }: Schedule) => (
   </Link>
 );
 
-const actions = ({ pipeline_id: id, pipeline, params }: Schedule) => (
+const actions = ({ pipeline_id: id, pipeline }: Schedule) => (
   <>
     <IconButton icon={Pencil} label={t('Edit')} onClick={() => openDialog(<ScheduleDialog pipelineId={id} />)} />
     <IconButton
       icon={CalendarRange}
       label={t('Backfill')}
-      onClick={() => openDialog(<BackfillDialog pipelineId={id} params={params} />)}
+      onClick={() => openDialog(<BackfillDialog pipelineId={id} />)}
     />
     <IconButton
       icon={Trash2}
