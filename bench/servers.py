@@ -7,7 +7,7 @@ import subprocess
 import sys
 from abc import abstractmethod
 from contextlib import ExitStack
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from harness.install import CACHE_HOME
 from harness.servers import HOST, PASSWORD, USER, MySQL, PostgreSQL, Server
@@ -39,30 +39,18 @@ class KeptServer(Server):
         super().__init__(self.settings)
         self.folder = DATA_FOLDER / f"{role}-{self.scheme}"
 
-    def start(self) -> Self:
-        self._install()
+    def stop(self) -> None:
+        """Shuts the server down cleanly, so that the next start needs no recovery."""
+        self._end(deadline=None)
+
+    def _prepare_folder(self) -> None:
         initialised = self.folder / "initialised"
+        (self.folder / "log").unlink(missing_ok=True)
         if not initialised.exists():
             shutil.rmtree(self.folder, ignore_errors=True)
             self.folder.mkdir()
-            if self.run_as:
-                shutil.chown(self.folder, self.run_as)
-        with (self.folder / "log").open("wb") as log:
-            if not initialised.exists() and self._spawn(self._initialise(), log).wait() != 0:
-                raise self._failure("could not create its data folder")
+            self._create_data()
             initialised.touch()
-            self._process = self._spawn(self._serve(), log)
-        try:
-            self._wait_until_ready()
-        except BaseException:
-            self.stop()
-            raise
-        return self
-
-    def stop(self) -> None:
-        """Shuts the server down cleanly, so that the next start needs no recovery."""
-        self._process.send_signal(self.stop_signal)
-        self._process.wait()
 
     def url_of(self, database: str) -> str:
         return f"{self.scheme}://{USER}:{PASSWORD}@{HOST}:{self.port}/{database}"

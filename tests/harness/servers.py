@@ -15,7 +15,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, ClassVar, Self
+from typing import ClassVar, Self
 
 from .install import IS_ROOT, conda_prefix, debian_prefix
 
@@ -71,16 +71,9 @@ class Server(ABC):
 
     def start(self) -> Self:
         self._install()
-        self.folder = Path(tempfile.mkdtemp(prefix=f"penstock-{self.scheme}-"))
         try:
-            if self.run_as:
-                shutil.chown(self.folder, self.run_as)
-            with (self.folder / "log").open("wb") as log:
-                self._process = self._spawn(self._initialise(), log)
-                if self._process.wait(DEADLINE_SECONDS) != 0:
-                    raise self._failure("could not create its data folder")
-                self._process = self._spawn(self._serve(), log)
-            self._wait_until_ready()
+            self._prepare_folder()
+            self._launch(self._first_login())
         except BaseException:
             self.stop()
             raise
@@ -88,17 +81,12 @@ class Server(ABC):
 
     def restart(self) -> None:
         """Crashes the server, and starts it again on the same port with the same data."""
-        self._process.send_signal(self.stop_signal)
-        self._process.wait(DEADLINE_SECONDS)
-        with (self.folder / "log").open("ab") as log:
-            self._process = self._spawn(self._serve(), log)
-        self._wait_until_ready(self._later_login())
+        self._end()
+        self._launch(self._later_login())
 
     def stop(self) -> None:
         """Ends the server and deletes its data."""
-        if hasattr(self, "_process"):
-            self._process.send_signal(self.stop_signal)
-            self._process.wait(DEADLINE_SECONDS)
+        self._end()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def __enter__(self) -> Self:
@@ -107,20 +95,37 @@ class Server(ABC):
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _spawn(self, command: list[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            cwd=self.folder,
-            env=self.environment,
-            user=self.run_as,
-        )
+    def _prepare_folder(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix=f"penstock-{self.scheme}-"))
+        self._create_data()
 
-    def _wait_until_ready(self, login: list[str] | None = None) -> None:
+    def _create_data(self) -> None:
+        if self.run_as:
+            shutil.chown(self.folder, self.run_as)
+        self._spawn(self._initialise())
+        if self._process.wait(DEADLINE_SECONDS) != 0:
+            raise self._failure("could not create its data folder")
+
+    def _end(self, deadline: float | None = DEADLINE_SECONDS) -> None:
+        if hasattr(self, "_process"):
+            self._process.send_signal(self.stop_signal)
+            self._process.wait(deadline)
+
+    def _spawn(self, command: list[str]) -> None:
+        with (self.folder / "log").open("ab") as log:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env=self.environment,
+                user=self.run_as,
+            )
+
+    def _launch(self, login: list[str]) -> None:
+        self._spawn(self._serve())
         deadline = time.monotonic() + DEADLINE_SECONDS
-        login = login or self._first_login()
         while subprocess.run(login, env=self.environment, capture_output=True, check=False).returncode:
             if self._process.poll() is not None or time.monotonic() > deadline:
                 raise self._failure("did not start")
