@@ -88,6 +88,7 @@ void Rejects::adopt(const std::string& owner, const Rejected& row) {
   if (!first_) first_ = error_of(row.fault);
   File& file = file_for(owner, row.fault.step);
   file.stream << row.line << '\n';
+  require_written(file);
   ++file.rows;
   if (++progress_.rows_rejected > limit_.rows && limit_.percent == 0) {
     throw error_of(row.fault).hint(
@@ -107,10 +108,18 @@ Rejects::File& Rejects::file_for(const std::string& owner, const std::string& st
   return file;
 }
 
+void Rejects::require_written(const File& file) {
+  if (file.stream) return;
+  throw Error(ErrorKind::failed, fmt::format("cannot write the rejected rows to {}: {}", file.path.string(),
+                                             std::generic_category().message(errno)))
+      .hint("check that the folder can be written to and has room");
+}
+
 void Rejects::settle() {
   const std::scoped_lock lock(mutex_);
   for (auto& [name, file] : files_) {
-    if (!file.stream.flush()) throw Error(ErrorKind::failed, "cannot write the rejected rows to " + file.path.string());
+    file.stream.flush();
+    require_written(file);
     sync_to_disk(file.path);
   }
   const auto bad = static_cast<double>(progress_.rows_rejected), all = static_cast<double>(progress_.rows_read);
@@ -121,9 +130,10 @@ void Rejects::settle() {
   }
 }
 
-void Rejects::keep() {
+void Rejects::keep(const std::string& step) {
   const std::scoped_lock lock(mutex_);
   for (auto& [name, file] : files_) {
+    if (!step.empty() && name.second != step) continue;
     file.kept_rows = file.rows;
     file.kept_bytes = file.stream.tellp();
   }
@@ -132,6 +142,7 @@ void Rejects::keep() {
 void Rejects::rewind() {
   const std::scoped_lock lock(mutex_);
   for (auto& [name, file] : files_) {
+    if (file.rows == file.kept_rows) continue;
     progress_.rows_rejected -= file.rows - file.kept_rows;
     file.rows = file.kept_rows;
     file.stream.flush().seekp(file.kept_bytes);

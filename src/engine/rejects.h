@@ -48,8 +48,8 @@ class Rejects {
   void settle();
   // Drops what an earlier try of that load set aside, as it will be found again.
   void restart(const std::string& owner);
-  // rewind() drops what has been set aside since keep().
-  void keep();
+  // rewind() drops what has been set aside since keep(), which is for one step or else for all.
+  void keep(const std::string& step = "");
   void rewind();
 
  private:
@@ -60,6 +60,7 @@ class Rejects {
     std::streamoff kept_bytes = 0;
   };
   File& file_for(const std::string& owner, const std::string& step);
+  static void require_written(const File& file);
 
   Observer observer_;
   std::function<void(Rejected)> sender_;

@@ -33,7 +33,7 @@ struct TableRecord {
 // The chunks of the open window that have been begun: see follower.cpp.
 struct Intent {
   struct Chunk {
-    size_t changes;
+    std::map<std::string, size_t> changes;  // by table, so that it still holds when the stream has lost one
     bool closes;
   };
   std::string log;

@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 
+#include "stream/receipts.h"
 #include "stream/target.h"
 
 namespace penstock::stream {
@@ -19,9 +20,13 @@ class TableDestination {
   // Creates the missing tables, and adds to the others those of `new_fields` that they lack.
   void create(const std::function<Names(const Target&)>& new_fields);
 
-  void flush();
+  // Before anything is written: finds out whether the tables have the window that was left open.
+  void open_receipts(const std::string& name);
+
+  void end_chunk();   // that is not the last of its window
+  void end_window();  // writes what is left of it
   void commit();
-  void advance_counters(bool at_once);  // otherwise only every few seconds
+  void rest(bool is_final);  // what is done between windows, now and then or before the stream ends
 
   [[nodiscard]] const OutputStep& options() const { return owner_.options; }
   [[nodiscard]] Sink& sink() const { return *sink_; }
@@ -35,9 +40,12 @@ class TableDestination {
   [[nodiscard]] std::vector<TableName> table_names() const;
   void order_by_references();
   void on_gathered(size_t bytes);
+  void flush(bool is_last = false) { write(take_work(), is_last); }
   void wait();
+  void begin(const std::vector<Target*>& busy, bool is_last);
+  void advance_counters(bool at_once);
   std::vector<Target*> take_work();
-  void write(const std::vector<Target*>& busy);
+  void write(const std::vector<Target*>& busy, bool is_last);
   template <typename Targets, typename Work>
   void for_each(Targets&& targets, Work work);
 
@@ -52,7 +60,10 @@ class TableDestination {
   std::chrono::steady_clock::time_point advanced_at_;
   size_t gathered_bytes_ = 0;
   bool has_constraints_ = false;
-  std::future<void> writing_;  // last, as it uses the others
+  bool minds_order_ = false;  // the tables have constraints, or hold more than we write
+  std::optional<Receipts> receipts_;
+  bool has_window_ = false, gives_receipt_ = false;  // the open one
+  std::future<void> writing_;                        // last, as it uses the others
 };
 
 // Writes the rows of each window to a file of its own, named after the first _change_id in it.

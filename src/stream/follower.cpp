@@ -9,6 +9,10 @@
 // After a crash before 4 the state is as it was, and the intent says how to cut the same window again. The same
 // changes on the same state give the same rows, and writing those by key a second time changes nothing. A window with
 // other bounds would not do: a row that the first try wrote might appear in no later result, and so never be removed.
+//
+// A second time does change something if a key moved with what the target holds beside our columns, or if the window
+// was written in parts that a constraint would not take out of turn. Such a window leaves a receipt (receipts.h), and a
+// target that has it is passed over.
 #include "stream/follower.h"
 
 #include <fmt/format.h>
@@ -41,7 +45,7 @@ class Follower {
         conflicts_(conflicts),
         intent_(recall_intent(state_)) {}
 
-  bool follow() {
+  Outcome follow() {
     for (Server& server : network_.sources.servers) in_context(server.name, "", [&] { start_reader(server); });
     context_.replaying = open_ != nullptr;
     context_.has_slow_steps = checkpoint_.is_mirrored;
@@ -59,13 +63,16 @@ class Follower {
       if (quiet > 20 && open_ == nullptr) run_.progress.lag_ms = 0;
       if (chunk == nullptr) continue;
       apply(*chunk);
-      if (!chunk->closes) continue;
+      if (!chunk->closes) {
+        for (TableDestination& destination : network_.tables) destination.end_chunk();
+        continue;
+      }
       close_window(*chunk);
-      if ((chunk->widened && network_.sources.widens) || network_.sources.puts_off) return false;
+      if ((chunk->widened && network_.sources.widens) || network_.sources.puts_off) return Outcome::tables_changed;
       behind -= chunk->passed_goal ? 1 : 0;
     }
     for (auto& [server, reader] : readers_) reader.finish();
-    return true;
+    return Outcome::caught_up;
   }
 
  private:
@@ -101,7 +108,7 @@ class Follower {
     if (!chunk.order.empty()) note_lag(chunk.order.front().time);
     if (chunks_done_++ == intent_.chunks.size()) {
       intent_.log = chunk.server->name;
-      intent_.chunks.push_back({.changes = chunk.changes, .closes = chunk.closes});
+      intent_.chunks.push_back(chunk.outline());
       note_intent(state_, intent_);
     }
     // Up to a truncate, each table's rows go at once, unless their order among the tables matters.
@@ -114,12 +121,14 @@ class Follower {
     for (const Chunk::Run& run : chunk.order) {
       context_.time = run.time != 0 ? run.time : now();
       if (run.rows > 0 && begins[run.table] == ends[run.table]) waiting.push_back(run.table);
+      context_.is_regrouped |= run.rows > 0 && waiting.back() != run.table;
       ends[run.table] += run.rows;
       if (run.rows == 0 || context_.in_order || network_.needs_times) push_waiting();
       if (run.rows > 0) continue;
       for (Tap* tap : chunk.server->taps[run.table]) tap->truncate();
     }
     push_waiting();
+    context_.is_regrouped = false;
   }
 
   void push(const Chunk& chunk, size_t table, size_t begin, size_t end) const {
@@ -157,7 +166,7 @@ class Follower {
 
   void commit() {
     network_.commit();
-    state_.commit();
+    state_.end_window();
     run_.rejects.keep();
     context_.replaying = false;
     ++context_.window;
@@ -208,8 +217,16 @@ class Follower {
 
 }  // namespace
 
-bool follow(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts) {
-  return Follower(context, checkpoint, network, conflicts).follow();
+Outcome follow(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts) {
+  try {
+    return Follower(context, checkpoint, network, conflicts).follow();
+  } catch (const WrongGuess& guess) {
+    return guess.outcome;
+  } catch (const Error& error) {
+    const bool has_collapsed = !context.in_order && !context.is_first_copy && !conflicts.is_pending;
+    if (error.kind() == ErrorKind::data && has_collapsed && network.has_constraints()) return Outcome::order_matters;
+    throw;
+  }
 }
 
 }  // namespace penstock::stream

@@ -10,8 +10,7 @@ struct Conflicts {
   size_t wary_windows = 0;  // so many more are written change by change if they are small, as another is likely
 };
 
-// Applies the logs to the targets, window by window. Returns true once it has caught up, if the run asks for that,
-// and false when the stream must connect again to take in new columns or tables.
-bool follow(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts);
+// Applies the logs to the targets, window by window. It has caught up only if the run asks for that.
+Outcome follow(Context& context, Checkpoint& checkpoint, Network& network, Conflicts& conflicts);
 
 }  // namespace penstock::stream

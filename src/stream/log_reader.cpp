@@ -23,6 +23,16 @@ void cut(Chunk& chunk, size_t changes) {
 
 }  // namespace
 
+Intent::Chunk Chunk::outline() const {
+  std::vector<size_t> counts(tables.size());
+  for (const Run& run : order) counts[run.table] += std::max<size_t>(run.rows, 1);
+  Intent::Chunk result{.closes = closes};
+  for (size_t table = 0; table < counts.size(); ++table) {
+    if (counts[table] > 0) result.changes[server->tables[table].table.name.display()] += counts[table];
+  }
+  return result;
+}
+
 Chunk* Inbox::take(const Server* only, std::chrono::milliseconds wait) {
   std::unique_lock lock(mutex_);
   auto found = offered_.end();
@@ -69,7 +79,7 @@ void LogReader::read(const std::stop_token& stop) {
     bytes_ = transaction_bytes_ = 0;
     whole_changes_.reset();
     try {
-      fill(chunk, stop);
+      repeated_ < plan_.repeat.size() ? fill_as_before(chunk, stop) : fill(chunk, stop);
     } catch (const Error& error) {
       // The stream stops just before what it cannot take.
       if (!is_refusal(error) || !whole_changes_ || repeated_ < plan_.repeat.size()) throw;
@@ -85,19 +95,36 @@ void LogReader::read(const std::stop_token& stop) {
   while (sleep_unless_stopped(1s, stop)) log_.keep_alive();
 }
 
+LogEvent LogReader::read_event(Chunk& chunk) {
+  if (has_acknowledgement_) pass_on_acknowledgement();
+  const bool is_awaited = chunk.changes > 0 || !plan_.goal.empty() || !plan_.hold.empty();
+  const LogEvent event = log_.next(chunk.tables, is_awaited ? 2ms : 50ms);
+  add(chunk, event);
+  return event;
+}
+
+void LogReader::fill_as_before(Chunk& chunk, const std::stop_token& stop) {
+  const Intent::Chunk& earlier = plan_.repeat[repeated_];
+  std::map<std::string, size_t> left;
+  for (const Followed& followed : server_.tables) {
+    const auto count = earlier.changes.find(followed.table.name.display());
+    if (count != earlier.changes.end()) left.insert(*count);
+  }
+  while (!left.empty() || (earlier.closes && in_transaction_)) {
+    if (stop.stop_requested()) return;
+    const size_t before = chunk.changes;
+    const auto count = left.find(server_.tables[read_event(chunk).table].table.name.display());
+    if (count == left.end()) continue;
+    count->second -= std::min(count->second, chunk.changes - before);
+    if (count->second == 0) left.erase(count);
+  }
+  ++repeated_;
+  if (earlier.closes) close(chunk);
+}
+
 void LogReader::fill(Chunk& chunk, const std::stop_token& stop) {
-  const Intent::Chunk* earlier = repeated_ < plan_.repeat.size() ? &plan_.repeat[repeated_] : nullptr;
   while (!stop.stop_requested()) {
-    if (has_acknowledgement_) pass_on_acknowledgement();
-    const bool is_awaited = chunk.changes > 0 || !plan_.goal.empty() || !plan_.hold.empty();
-    const LogEvent event = log_.next(chunk.tables, is_awaited ? 2ms : 50ms);
-    add(chunk, event);
-    if (earlier != nullptr) {
-      if (chunk.changes < earlier->changes || (earlier->closes && in_transaction_)) continue;
-      ++repeated_;
-      if (earlier->closes) close(chunk);
-      return;
-    }
+    const LogEvent event = read_event(chunk);
     if (in_transaction_) {
       if (transaction_bytes_ >= plan_.chunk_bytes) return;
     } else if (event.kind != LogEvent::Kind::widened && is_due(chunk)) {

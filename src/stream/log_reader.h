@@ -22,6 +22,8 @@ struct Chunk {
   LogMark mark;
   int64_t time = 0;  // of its last transaction
   bool widened = false, passed_hold = false, passed_goal = false;
+
+  [[nodiscard]] Intent::Chunk outline() const;  // by which it can be cut again
 };
 
 // Where readers hand their chunks over.
@@ -64,6 +66,8 @@ class LogReader {
 
   void read(const std::stop_token& stop);
   void fill(Chunk& chunk, const std::stop_token& stop);
+  void fill_as_before(Chunk& chunk, const std::stop_token& stop);
+  LogEvent read_event(Chunk& chunk);
   void add(Chunk& chunk, const LogEvent& event);
   [[nodiscard]] bool has_reached(const std::string& position) const;
   [[nodiscard]] bool may_close(const Chunk& chunk) const;

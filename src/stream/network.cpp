@@ -115,12 +115,12 @@ std::vector<Tap*> Network::taps_in_order() const {
 bool Network::has_constraints() const { return std::ranges::any_of(tables, &TableDestination::has_constraints); }
 
 void Network::rest(bool is_final) {
-  for (TableDestination& destination : tables) destination.advance_counters(is_final);
+  for (TableDestination& destination : tables) destination.rest(is_final);
   for (ClashGuard* guard : guards_) guard->check(is_final);
 }
 
 void Network::commit() {
-  for (TableDestination& destination : tables) destination.flush();
+  for (TableDestination& destination : tables) destination.end_window();
   Run& run = context_.attempt.run;
   run.rejects.settle();
   for (TableDestination& destination : tables) destination.commit();

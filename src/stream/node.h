@@ -7,6 +7,20 @@
 // an order in which they can be applied one by one, and the two rows of an update stay together.
 namespace penstock::stream {
 
+// How an attempt ends, unless by an Error.
+enum class Outcome : uint8_t {
+  caught_up,
+  tables_changed,  // it must connect again to take in new columns or tables
+  keys_exist,      // a target refused a bulk insert, so the window is to be written as upserts
+  order_matters,   // the window is to be written change by change
+};
+
+// Gives the open window up, as a quick way of writing has turned out not to suit it.
+struct WrongGuess : std::exception {
+  explicit WrongGuess(Outcome found) : outcome(found) {}
+  Outcome outcome;
+};
+
 // What the nodes of one attempt share.
 struct Context {
   Attempt& attempt;
@@ -15,11 +29,12 @@ struct Context {
   size_t window = 0;       // counts them
   int64_t time = 0;        // when the source made the changes being pushed
   int64_t first_change_id = 0;
-  bool has_slow_steps = false;     // so that targets should not wait for a whole chunk
-  bool is_first_copy = false;      // the rows come from the mirrors
-  bool replaying = false;          // the targets may have seen this window before
-  bool* trusts_inserts = nullptr;  // that a target lacks their keys; cleared once one did not
-  bool in_order = false;           // targets take changes one after another, instead of only the last for each key
+  bool has_slow_steps = false;  // so that targets should not wait for a whole chunk
+  bool is_first_copy = false;   // the rows come from the mirrors
+  bool replaying = false;       // the targets may have seen this window before
+  bool trusts_inserts = true;   // that a target lacks their keys
+  bool is_regrouped = false;    // the chunk comes table by table, and not in the source's order
+  bool in_order = false;        // targets take changes one after another, instead of only the last for each key
 };
 
 using Label = std::optional<std::string>;  // the value of an input's source_table_field

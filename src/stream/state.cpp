@@ -1,5 +1,5 @@
 // Keys, by their first byte:
-//   c  the checkpoint (checkpoint.cpp)        s  a step's rows, after key_prefix()
+//   c  the checkpoint, and receipts           s  a step's rows, after key_prefix()
 //   w  the number of the open window          n  that number, then a note's key
 //   u  a number, for a batch that takes back part of a window that outgrew memory
 #include "stream/state.h"
@@ -81,7 +81,8 @@ struct State::Store {
   void check(const rocksdb::Status& status) const {
     if (status.ok()) return;
     throw Error(ErrorKind::failed,
-                fmt::format("cannot use the stream's state in {}: {}", folder.string(), status.ToString()));
+                fmt::format("cannot use the stream's state in {}: {}", folder.string(), status.ToString()))
+        .hint(status.IsNoSpace() ? "make room there, and run the stream again: it goes on from where it was" : "");
   }
 
   Value read(std::string_view key) {
@@ -145,6 +146,13 @@ struct State::Store {
     rocksdb::WriteBatch batch;
     for (const auto& [key, value] : changed) add(batch, key, value);
     drop_changes();
+    return batch;
+  }
+
+  // With them goes what would have taken them back.
+  rocksdb::WriteBatch take_changes_for_good() {
+    rocksdb::WriteBatch batch = take_changes();
+    for (uint64_t spill = 0; spill < spills; ++spill) batch.Delete(numbered('u', spill));
     return batch;
   }
 
@@ -228,9 +236,16 @@ bool State::read_page(const std::string& prefix, Page& page) {
 }
 
 void State::commit() {
+  rocksdb::WriteBatch batch = store_->take_changes_for_good();
+  store_->write(batch, true);
+  store_->spills = 0;
+}
+
+uint64_t State::window() const { return store_->window; }
+
+void State::end_window() {
   Store& store = *store_;
-  rocksdb::WriteBatch batch = store.take_changes();
-  for (uint64_t spill = 0; spill < store.spills; ++spill) batch.Delete(numbered('u', spill));
+  rocksdb::WriteBatch batch = store.take_changes_for_good();
   const std::string notes = numbered('n', store.window);
   size_t count = 0;
   for (auto& note = store.seek(notes, notes); note.Valid() && count++ < kManyNotes; note.Next())
@@ -294,7 +309,7 @@ void append_ordered(Kind kind, const Column& column, size_t row, std::string& ke
         std::bit_cast<uint64_t>(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0);
     append_big((bits & kSignBit) != 0 ? ~bits : bits | kSignBit, key);
   } else if (column.layout() == Layout::word) {
-    append_big(column.get<uint64_t>(row) ^ kSignBit, key);
+    append_ordered(column.get<int64_t>(row), key);
   } else if (kind == Kind::decimal) {
     append_big(static_cast<uint64_t>(column.get<UInt128>(row) >> 64) ^ kSignBit, key);
     append_big(static_cast<uint64_t>(column.get<UInt128>(row)), key);
@@ -307,6 +322,12 @@ void append_ordered(Kind kind, const Column& column, size_t row, std::string& ke
     }
     key.append(2, '\0');
   }
+}
+
+void append_ordered(int64_t number, std::string& key) { append_big(static_cast<uint64_t>(number) ^ kSignBit, key); }
+
+int64_t ordered_number(std::string_view key) {
+  return static_cast<int64_t>(std::byteswap(load<uint64_t>(key.data())) ^ kSignBit);
 }
 
 size_t ordered_size(Kind kind, std::string_view key) {

@@ -40,9 +40,11 @@ class State {
   }
 
   void commit();
+  void end_window();  // commits, and forgets the notes
   void roll_back();
+  [[nodiscard]] uint64_t window() const;  // how many have ended
 
-  // A note is on disk at once, outlasts a roll-back, and goes when the window commits.
+  // A note is on disk at once, outlasts a roll-back, and goes when the window ends.
   void note(std::span<const Entry> entries);
   std::optional<std::string> recall(std::string_view key);
 
@@ -68,7 +70,10 @@ std::string key_prefix(std::string_view owner);
 
 // Appends a value so that keys sort as the values do, and no key is the start of another.
 void append_ordered(Kind kind, const Column& column, size_t row, std::string& key);
+void append_ordered(int64_t number, std::string& key);
 
-size_t ordered_size(Kind kind, std::string_view key);  // of the value that the key starts with
+// Of the value that the key starts with.
+size_t ordered_size(Kind kind, std::string_view key);
+int64_t ordered_number(std::string_view key);
 
 }  // namespace penstock::stream

@@ -6,6 +6,8 @@
 
 #include "connectors/registry.h"
 #include "core/back_off.h"
+#include "engine/table_feeds.h"
+#include "engine/targets.h"
 #include "stream/definition.h"
 #include "stream/first_copy.h"
 #include "stream/follower.h"
@@ -35,6 +37,21 @@ void drop_logs(Run& run, const Checkpoint& checkpoint) {
   }
 }
 
+void drop_receipts(Run& run, State& state, const Checkpoint& checkpoint) {
+  Attempt attempt(run);
+  for (const penstock::Step& step : run.pipeline.steps) {
+    const std::string name = log_name(checkpoint.id, step.name);
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    if (output == nullptr || !output->endpoint || !Receipts::are_in_use(state, name)) continue;
+    in_context(step.name, "", [&] {
+      const auto sink = open_output(*output, attempt.context);
+      Receipts receipts(state, *sink, target_space(*sink, *output), name);
+      receipts.has_window();  // ends a transaction that was left prepared
+      receipts.clear_up(true);
+    });
+  }
+}
+
 class StreamRunner {
  public:
   StreamRunner(const Pipeline& pipeline, const RunOptions& options, Progress& progress)
@@ -43,7 +60,9 @@ class StreamRunner {
   }
 
   void drop() {
-    drop_logs(run_, Checkpoint::load(*state_));
+    const Checkpoint checkpoint = Checkpoint::load(*state_);
+    drop_logs(run_, checkpoint);
+    drop_receipts(run_, *state_, checkpoint);
     // A folder that is half removed must not be taken for a state.
     const std::filesystem::path dropped = folder_.string() + ".dropped";
     remove_all(dropped);
@@ -60,10 +79,13 @@ class StreamRunner {
     for (size_t failures = 0;;) {
       const auto began = std::chrono::steady_clock::now();
       try {
-        if (attempt()) return;
+        const Outcome outcome = attempt();
+        if (outcome == Outcome::caught_up) return;
+        take_back_window();
+        trusts_inserts_ &= outcome != Outcome::keys_exist;
+        if (outcome == Outcome::order_matters) conflicts_ = {.is_pending = true, .wary_windows = kWaryWindows};
       } catch (const Error& error) {
-        state_->roll_back();
-        if (is_following_) run_.rejects.rewind();
+        take_back_window();
         if (std::chrono::steady_clock::now() - began > 3 * run_.settings.timeout) failures = 0;
         if (!run_.options.stop.stop_requested() && may_go_on(error, failures)) continue;
         if (run_.options.stop.stop_requested()) return stop();
@@ -91,17 +113,16 @@ class StreamRunner {
         .hint("run it with --restart to copy the rows again, or give this pipeline another name");
   }
 
+  void take_back_window() {
+    run_.rejects.rewind();
+    state_->roll_back();
+  }
+
   void stop() const {
     if (run_.options.until_caught_up) throw Error(ErrorKind::cancelled, "interrupted");
   }
 
   bool may_go_on(const Error& error, size_t& failures) {
-    if (std::exchange(trusted_inserts_, trusts_inserts_) && !trusts_inserts_) return true;
-    conflicts_.is_pending = error.kind() == ErrorKind::data && std::exchange(may_be_order_, false);
-    if (conflicts_.is_pending) {
-      conflicts_.wary_windows = kWaryWindows;
-      return true;
-    }
     const bool is_endless = !run_.options.until_caught_up && run_.settings.retries > 0;
     if (!run_.is_worth_retrying(error) || (!is_endless && failures >= run_.settings.retries)) return false;
     const std::chrono::duration<double> pause = std::min(back_off_time(failures++), kLongestPause);
@@ -112,8 +133,7 @@ class StreamRunner {
     return sleep_unless_stopped(pause, run_.options.stop);
   }
 
-  bool attempt() {
-    may_be_order_ = is_following_ = false;
+  Outcome attempt() {
     run_.progress.rows_written = run_.progress.rows_committed.load();
     Attempt attempt(run_);
     Checkpoint checkpoint = Checkpoint::load(*state_);
@@ -135,40 +155,42 @@ class StreamRunner {
                     .state = &*state_,
                     .slice_bytes = slice_bytes,
                     .first_change_id = checkpoint.first_change_id,
-                    .trusts_inserts = &trusts_inserts_};
+                    .trusts_inserts = trusts_inserts_};
     Network network(context, checkpoint, is_window_open);
     network.sources.has_changed |= std::exchange(checkpoint.slice_bytes, slice_bytes) != slice_bytes;
     run_.has_connected = true;
-    prepare(checkpoint, network, is_window_open);
-    run_copies(context, checkpoint, network);
-    if (network.sources.puts_off && !is_window_open) return false;
+    prepare(checkpoint, network);
+    copy(context, checkpoint, network);
+    if (network.sources.puts_off && !is_window_open) return Outcome::tables_changed;
     run_.progress.tables_done = std::ranges::fold_left(
         network.tables, std::ssize(network.files),
         [](int64_t count, const TableDestination& destination) { return count + std::ssize(destination.targets()); });
-    run_.rejects.keep();
-    is_following_ = true;
+    return follow(context, checkpoint, network, conflicts_);
+  }
+
+  // The ranges that a failed copy has finished are not read again, so their bad rows stay.
+  void copy(const Context& context, Checkpoint& checkpoint, Network& network) {
     try {
-      return follow(context, checkpoint, network, conflicts_);
+      run_copies(context, checkpoint, network);
     } catch (const Error&) {
-      may_be_order_ = !context.in_order && !context.is_first_copy && network.has_constraints();
+      run_.rejects.keep();
       throw;
     }
+    run_.rejects.keep();
   }
 
   // Nothing is left on a source until all else is known to work, and the checkpoint knows of it.
-  void prepare(Checkpoint& checkpoint, Network& network, bool is_window_open) {
+  void prepare(Checkpoint& checkpoint, Network& network) {
     Sources& sources = network.sources;
     if (const std::vector<Error> problems = sources.check(); !problems.empty()) throw Error(problems.front());
+    for (TableDestination& destination : network.tables)
+      destination.open_receipts(log_name(checkpoint.id, destination.step));
     plan_copies(checkpoint, network);
     for (TableDestination& destination : network.tables) {
       destination.create([&](const Target& target) { return network.taps_of(target).front()->added_fields; });
     }
     if (sources.has_changed) {
-      // An open window cannot be cut again from fewer tables, so the first one goes at least as far.
-      for (Server& server : sources.servers) {
-        std::string& hold = checkpoint.holds[server.name];
-        if (is_window_open) hold = server.log->end_position();
-      }
+      for (const Server& server : sources.servers) checkpoint.holds.try_emplace(server.name);
       checkpoint.save(*state_);
       state_->commit();
     }
@@ -176,9 +198,12 @@ class StreamRunner {
       in_context(server.name, "", [&] {
         LogMark mark = server.log->prepare(server.tables);
         holds_logs_ |= server.keeps_log;
-        if (load_mark(*state_, server.name)) return;
-        if (!server.start.empty())
+        if (const auto saved = load_mark(*state_, server.name)) {
+          mark = *saved;
+        } else if (!server.start.empty()) {
           server.log->start(server.tables, mark = {.position = server.start});  // throws if it is wrong
+        }
+        mark.context = server.log->extend(mark.context);
         save_mark(*state_, server.name, mark);
         state_->commit();
       });
@@ -189,9 +214,8 @@ class StreamRunner {
   std::filesystem::path folder_;
   std::optional<State> state_;
   Conflicts conflicts_;
-  bool may_be_order_ = false;                            // the last failure may have come from collapsing changes
-  bool trusts_inserts_ = true, trusted_inserts_ = true;  // now, and when the attempt began
-  bool is_following_ = false, holds_logs_ = false;
+  bool trusts_inserts_ = true;
+  bool holds_logs_ = false;
 };
 
 // The batch pipeline that gives the same rows.

@@ -8,6 +8,8 @@
 namespace penstock::stream {
 
 constexpr size_t kFewTables = 4;
+// Of gathered changes. Where order matters, they are written between two chunks if they can wait that long.
+constexpr size_t kMostSlices = 2, kSlicesAfterChunk = 3, kSlicesWithinChunk = 6;
 
 template <typename Targets, typename Work>
 void TableDestination::for_each(Targets&& targets, Work work) {
@@ -55,6 +57,20 @@ void TableDestination::describe() {
     });
   }
   order_by_references();
+  minds_order_ = has_constraints_ || std::ranges::any_of(targets_, &Target::holds_more);
+}
+
+void TableDestination::open_receipts(const std::string& name) {
+  in_context(step, "", [&] {
+    const std::optional<bool> has_window = receipts_.emplace(*context_.state, *sink_, space_, name).has_window();
+    if (!has_window) {
+      throw Error(ErrorKind::failed,
+                  "the stream was cut off while committing changes that must not be written twice, and the target "
+                  "cannot say whether they arrived")
+          .hint("run it with --restart; an account that may create tables is spared this");
+    }
+    has_window_ = *has_window;
+  });
 }
 
 void TableDestination::order_by_references() {
@@ -119,14 +135,25 @@ void TableDestination::create(const std::function<Names(const Target&)>& new_fie
 
 void TableDestination::on_gathered(size_t bytes) {
   gathered_bytes_ += bytes;
-  // Within a chunk, a parent may have come without the changes to its children.
-  if (context_.in_order || gathered_bytes_ > (has_constraints_ ? 4 : 2) * context_.slice_bytes) return flush();
+  if (context_.in_order) return flush();
+  if (gathered_bytes_ > (minds_order_ ? kSlicesWithinChunk : kMostSlices) * context_.slice_bytes) {
+    // A delete may have come ahead of the changes that move its children away, or that bring its row back.
+    if (context_.is_regrouped && !has_window_ && std::ranges::any_of(targets_, &Target::would_delete_more))
+      throw WrongGuess(Outcome::order_matters);
+    return flush();
+  }
   // Otherwise the server may as well work while the steps do.
-  if (!context_.has_slow_steps || has_constraints_ || !sink_->traits().transactions) return;
+  if (!context_.has_slow_steps || minds_order_ || !sink_->traits().transactions) return;
   if (gathered_bytes_ < context_.slice_bytes / 8) return;
   if (writing_.valid() && writing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-  writing_ = std::async(std::launch::async, [this, busy = take_work()] { write(busy); });
+  writing_ = std::async(std::launch::async, [this, busy = take_work()] { write(busy, false); });
 }
+
+void TableDestination::end_chunk() {
+  if (minds_order_ && gathered_bytes_ > kSlicesAfterChunk * context_.slice_bytes) flush();
+}
+
+void TableDestination::end_window() { flush(true); }
 
 void TableDestination::wait() {
   if (writing_.valid()) writing_.get();
@@ -142,12 +169,22 @@ std::vector<Target*> TableDestination::take_work() {
   return busy;
 }
 
-void TableDestination::flush() { write(take_work()); }
+// The last change of each key, written at once, leaves the same rows however often that is done.
+void TableDestination::begin(const std::vector<Target*>& busy, bool is_last) {
+  gives_receipt_ = minds_order_ && sink_->traits().transactions && !context_.is_first_copy &&
+                   (!is_last || std::ranges::any_of(busy, &Target::moves_rows));
+  in_context(step, "", [this] { gives_receipt_ ? receipts_->begin() : sink_->begin(); });
+}
 
 // Rows go in before the rows that they refer to are removed, so no foreign key fails or cascades on the way.
-void TableDestination::write(const std::vector<Target*>& busy) {
+void TableDestination::write(const std::vector<Target*>& busy, bool is_last) {
   if (busy.empty()) return;
-  if (written_.empty()) in_context(step, "", [this] { sink_->begin(); });
+  if (has_window_) {
+    unadvanced_.insert_range(busy);
+    for (Target* target : busy) target->clear(targets_.size() > kFewTables);
+    return;
+  }
+  if (written_.empty()) begin(busy, is_last);
   written_.insert_range(busy);
   const auto children_first = busy | std::views::reverse;
   for_each(children_first, [](Target& target) { target.empty_if_asked(); });
@@ -166,9 +203,17 @@ void TableDestination::write(const std::vector<Target*>& busy) {
 }
 
 void TableDestination::commit() {
+  has_window_ = false;
   if (written_.empty()) return;
   unadvanced_.merge(std::exchange(written_, {}));
-  in_context(step, "", [this] { sink_->commit(); });
+  // If only the reply is lost, nothing will find these bad rows again.
+  if (gives_receipt_) context_.attempt.run.rejects.keep(step);
+  in_context(step, "", [this] { gives_receipt_ ? receipts_->commit() : sink_->commit(); });
+}
+
+void TableDestination::rest(bool is_final) {
+  advance_counters(is_final);
+  in_context(step, "", [&] { receipts_->clear_up(is_final); });
 }
 
 void TableDestination::advance_counters(bool at_once) {

@@ -126,12 +126,23 @@ void Target::collapse() {
 
 // With a foreign key, the order among new and changed rows may matter.
 bool Target::may_insert() const {
-  return *context_.trusts_inserts && !context_.replaying && !input.identity.may_clash && !is_referenced &&
+  return context_.trusts_inserts && !context_.replaying && !input.identity.may_clash && !is_referenced &&
          owner_.sink.traits().transactions && !context_.attempt.run.settings.max_rejects.allows_any();
 }
 
 bool Target::holds_more() const {
   return owner_.sink.traits().transactions && (is_referenced || plan().fields.size() < plan().table.fields.size());
+}
+
+bool Target::would_delete_more() const {
+  return holds_more() && std::ranges::contains(incoming_.changes, Change::remove);
+}
+
+bool Target::moves_rows() {
+  if (!holds_more()) return false;
+  read_keys();
+  return std::ranges::any_of(std::views::iota(size_t{0}, gathered_.rows),
+                             [this](size_t row) { return changes_key(row); });
 }
 
 void Target::change_keys() {
@@ -140,15 +151,13 @@ void Target::change_keys() {
     if (gathered_.changes[row] == Change::remove) deletes[key_of(row)] = row;
     if (!is_removal(gathered_.changes[row])) deletes.erase(key_of(row));
     if (!changes_key(row)) continue;
-    // In a window that is repeated, the row under that key may already be the new one.
     const auto freed = deletes.find(key_of(row + 1));
-    if (freed != deletes.end() && !context_.replaying) send_removals(conform_keys({&freed->second, 1}));
-    change_key(row);
+    change_key(row, freed == deletes.end() ? std::nullopt : std::optional(freed->second));
   }
 }
 
 // Deleting and inserting would lose what the table holds beyond our columns, or what refers to the row.
-void Target::change_key(size_t row) {
+void Target::change_key(size_t row, std::optional<uint32_t> freed_by) {
   const Batch& keys = conform_keys(std::array{static_cast<uint32_t>(row), static_cast<uint32_t>(row + 1)});
   if (keys.rows != 2) return;
   const Schema& fields = key_binding_.plan.fields;
@@ -156,6 +165,9 @@ void Target::change_key(size_t row) {
   for (size_t i = 0; i < fields.size(); ++i) {
     for (const size_t which : {0, 1}) values.at(which).push_back(value_string(fields[i].type, keys.columns[i], which));
   }
+  // After a copy that saw this change, the row under the new key is the one that has moved.
+  if (freed_by && owner_.sink.contains(plan().table.name, fields, values[0]) != false)
+    send_removals(conform_keys({&*freed_by, 1}));
   owner_.sink.change_key(plan().table, fields, values[0], values[1]);
 }
 
@@ -232,6 +244,7 @@ void Target::clear(bool is_one_of_many) {
   constexpr size_t kIdleBytes = size_t{64} << 10;
   const bool was_large = gathered_.footprint() > kIdleBytes;
   gathered_ = Batch();
+  to_empty_.clear();
   if (!was_large || !is_one_of_many) return;
   // Or each table would keep the most memory that it ever had.
   keys_ = std::string();
@@ -257,7 +270,7 @@ void Target::send_new_rows() {
     inserter_->write(conformer_->written());
     inserter_->flush();
   } catch (const Error& error) {
-    if (is_refusal(error)) *context_.trusts_inserts = false;
+    if (is_refusal(error)) throw WrongGuess(Outcome::keys_exist);
     throw;
   }
 }

@@ -24,6 +24,9 @@ class Target : public Node {
   [[nodiscard]] const std::vector<size_t>& key_columns() const { return key_columns_; }  // in the input
   // Whether a row's key cannot be had from the source's primary key alone.
   [[nodiscard]] bool needs_old_rows() const;
+  [[nodiscard]] bool holds_more() const;  // than the columns that we write, or has rows that refer to its own
+  // Whether a delete among the changes that have come would take some of that along.
+  [[nodiscard]] bool would_delete_more() const;
 
   void push(size_t input, Batch& batch) override;
   void truncate(size_t input, const Label& label) override;
@@ -31,6 +34,7 @@ class Target : public Node {
   // Makes what has come so far the subject of the calls below, which may run on another thread while more comes.
   // False if nothing has.
   bool take_work();
+  [[nodiscard]] bool moves_rows();  // to other keys, with all that they hold
   void empty_if_asked();
   // Keeps the last change of each key. Then call both of the next two, in either order.
   void collapse();
@@ -54,10 +58,9 @@ class Target : public Node {
   [[nodiscard]] bool changes_key(size_t row) const {
     return gathered_.changes[row] == Change::before_update && key_of(row) != key_of(row + 1);
   }
-  [[nodiscard]] bool holds_more() const;  // than the columns that we write, or has rows that refer to its own
   [[nodiscard]] bool may_insert() const;
   void change_keys();
-  void change_key(size_t row);
+  void change_key(size_t row, std::optional<uint32_t> freed_by = std::nullopt);
   void conform_rows(std::span<const uint32_t> rows);
   void send_rows(bool may_set_aside);
   void send_new_rows();

@@ -8,14 +8,9 @@ namespace {
 constexpr size_t kLeft = JoinLayout::kLeft, kRight = JoinLayout::kRight;
 constexpr int64_t kNever = std::numeric_limits<int64_t>::min();
 
-std::string ordered(int64_t time) {
-  std::string bytes(sizeof time, '\0');
-  store(bytes.data(), std::byteswap(static_cast<uint64_t>(time) ^ (uint64_t{1} << 63)));
-  return bytes;
-}
-
-int64_t time_at(std::string_view bytes) {
-  return static_cast<int64_t>(std::byteswap(load<uint64_t>(bytes.data())) ^ (uint64_t{1} << 63));
+std::string with_time(std::string key, int64_t time) {
+  append_ordered(time, key);
+  return key;
 }
 
 class TemporalJoin : public JoinNode {
@@ -32,7 +27,7 @@ class TemporalJoin : public JoinNode {
   void push(size_t input, Batch& batch) override {
     read_keys(input, shapes_[input], batch);
     const auto stored = context_.state->get(clock_);
-    latest_ = stored ? time_at(*stored) : kNever;
+    latest_ = stored ? ordered_number(*stored) : kNever;
     for (size_t row = 0; row < batch.rows; ++row) {
       std::string match;
       const bool can_match = append_match(row, match) && !layout_.times(input).is_null(row);
@@ -45,7 +40,7 @@ class TemporalJoin : public JoinNode {
         emit_left(alone(batch.changes[row]), pack(kLeft, batch, row, packed_), {});
       }
     }
-    context_.state->put(clock_, ordered(latest_));
+    context_.state->put(clock_, with_time("", latest_));
     emitter_.flush();
   }
 
@@ -66,12 +61,12 @@ class TemporalJoin : public JoinNode {
   };
 
   std::string version_at(const std::string& match, int64_t time) {
-    const auto found = context_.state->scan(versions_ + match, versions_ + match + ordered(~time), 1);
+    const auto found = context_.state->scan(versions_ + match, with_time(versions_ + match, ~time), 1);
     return found.empty() ? "" : found.front().value;
   }
 
   void change_event(const Batch& batch, size_t row, const std::string& match, int64_t time) {
-    std::string key = events_ + match + ordered(time);
+    std::string key = with_time(events_ + match, time);
     name_.key.append(batch, row, key);
     const std::optional<std::string> stored(context_.state->get(key));
     const bool removes = is_removal(batch.changes[row]);
@@ -88,7 +83,7 @@ class TemporalJoin : public JoinNode {
 
   void change_version(const Batch& batch, size_t row, const std::string& match, int64_t time) {
     State& state = *context_.state;
-    const auto key_at = [&](int64_t moment) { return versions_ + match + ordered(~moment); };
+    const auto key_at = [&](int64_t moment) { return with_time(versions_ + match, ~moment); };
     const Change change = batch.changes[row];
     const bool ends_row = is_removal(change) && !is_history_;
     std::string next_match;
@@ -112,13 +107,13 @@ class TemporalJoin : public JoinNode {
 
   void revise(const std::string& match, int64_t since) {
     const std::string prefix = events_ + match;
-    for (std::string from = prefix + ordered(since);;) {
+    for (std::string from = with_time(prefix, since);;) {
       const auto entries = context_.state->scan(prefix, from, 1024);
       if (entries.empty()) return;
       for (const auto& [key, value] : entries) {
         const Counted counted = Counted::read(value);
         const Event event = Event::read(counted.bytes);
-        const std::string version = version_at(match, time_at(std::string_view(key).substr(prefix.size())));
+        const std::string version = version_at(match, ordered_number(std::string_view(key).substr(prefix.size())));
         if (version == event.version) continue;
         Counted{counted.count, Event{event.row, version}.bytes()}.save(*context_.state, key, scratch_);
         for (uint32_t i = 0; i < counted.count; ++i)

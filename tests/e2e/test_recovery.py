@@ -5,16 +5,13 @@ from dataclasses import dataclass
 
 import pytest
 
-from harness.faults import BytesReceived, BytesSent, Effect, FaultyRelay, Reply, Request, SlowRelay
+from harness.faults import COMMIT, DURABLE, BytesReceived, BytesSent, Effect, FaultyRelay, Reply, Request, SlowRelay
 from support.background import repeating
 from support.numbered import KEYED, KEYLESS, assert_each_row_once, create_numbered
 from support.program import pipeline
 from support.routes import SERVERS, every_output, into
 
 ROWS = 6000
-COMMIT = rb"(?<!ON )(?<![A-Z])COMMIT(?![A-Z])"
-# The statements after which a target may hold something new.
-DURABLE = COMMIT + rb"|(CREATE|ALTER|RENAME|DROP) TABLE"
 # Rows this wide make a table large enough to be written in parallel and committed range by range.
 WIDE = 1440
 

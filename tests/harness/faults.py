@@ -10,6 +10,9 @@ from typing import Self
 from .relay import Link, Relay, hang_up
 
 LATE_SECONDS = 2
+COMMIT = rb"(?<!ON )(?<![A-Z])COMMIT(?![A-Z])"
+# The statements after which a target may hold something new.
+DURABLE = COMMIT + rb"|(CREATE|ALTER|RENAME|DROP) TABLE|XA PREPARE|WITH LABEL"
 
 
 class Effect(Enum):
@@ -21,6 +24,10 @@ class Effect(Enum):
 @dataclass(frozen=True)
 class BytesSent:
     count: int
+
+
+class Answer(BytesSent):
+    """What the server says next on the connection that has brought the bytes sent to `count`."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +82,9 @@ class FaultyRelay(Relay):
     def to_server(self, link: Link, data: bytes) -> None:
         match self._point:
             case BytesSent() if self._count(len(data)):
-                self._strike(link)
+                self._arrive(link)
             case Request(pattern) if re.search(pattern, data) and self._count(1):
-                if isinstance(self._point, Reply):
-                    self._awaiting_reply = link
-                else:
-                    self._strike(link)
+                self._arrive(link)
         super().to_server(link, data)
 
     def to_client(self, link: Link, data: bytes) -> None:
@@ -93,6 +97,12 @@ class FaultyRelay(Relay):
         with self._lock:
             self.counted += amount
             return self._point is not None and self.counted - amount < self._point.count <= self.counted
+
+    def _arrive(self, link: Link) -> None:
+        if isinstance(self._point, Answer | Reply):
+            self._awaiting_reply = link
+        else:
+            self._strike(link)
 
     def _strike(self, link: Link) -> None:
         self._struck_link = link

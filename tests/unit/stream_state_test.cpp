@@ -60,6 +60,8 @@ TEST_F(StreamState, NotesLastUntilTheWindowCommits) {
   state.emplace(folder, size_t{1} << 20);
   EXPECT_EQ(state->recall("key"), "value");
   state->commit();
+  EXPECT_EQ(state->recall("key"), "value");
+  state->end_window();
   EXPECT_EQ(state->recall("key"), std::nullopt);
 }
 

@@ -65,6 +65,21 @@ class LogicalLog : public ChangeLog {
     return {lsn_text(slot_.position().value_or(0)), context.text()};
   }
 
+  // They are about to be copied, and a rewrite from now on must be seen whatever crashes.
+  std::string extend(const std::string& context) override {
+    Context saved = Context::parse(context);
+    const std::string own_system = system();
+    if (!saved.system.empty() && saved.system != own_system) return context;  // start() refuses it
+    Context extended{own_system, before_copy_};
+    for (auto& [name, table] : extended.tables) {
+      const auto known = saved.tables.find(name);
+      if (known == saved.tables.end()) continue;
+      known->second.columns.merge(table.columns);
+      table = std::move(known->second);
+    }
+    return extended.text();
+  }
+
   std::string end_position() override {
     // Only what is flushed is sent, and a commit need not have waited for that. One of our own flushes all before it.
     const std::string end = connection_.value(
@@ -87,10 +102,6 @@ class LogicalLog : public ChangeLog {
     }
     slot_.take_over(position);
     saved.system = own_system;
-    // A table that was added has been copied since prepare(). Its state of then gets into a mark at once.
-    for (const auto& entry : before_copy_) {
-      if (saved.tables.insert(entry).second) closing_ = {{.kind = LogEvent::Kind::commit}};
-    }
     watch_.emplace(connection_, endpoint_, context_, name_, tables, std::move(saved));
     decoder_.emplace(tables, position, *watch_);
     look_at_ = std::min(look_at_, flushed());
