@@ -62,8 +62,8 @@ def test_random_alterations(replica, source):
 @both_binlogs
 def test_changes_of_type_that_keep_the_values(replica, source, target):
     target.create("t", "id BIGINT PRIMARY KEY, n NUMERIC(20), price NUMERIC(30,3), word TEXT, color TEXT")
-    columns = "id INT PRIMARY KEY, n INT UNSIGNED, price DECIMAL(5,2), word VARCHAR(2) CHARSET gbk, color ENUM('r','b')"
-    replica.begin(columns, [])
+    numbers = "id INT PRIMARY KEY, n INT UNSIGNED AUTO_INCREMENT UNIQUE, price DECIMAL(5,2)"
+    replica.begin(f"{numbers}, word VARCHAR(2) CHARSET gbk, color ENUM('r','b')", [])
     replica.follows(
         "INSERT INTO t VALUES (-1, 3000000000, -1.25, '数据', 'b')",
         "ALTER TABLE t MODIFY id BIGINT, CHANGE n n SERIAL, MODIFY price DEC(30, 3), MODIFY color ENUM('b','g','r')",
@@ -140,6 +140,37 @@ def test_online_schema_change(replica, source, copy, create, swap, began):
     replica.follows(*swap, "UPDATE t SET v = v + 1", "DROP TABLE _t_del", columns="id, v")
 
 
+@between(("mysql", "postgresql"))
+@cases(
+    "alteration",
+    {
+        "not null": "MODIFY w INT NOT NULL",
+        "unique": "ADD UNIQUE (v)",
+        "check": "ADD CHECK (id < 2)",
+        "collation": "MODIFY code VARCHAR(9) COLLATE utf8mb4_general_ci",
+    },
+)
+@pytest.mark.parametrize("began", ["before the stream", "while it follows"])
+def test_online_schema_change_that_loses_values_stops_the_stream(replica, source, alteration, began):
+    source.create(
+        "t", f"{ROWS}, w INT, code VARCHAR(9) COLLATE utf8mb4_bin UNIQUE", [(1, 7, 1, "a"), (2, 7, None, "A")]
+    )
+    replica.copying()
+    if began == "while it follows":
+        replica.follows()
+    replica.follows("CREATE TABLE _t_gho LIKE t", f"ALTER TABLE _t_gho {alteration}")
+    source.execute("INSERT IGNORE INTO _t_gho SELECT * FROM t", "RENAME TABLE t TO _t_del, _t_gho TO t")
+    assert source.rows() != source.rows("_t_del")
+    replica.catch_up().failed("online schema change", "--restart")
+
+
+@between(("mariadb", "postgresql"))
+def test_timestamp_that_is_made_not_null_stops_the_stream(replica, source):
+    replica.begin(f"{ROWS}, seen TIMESTAMP NULL", [(1, 10, None)])
+    replica.stops(["ALTER TABLE t MODIFY seen TIMESTAMP NOT NULL"], "seen", "NULL")
+    assert source.value("SELECT seen FROM t") is not None
+
+
 @both_binlogs
 @cases(
     ("statements", "word"),
@@ -147,6 +178,7 @@ def test_online_schema_change(replica, source, copy, create, swap, began):
         "dropped and added": (["ALTER TABLE t DROP note, ADD note VARCHAR(9)"], "note"),
         "swapped names": (["ALTER TABLE t CHANGE v w INT, CHANGE w v INT"], "renamed"),
         "nulls replaced": (["SET sql_mode = ''", "ALTER TABLE t MODIFY w INT NOT NULL"], "NULL"),
+        "nulls numbered": (["ALTER TABLE t MODIFY w INT AUTO_INCREMENT UNIQUE"], "AUTO_INCREMENT"),
         "partition": ([f"ALTER TABLE t {PARTITIONS}", "ALTER TABLE t TRUNCATE PARTITION low"], "TRUNCATE PARTITION"),
         "exchanged": (
             [

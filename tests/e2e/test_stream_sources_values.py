@@ -9,7 +9,7 @@ import pytest
 import test_mysql_types as mysql
 import test_postgresql_types as postgresql
 from support.databases import literal
-from support.following import Replica
+from support.following import Replica, server_setting
 from support.routes import between, cases
 from support.types import create_typed, values_by_type
 
@@ -99,13 +99,19 @@ def test_types_that_only_mariadb_has(replica, source):
 
 @between(("mariadb_own", "postgresql"))
 def test_times_in_the_format_before_mysql_5_6(replica, source):
-    columns = {kind: values for kind, values in mysql.GROUPS["times"][0].items() if kind.endswith("(0)")}
-    source.execute("SET GLOBAL mysql56_temporal_format = OFF")
-    try:
+    columns, _ = mysql.GROUPS["times"]
+    with server_setting(source, "mysql56_temporal_format", "OFF"):
         create_typed(source, columns)
-    finally:
-        source.execute("SET GLOBAL mysql56_temporal_format = ON")
     assert_log_agrees(replica, columns)
+
+
+@between(("mariadb_own", "postgresql"))
+def test_time_in_that_format_that_is_not_followed(replica, source):
+    with server_setting(source, "mysql56_temporal_format", "OFF"):
+        # One is a byte shorter than without its fraction and one is longer, so the row as a whole still fits.
+        columns = "id INT PRIMARY KEY, a DATETIME(3), v INT, b TIME(1)"
+        replica.begin(columns, [], read={"fields": ["id", "v"]})
+    replica.follows("INSERT INTO t VALUES (1, now(3), 1000, '01:02:03.4')", columns="id, v")
 
 
 @both_binlogs

@@ -88,6 +88,20 @@ uint32_t read_details(Cursor& details, Cell& cell) {
 
 }  // namespace
 
+bool may_hide_fraction(const Cell& cell) {
+  return cell.wire == WireType::old_time || cell.wire == WireType::old_datetime || cell.wire == WireType::old_timestamp;
+}
+
+void set_hidden_fraction(Cell& cell, int digits) {
+  constexpr uint32_t kTime[] = {4, 4, 5, 5, 5, 6}, kDatetime[] = {6, 6, 7, 7, 7, 8}, kTimestamp[] = {5, 5, 6, 6, 7, 7};
+  if (digits == 0) return;
+  const uint32_t* widths = cell.wire == WireType::old_time       ? kTime
+                           : cell.wire == WireType::old_datetime ? kDatetime
+                                                                 : kTimestamp;
+  cell.width = widths[at_most(6, digits) - 1];
+  cell.scale = digits;
+}
+
 std::vector<Cell> read_cells(std::string_view columns) {
   Cursor in(columns);
   const std::string_view types = take_counted(in);

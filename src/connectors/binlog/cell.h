@@ -73,6 +73,10 @@ struct Cell {
 // Reads the column types of a table map.
 std::vector<Cell> read_cells(std::string_view columns);
 
+// MariaDB before 10.1 stored fractions of a second in a form of its own, of which a table map tells nothing.
+bool may_hide_fraction(const Cell& cell);
+void set_hidden_fraction(Cell& cell, int digits);
+
 // Makes `cell` read the values of a column that is `logged` into a field that holds them all. `charset` is null for
 // bytes and for UTF-8. False if the table map has some other type there.
 bool choose_reader(Cell& cell, const Field& logged, const Field& wanted, Charset* charset);

@@ -103,6 +103,28 @@ void as_old_timestamp(std::string_view value, Cell& /*cell*/, Column& column, si
   set_instant(little_endian(value), 0, column, row);
 }
 
+// With a fraction, MariaDB's old forms count in its last digit, highest byte first.
+int64_t scaled_to_micros(std::string_view value, const Cell& cell) {
+  return static_cast<int64_t>(big_endian(value) * static_cast<uint64_t>(kPowersOfTen[6 - cell.scale]));
+}
+
+void as_old_fine_time(std::string_view value, Cell& cell, Column& column, size_t row) {
+  constexpr int64_t kZero = int64_t{839} * 3600 * kMicrosPerSecond;
+  column.set(row, scaled_to_micros(value, cell) - kZero);
+}
+
+// Its years have 13 months, and its months 32 days.
+void as_old_fine_datetime(std::string_view value, Cell& cell, Column& column, size_t row) {
+  const int64_t micros = scaled_to_micros(value, cell) & INT64_MAX;
+  const auto days = static_cast<int>(micros / kMicrosPerDay);
+  column.set(row, make_timestamp({.year = days / 32 / 13 % 10'000, .month = days / 32 % 13, .day = days % 32},
+                                 micros % kMicrosPerDay));
+}
+
+void as_old_fine_timestamp(std::string_view value, Cell& cell, Column& column, size_t row) {
+  set_instant(big_endian(value.substr(0, 4)), scaled_to_micros(value.substr(4), cell), column, row);
+}
+
 void as_bytes(std::string_view value, Cell& /*cell*/, Column& column, size_t row) { column.set_bytes(row, value); }
 
 void as_converted(std::string_view value, Cell& cell, Column& column, size_t row) {
@@ -258,14 +280,17 @@ Read reader_for(Cell& cell, const Field& logged, const Type& wanted) {
     case date:
       return if_kind(Kind::date, as_date);
     case time:
+      return if_kind(Kind::duration, as_time);
     case old_time:
-      return if_kind(Kind::duration, cell.wire == time ? as_time : as_old_time);
+      return if_kind(Kind::duration, cell.scale == 0 ? as_old_time : as_old_fine_time);
     case datetime:
+      return if_kind(Kind::timestamp, as_datetime);
     case old_datetime:
-      return if_kind(Kind::timestamp, cell.wire == datetime ? as_datetime : as_old_datetime);
+      return if_kind(Kind::timestamp, cell.scale == 0 ? as_old_datetime : as_old_fine_datetime);
     case timestamp:
+      return if_kind(Kind::instant, as_timestamp);
     case old_timestamp:
-      return if_kind(Kind::instant, cell.wire == timestamp ? as_timestamp : as_old_timestamp);
+      return if_kind(Kind::instant, cell.scale == 0 ? as_old_timestamp : as_old_fine_timestamp);
     case json:
       return if_kind(Kind::json, as_json);
     case vector:

@@ -155,7 +155,7 @@ void read_column(Tokens& tokens, ColumnChange change, Statement& statement) {
   }
   column.type = spell_type(name, arguments);
 
-  bool is_unsigned = name == "serial";
+  bool is_unsigned = column.counts = name == "serial";
   while (!tokens.at_item_end() && !tokens.at("PARTITION")) {
     if (read_charset(tokens, column.charset) || tokens.take("UNIQUE", "KEY")) continue;
     if (tokens.take_any({"UNSIGNED", "ZEROFILL"})) {
@@ -165,6 +165,8 @@ void read_column(Tokens& tokens, ColumnChange change, Statement& statement) {
       tokens.skip();
     } else if (tokens.take("NOT", "NULL")) {
       column.nullable = false;
+    } else if (tokens.take("AUTO_INCREMENT") || tokens.take("SERIAL", "DEFAULT")) {
+      column.counts = true;
     } else if (tokens.take("KEY")) {
       statement.key = {column.name};
     } else if (tokens.take("AS")) {

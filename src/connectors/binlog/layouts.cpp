@@ -104,7 +104,7 @@ void Layouts::create(const Statement& statement) {
   drop(name);
   const TableLayout empty;
   const TableLayout* model = statement.like ? find(*statement.like) : &empty;
-  const Followed& owner = *followed(followed(name) != nullptr ? name : originals_.at(folded(name)));
+  const Followed& owner = followed(name) != nullptr ? *followed(name) : original_of(name);
   if (model == nullptr || unlogged_changes(statement, owner)) return;
   if (auto layout = statement.like ? *model : model->after(statement)) set(name, std::move(*layout));
 }
@@ -122,8 +122,9 @@ void Layouts::alter(const Statement& statement, std::vector<LogEvent>& events) {
       if (!after) throw cannot_follow(name, "an ALTER TABLE names a column that the binlog has not told of");
       if (const auto problem = changed_values(*before, statement, *table)) throw Error(*problem);
       replace(*table, std::move(*after), events);
-    } else if (const Followed& original = *followed(originals_.at(folded(name)));
-               after && !unlogged_changes(statement, original) && !changed_values(*before, statement, original)) {
+    } else if (const Followed& original = original_of(name); after && !unlogged_changes(statement, original) &&
+                                                             !changed_values(*before, statement, original) &&
+                                                             !may_lose_rows(*before, statement, original.table)) {
       set(name, std::move(*after));
     } else {
       drop(name);
@@ -136,12 +137,17 @@ void Layouts::rename(const TableName& from, const TableName& to, std::vector<Log
   if (folded(from) == folded(to)) return;
   const auto is_known = [this](const TableName& name) { return find(name) != nullptr; };
   // While a copy is ready to take its place, a table keeps its layout, for the copy's to be compared with.
-  if (followed(from) != nullptr && is_known(from) && std::ranges::none_of(copies_of(from), is_known))
-    throw changes::table_gone(from, "renamed to " + to.display());
+  if (followed(from) != nullptr && is_known(from) && std::ranges::none_of(copies_of(from), is_known)) {
+    if (!to.name.starts_with('_')) throw changes::table_gone(from, "renamed to " + to.display());
+    throw cannot_follow(from, fmt::format("the table was renamed to {}, as by an online schema change whose copy may "
+                                          "have lost rows or values",
+                                          to.display()));
+  }
   if (const Followed* table = followed(to)) {
     const auto original = originals_.find(folded(from));
     if (original == originals_.end() || original->second != folded(to) || !is_known(from) || !is_known(to))
       throw cannot_follow(to, fmt::format("the table was replaced by {}, which may hold other rows", from.display()));
+    require_same_nulls(*find(to), *find(from), *table);
     replace(*table, *find(from), events);
   } else {
     drop(to);

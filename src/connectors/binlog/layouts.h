@@ -20,6 +20,9 @@ class Layouts {
 
   [[nodiscard]] std::optional<size_t> find_table(std::string_view space, std::string_view name) const;
   [[nodiscard]] const TableLayout* find(const TableName& table) const;
+  [[nodiscard]] const Followed& original_of(const TableName& copy) const {
+    return *followed(originals_.at(folded(copy)));
+  }
   [[nodiscard]] bool concerns(const TableName& table) const;
   [[nodiscard]] bool concerns(const Statement& statement) const;
   void set(const TableName& table, TableLayout layout) { layouts_[folded(table)] = std::move(layout); }

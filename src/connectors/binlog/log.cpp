@@ -164,14 +164,19 @@ class Binlog : public ChangeLog {
   }
 
   void read_layouts(std::span<const Followed> tables, Layouts& layouts) {
-    std::vector<TableName> names, copies;
+    const auto take = [&](const TableName& name, const Statement& definition) {
+      if (auto layout = TableLayout().after(definition)) layouts.set(name, std::move(*layout));
+    };
+    std::vector<TableName> copies;
     for (const Followed& followed : tables) {
-      names.push_back(followed.table.name);
+      take(followed.table.name, definition_of(connection_, followed.table.name));
       copies.append_range(Layouts::copies_of(followed.table.name));
     }
-    for (const Table& copy : mysql::describe(connection_, copies)) names.push_back(copy.name);
-    for (const TableName& name : names) {
-      if (auto layout = TableLayout().after(definition_of(connection_, name))) layouts.set(name, std::move(*layout));
+    for (const Table& copy : mysql::describe(connection_, copies)) {
+      const Table& original = layouts.original_of(copy.name).table;
+      const Statement definition = definition_of(connection_, copy.name);
+      if (!may_lose_rows(copy, definition, original, definition_of(connection_, original.name)))
+        take(copy.name, definition);
     }
   }
 

@@ -55,6 +55,9 @@ void RowDecoder::match_columns(const TableLayout& layout, bool mariadb, Charsets
   if (cells_.size() < layout.columns.size() ||
       !std::all_of(cells_.begin() + std::ssize(layout.columns), cells_.end(), is_hash))
     throw unlogged_alter(followed_);
+  for (size_t i = 0; i < layout.columns.size(); ++i) {
+    if (may_hide_fraction(cells_[i])) set_hidden_fraction(cells_[i], field_of(layout.columns[i]).type.scale);
+  }
 
   for (size_t index = 0; index < followed_.fields.size(); ++index) {
     const Field& field = followed_.fields[index];

@@ -1,5 +1,7 @@
 #include "connectors/binlog/statement.h"
 
+#include <algorithm>
+
 #include "connectors/binlog/column_definition.h"
 #include "core/strings.h"
 
@@ -118,6 +120,7 @@ class StatementReader {
     if (!tokens_.take("TABLE")) return;
     statement_.conditional = take_condition();
     is_about_next_table(Kind::create);
+    find_demands();
     if (tokens_.take("LIKE") || tokens_.take("(", "LIKE")) {
       statement_.like = tokens_.table();
       return;
@@ -134,11 +137,27 @@ class StatementReader {
     if (!tokens_.take("TABLE")) return;
     take_condition();
     is_about_next_table(Kind::alter);
+    find_demands();
     skip_wait();
     do {
       read_alteration();
       tokens_.skip_item();
     } while (tokens_.take(","));
+  }
+
+  // These words are reserved, so they mean the same wherever they stand.
+  void find_demands() {
+    for (Tokens ahead = tokens_; !ahead.done() && !ahead.at(";");) {
+      if (ahead.take("DROP", "CHECK")) continue;
+      if (ahead.take("PARTITION", "BY", "RANGE") || ahead.take("PARTITION", "BY", "LIST")) {
+        statement_.demands.emplace_back("partition");
+      } else if (ahead.at_any({"UNIQUE", "CHECK", "REFERENCES"})) {
+        statement_.demands.push_back(lower(ahead.text()));
+      } else {
+        ahead.text();
+      }
+    }
+    std::ranges::sort(statement_.demands);
   }
 
   void read_alteration() {

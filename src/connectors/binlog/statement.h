@@ -14,6 +14,7 @@ struct ColumnLayout {
   std::string type;     // as information_schema spells it, without a display width
   std::string charset;  // for text; in a statement, empty for the table's
   bool nullable = true;
+  bool counts = false;  // AUTO_INCREMENT
 };
 
 struct ColumnChange {
@@ -58,6 +59,7 @@ struct Statement {
   std::string charset;       // the table's default, if given; "default" for the database's
   bool converts = false;     // every column to that
   std::vector<Cascade> cascades;
+  Names demands;         // that it adds on rows, sorted: "check", "partition", "references" or "unique" for each
   std::string unlogged;  // a clause that changes rows of all `tables` without logging them
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <ranges>
 
 #include "connectors/binlog/column_definition.h"
 #include "connectors/changes/schema_change.h"
@@ -25,6 +26,16 @@ bool is_among(const Names& names, std::string_view name) {
 
 bool is_followed(const Followed& followed, std::string_view column) {
   return is_among(names_of(followed.fields), column);
+}
+
+bool refuses_old_nulls(const TableLayout& before, const ColumnLayout& was, const ColumnLayout& is) {
+  return was.nullable && !is.nullable && !was.counts && !is_among(before.key, was.name);
+}
+
+std::vector<Names> keys_of(const Table& table) {
+  std::vector<Names> keys = table.unique_keys;
+  keys.push_back(table.key);
+  return keys;
 }
 
 // As the server does it: the old columns are dropped, changed and renamed all at once, so that two can swap names.
@@ -92,7 +103,7 @@ std::string TableLayout::create_statement(const TableName& name) const {
   const Syntax syntax{.protocol = Protocol::mysql};
   const std::string definitions = join_each(columns, ", ", [&](const ColumnLayout& column) {
     return syntax.name(column.name) + " " + column.type + (column.charset.empty() ? "" : " CHARSET " + column.charset) +
-           (column.nullable ? "" : " NOT NULL");
+           (column.nullable ? "" : " NOT NULL") + (column.counts ? " AUTO_INCREMENT" : "");
   });
   return fmt::format("CREATE TABLE {} ({}{}) CHARSET {};\n", syntax.name(name), definitions,
                      key.empty() ? "" : ", PRIMARY KEY (" + syntax.names(key) + ")", charset);
@@ -129,6 +140,10 @@ void require_same_rows(const TableLayout& before, const TableLayout& after, cons
     if (is == nullptr) throw changes::column_gone(table, field.name);
     if (!changes::keeps_values(field_of(*was), field_of(*is)))
       throw changes::column_retyped(table, field_of(*was), field_of(*is));
+    if (is->counts && !was->counts) {
+      throw cannot_follow(table, "the column was made AUTO_INCREMENT, which numbers its NULLs and zeros unlogged")
+          .column(field.name);
+    }
   }
 }
 
@@ -138,16 +153,57 @@ std::optional<Error> changed_values(const TableLayout& before, const Statement& 
     if (was == nullptr || !is_followed(followed, was->name)) continue;
     if (!equals_ignoring_case(change.column.name, was->name))
       return changes::column_gone(followed.table.name, was->name);
-    const bool fills_nulls =
-        !statement.strict && was->nullable && !change.column.nullable && !is_among(before.key, was->name);
+    // A TIMESTAMP may take the present time even in a strict session.
+    const bool fills_nulls = refuses_old_nulls(before, *was, change.column) &&
+                             (!statement.strict || base_type(change.column) == "timestamp");
     if (change.generated || fills_nulls) {
       return cannot_follow(followed.table.name, change.generated
                                                     ? "the column was given an expression in the source"
-                                                    : "the column was made NOT NULL by a session that replaces NULLs")
+                                                    : "the column was made NOT NULL in a way that replaces NULLs")
           .column(was->name);
     }
   }
   return std::nullopt;
+}
+
+bool may_lose_rows(const TableLayout& before, const Statement& statement, const Table& original) {
+  // Two values of a key may become one. A text gets the table's collation unless its own is given again.
+  const auto may_merge = [&](const std::string& name) {
+    const ColumnLayout* was = before.find(name);
+    if (was == nullptr) return false;
+    return (statement.converts && has_charset(*was)) ||
+           std::ranges::any_of(statement.columns, [&](const ColumnChange& change) {
+             if (change.kind == ColumnChange::Kind::rename || !equals_ignoring_case(change.old_name, name))
+               return false;
+             return change.kind == ColumnChange::Kind::drop || has_charset(*was) ||
+                    refuses_old_nulls(before, *was, change.column) ||
+                    !changes::keeps_values(field_of(*was), field_of(change.column));
+           });
+  };
+  return !statement.demands.empty() || std::ranges::any_of(keys_of(original) | std::views::join, may_merge);
+}
+
+bool may_lose_rows(const Table& copy, const Statement& definition, const Table& original,
+                   const Statement& original_definition) {
+  const auto is_as_it_was = [&](const std::string& name) {
+    const auto was = find_field(original.fields, name), is = find_field(copy.fields, name);
+    return was && is && original.fields[*was].native.collation == copy.fields[*is].native.collation &&
+           changes::keeps_values(original.fields[*was], copy.fields[*is]);
+  };
+  return !std::ranges::includes(original_definition.demands, definition.demands) ||
+         !std::ranges::all_of(keys_of(copy), [&](const Names& key) {
+           return std::ranges::contains(keys_of(original), key) && std::ranges::all_of(key, is_as_it_was);
+         });
+}
+
+void require_same_nulls(const TableLayout& original, const TableLayout& copy, const Followed& followed) {
+  for (const Field& field : followed.fields) {
+    const ColumnLayout *was = original.find(field.name), *is = copy.find(field.name);
+    if (was == nullptr || is == nullptr || !refuses_old_nulls(original, *was, *is)) continue;
+    throw cannot_follow(followed.table.name,
+                        "the column was made NOT NULL by an online schema change, which replaces NULLs")
+        .column(field.name);
+  }
 }
 
 }  // namespace penstock::binlog

@@ -31,4 +31,13 @@ void require_same_rows(const TableLayout& before, const TableLayout& after, cons
 // An error if an ALTER changes followed values in a way that its outcome does not show.
 std::optional<Error> changed_values(const TableLayout& before, const Statement& statement, const Followed& followed);
 
+// An online schema change fills its copy with INSERT IGNORE, which passes over the rows that do not fit.
+// Whether some may not, after this ALTER of the copy.
+bool may_lose_rows(const TableLayout& before, const Statement& statement, const Table& original);
+// The same, of a copy that was made before the stream began.
+bool may_lose_rows(const Table& copy, const Statement& definition, const Table& original,
+                   const Statement& original_definition);
+// Throws if such a copy has put other values in place of followed NULLs.
+void require_same_nulls(const TableLayout& original, const TableLayout& copy, const Followed& followed);
+
 }  // namespace penstock::binlog
