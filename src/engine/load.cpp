@@ -88,15 +88,20 @@ std::vector<Commit> Load::commits() const {
 }
 
 bool Load::recall(Sink& sink) {
-  Journal& journal = *context_.journal;
+  const Journal& journal = *context_.journal;
   const std::vector<Commit> earlier = commits();
   const bool has_rows = std::ranges::any_of(earlier, [](const Commit& commit) { return commit.rows_written > 0; });
   const bool is_ours = std::ranges::all_of(earlier, [this](const Commit& commit) { return commit.run == run_.id; });
   if (earlier.empty() || !target_ || (has_rows && sink.contains(name_, {}, {}) == false)) {
-    journal.forget(sink, id_);
+    forget(sink);
     return false;
   }
-  if (!is_ours) check_rows_remain(sink, earlier);
+  // Someone may have cleared away the rows of the failed run, and skipping their ranges would then lose them.
+  if (!is_ours && has_lost_rows(sink)) {
+    throw Error(ErrorKind::failed,
+                "an unfinished run left rows here, and some of them have since gone, so it cannot be resumed")
+        .hint("remove what is left of its rows, then run again with --restart");
+  }
   done_ = journal.entries().contains(id_ + ".done");
   resumed_ = true;
   int64_t rows = 0;
@@ -115,10 +120,16 @@ bool Load::recall(Sink& sink) {
   return true;
 }
 
-// Someone may have cleared away the rows of the failed run, and skipping their ranges would then lose them.
-void Load::check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const {
+std::optional<int64_t> Load::rows_of_earlier_run() const {
+  const LedgerEntries& entries = context_.journal->entries();
+  const auto done = entries.find(id_ + ".done");
+  if (done == entries.end() || Commit::decode(done->second).run == run_.id) return std::nullopt;
+  return std::ranges::fold_left(commits() | std::views::transform(&Commit::rows_written), int64_t{0}, std::plus());
+}
+
+bool Load::has_lost_rows(Sink& sink) const {
   size_t probes_left = target_->key.empty() ? 2 : 64;  // without a key each may scan the table
-  for (const Commit& commit : commits) {
+  for (const Commit& commit : commits()) {
     Schema fields;
     Names values;
     for (const auto& [column, value] : commit.witness) {
@@ -128,13 +139,10 @@ void Load::check_rows_remain(Sink& sink, const std::vector<Commit>& commits) con
       }
     }
     if (fields.empty()) continue;
-    if (sink.contains(name_, fields, values) == false) {
-      throw Error(ErrorKind::failed,
-                  "an unfinished run left rows here, and some of them have since gone, so it cannot be resumed")
-          .hint("remove what is left of its rows, then run again with --restart");
-    }
-    if (--probes_left == 0) return;
+    if (sink.contains(name_, fields, values) == false) return true;
+    if (--probes_left == 0) break;
   }
+  return false;
 }
 
 bool Load::plan_ranges(Sink& sink) {

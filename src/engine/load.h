@@ -47,6 +47,9 @@ class Load {
 
   // Compares the journal with the target, and forgets commits whose rows have gone. True if any are left.
   bool recall(Sink& sink);
+  [[nodiscard]] std::optional<int64_t> rows_of_earlier_run() const;  // if that one completed the load
+  bool has_lost_rows(Sink& sink) const;                              // of those committed, as far as samples tell
+  void forget(Sink& sink) const { context_.journal->forget(sink, id_); }
   // Whether it is a work table that some try of this same load made, on a target without transactions.
   [[nodiscard]] bool owns_twin(const std::string& table) const { return table.starts_with(twin_prefix()); }
   void keep_order() { keeps_order_ = true; }  // for a table whose rows refer to earlier ones
@@ -67,7 +70,6 @@ class Load {
 
   [[nodiscard]] std::string entry_name(const char* kind, const Scan& scan) const;
   [[nodiscard]] std::vector<Commit> commits() const;
-  void check_rows_remain(Sink& sink, const std::vector<Commit>& commits) const;
   bool plan_ranges(Sink& sink);
   [[nodiscard]] bool wants_twin() const;
   [[nodiscard]] const char* obstacle_to_spreading(bool needs_order) const;

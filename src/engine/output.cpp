@@ -7,6 +7,7 @@
 #include "core/strings.h"
 #include "core/work_table.h"
 #include "engine/job.h"
+#include "engine/repeated_before.h"
 #include "engine/table_feeds.h"
 #include "engine/targets.h"
 
@@ -139,13 +140,29 @@ void Output::drop_old_twins() {
   }
 }
 
+void Output::repeat_before() {
+  const auto has_after = [](const Step& step) {
+    const auto* output = std::get_if<OutputStep>(&step.options);
+    return output != nullptr && !output->after.empty();
+  };
+  if (options_.before.empty() || std::ranges::none_of(attempt_.run.pipeline.steps, has_after)) return;
+  const std::filesystem::path notes = notes_folder(state_);
+  bool is_complete = true;
+  for_each_load([&](const Load& load) { is_complete = is_complete && note_size(sink(), load, notes); });
+  if (is_complete) run_statements(options_.before, "before", state_.before_ran);
+  for_each_load([&](Load& load) { forget_if_cleared(sink(), load, notes); });
+}
+
 void Output::run() {
   state_.started = true;
   open_journal();
   context_.journal = journal_.get();
   if (context_.traits.atomic_writes) drop_old_twins();
   // What an unfinished run committed last may be newer than our first look at the tables.
-  if (!journal_->entries().empty()) describe_targets(has_own_sql(options_));
+  if (!journal_->entries().empty()) {
+    describe_targets(has_own_sql(options_));
+    repeat_before();
+  }
   bool resumes = false;
   for_each_load([&](Load& load) { resumes |= load.recall(sink()); });
   if (has_own_sql(options_)) {
@@ -167,7 +184,15 @@ void Output::forget() {
   remove_journal_file(state_);
 }
 
-void Output::run_after() { run_statements(options_.after, "after", state_.after_ran); }
+void Output::run_after() {
+  try {
+    run_statements(options_.after, "after", state_.after_ran);
+  } catch (Error& error) {
+    if (state_.lock.empty() || error.kind() == ErrorKind::cancelled) throw;
+    error.hint("the rows are in, and the next run loads none unless `before` removes these, or it has --restart");
+    throw;
+  }
+}
 
 void Output::run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run) {
   if (has_run) return;

@@ -48,6 +48,7 @@ class Output {
   void describe_targets(bool may_be_missing);
   void open_journal();
   void drop_old_twins();
+  void repeat_before();
   [[nodiscard]] std::vector<TableName> table_names() const;
   void run_statements(const std::vector<std::string>& statements, const char* option, bool& has_run);
   std::vector<std::vector<Load*>> waves();

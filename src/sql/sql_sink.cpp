@@ -79,6 +79,15 @@ std::optional<bool> SqlSink::contains(const TableName& table, const Schema& fiel
   }
 }
 
+std::optional<int64_t> SqlSink::count_rows(const TableName& table) {
+  try {
+    return to_integer(session().value("SELECT COUNT(*) FROM " + session().syntax().name(table)));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::denied) return std::nullopt;
+    throw;
+  }
+}
+
 std::vector<Sink::Reference> SqlSink::read_references(const std::string& sql) {
   std::vector<Reference> found;
   for (const TextRow& row : session().query(sql))

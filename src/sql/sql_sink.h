@@ -24,6 +24,7 @@ class SqlSink : public Sink {
   std::optional<bool> contains(const TableName& table, const Schema& fields, const Names& values) override;
 
   void await_rows(const TableName& work, int64_t rows) override;
+  std::optional<int64_t> count_rows(const TableName& table) override;
 
   void create_ledger(const TableName& ledger) override;
   std::optional<LedgerEntries> read_ledger(const TableName& ledger) override;
