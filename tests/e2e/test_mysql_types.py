@@ -187,3 +187,8 @@ def test_bytes_that_are_no_unicode_character_are_rejected(penstock, source, targ
     source.create("t", f"id INT PRIMARY KEY, word VARCHAR(3) CHARACTER SET {charset}")
     source.execute(f"INSERT INTO t VALUES (7042, x'{stored}')")
     penstock.copy(source, target).failed("word", "7042")
+    query = {"query": "SELECT id, concat(word, word) AS twice FROM t"}
+    penstock.transfer(source, target, query, {"create": True}).failed("twice")
+    source.execute("UPDATE t SET word = '?'")
+    penstock.transfer(source, target, query, {"create": True}).succeeded(rows=1)
+    assert target.rows() == [(7042, "??")]

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <algorithm>
+#include <ranges>
 
 #include "connectors/mysql/catalog.h"
 #include "connectors/mysql/connector.h"
@@ -131,6 +132,8 @@ class MysqlSource : public WithCatalog<Source> {
       const TextRow& row = charset->second.front();
       fields.push_back(field_from_result(column, *row[0], static_cast<int>(to_integer(*row[1]))));
     }
+    // A proxy describes text as it sends it. The products without transactions store only UTF-8.
+    if (connection.server().plain_sql && connection.server().transactions) find_charsets(query, fields);
     return fields;
   }
 
@@ -163,6 +166,25 @@ class MysqlSource : public WithCatalog<Source> {
   }
 
  private:
+  // Gives their own character sets to the columns whose bytes must be checked.
+  void find_charsets(const std::string& query, Schema& fields) {
+    std::vector<Field*> texts;
+    for (Field& field : fields) {
+      if (field.type.kind == Kind::text && !field.native.charset.empty()) texts.push_back(&field);
+    }
+    if (texts.empty()) return;
+    const std::string charsets = join_each(texts, ", ", [this](const Field* field) {
+      return fmt::format("CHARSET(MAX({}))", connection_.syntax().name(field->name));
+    });
+    const TextRows found = connection_.query(fmt::format(
+        "SELECT {} FROM {} q WHERE 1 = 0", charsets, parenthesise(connection_.in_session_syntax(bare_query(query)))));
+    for (const auto [field, charset] : std::views::zip(texts, found.at(0))) {
+      Field stored = *field;
+      stored.native.charset = charset.value_or("");
+      if (may_hold_unmapped_bytes(stored)) *field = std::move(stored);
+    }
+  }
+
   static bool starts_as_select(const std::string& query) {
     const std::string text = lower(query);
     const size_t select = text.find("select");
