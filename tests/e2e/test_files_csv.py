@@ -90,14 +90,28 @@ def test_heading_may_hold_a_line_break(load):
     assert load.target.rows(columns='"unit\nprice", b') == [(1, "x\r\ny")]
 
 
-def test_empty_rows_are_counted_in_a_notice(load):
-    result = load("a,b\n1,x\n,\n2,y\n,\n").succeeded(rows=2)
-    assert "2 empty rows" in result.stderr
+@pytest.mark.parametrize(("line_end", "rows", "notice"), [("\n", 4, "kept 2"), ("\r\n", 2, "passed over 2")])
+def test_empty_rows_count_unless_a_spreadsheet_saved_them(load, line_end, rows, notice):
+    content = "a,b\n1,x\n,\n\n2,y\n,\n".replace("\n", line_end)
+    assert notice in load(content).succeeded(rows=rows).stderr
+    load(content, skip_empty_rows=True).succeeded(rows=2)
+    load(content, skip_empty_rows=False).succeeded(rows=4)
+
+
+@pytest.mark.parametrize("columns", ["s, n", "s", "n"])
+@pytest.mark.parametrize("header", [True, False])
+def test_rows_without_values_survive_a_round_trip(load, steps, columns, header):
+    steps.source.create("t", "s TEXT, n INT", [(None, None), ("x", 1), ("", None), (" ", None), (None, None)])
+    query = f"SELECT {columns} FROM t"
+    reading = {"name": "t", "type": "input", "connection": "source", "query": query}
+    steps(reading, {"name": "file", "type": "output", "from": "t", "path": "data.csv", "header": header}).succeeded()
+    load(header=header).succeeded(rows=5)
+    assert load.target.query("FROM t") == steps.source.query(query)
 
 
 def test_only_a_quoted_empty_value_is_text(load):
-    load('n,s\n1,\n"",""\n"",x\nN/A,N/A\n3,""\n', null_text="N/A").succeeded(rows=4)
-    assert load.target.query("FROM t") == [(1, None), (None, "x"), (None, None), (3, "")]
+    load('n,s\n1,\n"",""\n"",x\nN/A,N/A\n3,""\n', null_text="N/A").succeeded(rows=5)
+    assert load.target.query("FROM t") == [(1, None), (None, ""), (None, "x"), (None, None), (3, "")]
 
 
 def test_wide_file(load):

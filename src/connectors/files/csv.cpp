@@ -17,7 +17,10 @@ constexpr BatchLimits kSurveyBatch = {.rows = 2048, .bytes = size_t{4} << 20};
 class Cells {
  public:
   Cells(FileSet& files, size_t index, const CsvLayout& layout)
-      : open_(files.open(index)), columns_(start_reading(files, open_, layout)), before_header_(layout.has_header) {}
+      : open_(files.open(index)),
+        columns_(start_reading(files, open_, layout)),
+        before_header_(layout.has_header),
+        skips_empty_rows_(layout.skips_empty_rows) {}
 
   // Replaces the rows with the next ones. False once the file has ended.
   bool read(BatchLimits limits) {
@@ -26,11 +29,13 @@ class Cells {
     kept_.clear();
     for (uint32_t row = 0; row < batch_.rows; ++row) {
       const auto blank = [row](const Column& column) { return trim(column.bytes(row)).empty(); };
-      if (std::ranges::all_of(batch_.columns, blank)) {
-        ++empty_rows_;
-      } else if (!std::exchange(before_header_, false)) {
-        kept_.push_back(row);
+      const bool is_empty = std::ranges::all_of(batch_.columns, blank);
+      if (before_header_) {
+        before_header_ = is_empty;
+        continue;
       }
+      if (is_empty) ++empty_rows_;
+      if (!is_empty || !skips_empty_rows_) kept_.push_back(row);
     }
     batch_.keep(kept_);
     return more;
@@ -38,13 +43,14 @@ class Cells {
 
   [[nodiscard]] const Batch& batch() const { return batch_; }
   [[nodiscard]] size_t empty_rows() const { return empty_rows_; }
+  [[nodiscard]] bool skips_empty_rows() const { return skips_empty_rows_; }
 
  private:
   FileSet::Open open_;
   Schema columns_;
   Batch batch_;
   std::vector<uint32_t> kept_;
-  bool before_header_;
+  bool before_header_, skips_empty_rows_;
   size_t empty_rows_ = 0;
 };
 
@@ -79,9 +85,11 @@ class CsvStream : public RowStream {
     const bool more = cells_.read({.rows = batch.capacity(), .bytes = kSurveyBatch.bytes});
     batch.rows = cells_.batch().rows;
     for (size_t i = 0; batch.rows != 0 && i < wanted_.size(); ++i) convert(i, batch);
-    if (const size_t count = cells_.empty_rows(); !more && count != 0) {
-      files_.context().notice(
-          fmt::format("{}: passed over {} empty row{}", files_.paths()[index_].string(), count, count == 1 ? "" : "s"));
+    if (const size_t count = cells_.empty_rows(); !more && count != 0 && !files_.options().skip_empty_rows) {
+      const bool skips = cells_.skips_empty_rows();
+      files_.context().notice(fmt::format("{}: {} {} empty row{}; set skip_empty_rows: {} for the opposite",
+                                          files_.paths()[index_].string(), skips ? "passed over" : "kept", count,
+                                          count == 1 ? "" : "s", !skips));
     }
     return more;
   }

@@ -79,6 +79,8 @@ class Examiner {
                .line_end = find_line_end(text_, quote_of(options_)),
                .skipped_lines = options_.skip_rows,
                .has_header = options_.header.value_or(true)};
+    // A spreadsheet, which ends its lines with CR, saves the blank rows of a sheet. Others mean a row of NULLs.
+    layout_.skips_empty_rows = options_.skip_empty_rows.value_or(layout_.line_end.starts_with("\\r"));
     lines_ = split_lines(text_);
     // Excel's own way to name the delimiter.
     if (const std::string_view first = lines_[0].substr(0, lines_[0].find('\r'));
@@ -97,6 +99,7 @@ class Examiner {
     }
     const Head head = layout_.delimiter.empty() ? best_head() : read_head(layout_.delimiter);
     layout_.delimiter = head.delimiter;
+    layout_.skips_empty_rows |= head.rows.empty();  // there are no columns to put them in
     if (head.rows.empty()) return layout_;
     if (layout_.has_header) {
       take_header(pass_title(head));

@@ -12,7 +12,8 @@ struct CsvLayout {
   std::string line_end;  // as DuckDB's option spells it; empty if the file has one line
   size_t skipped_lines = 0;
   bool has_header = true;
-  Names columns;  // a name is empty where the header has none; there are no columns in an empty file
+  bool skips_empty_rows = false;  // below the header
+  Names columns;                  // a name is empty where the header has none; there are no columns in an empty file
 };
 
 // Works the layout out from the options and the first rows. Throws where these can be read in more than one way.
