@@ -46,7 +46,12 @@ void append_durably(const fs::path& file, std::string_view text) {
 
 void replace_durably(const fs::path& file, std::string_view text) {
   const fs::path draft = fmt::format("{}.{}", file.string(), getpid());
-  write_durably(draft, text, std::ios::trunc);
+  try {
+    write_durably(draft, text, std::ios::trunc);
+  } catch (const Error&) {
+    unlink(draft.c_str());
+    throw;
+  }
   if (std::rename(draft.c_str(), file.c_str()) != 0) fail(file);
   sync_to_disk(file.parent_path());
 }

@@ -12,7 +12,9 @@ namespace penstock {
 namespace {
 
 Error failure() {
-  return Error(ErrorKind::failed, "cannot use a temporary file: " + std::generic_category().message(errno))
+  const std::string cause = std::generic_category().message(errno);
+  return Error(ErrorKind::failed,
+               "cannot use a temporary file in " + std::filesystem::temp_directory_path().string() + ": " + cause)
       .hint("point TMPDIR at a folder with enough room");
 }
 

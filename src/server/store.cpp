@@ -67,7 +67,9 @@ void Store::migrate() {
 void Store::fail() {
   if (sqlite3_extended_errcode(database_.get()) == SQLITE_CONSTRAINT_UNIQUE)
     throw refusal(409, "that name is taken").with("field", "name");
-  throw Error(ErrorKind::failed, fmt::format("the server's store failed: {}", sqlite3_errmsg(database_.get())));
+  const char* file = sqlite3_db_filename(database_.get(), "main");
+  throw Error(ErrorKind::failed, fmt::format("the server's store {} failed: {}", file == nullptr ? "" : file,
+                                             sqlite3_errmsg(database_.get())));
 }
 
 void Store::run_script(const std::string& statements) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "server/error_log.h"
 #include "server/run_recorder.h"
 #include "server/runs.h"
 #include "server/scheduler.h"
@@ -29,7 +30,7 @@ void survive(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::exception& exception) {
-    fmt::println(stderr, "error: {}", exception.what());
+    log_error(exception.what());
   }
 }
 

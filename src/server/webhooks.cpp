@@ -5,6 +5,7 @@
 #include "core/back_off.h"
 #include "core/sleep.h"
 #include "http/client.h"
+#include "server/error_log.h"
 
 namespace penstock::server {
 namespace {
@@ -65,7 +66,7 @@ void Webhooks::deliver_all(const std::stop_token& stop) {
         continue;
       }
     } catch (const std::exception& exception) {
-      fmt::println(stderr, "error: {}", exception.what());
+      log_error(exception.what());
     }
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock, stop, std::chrono::minutes(1), [this] { return std::exchange(has_news_, false); });

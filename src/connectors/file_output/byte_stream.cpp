@@ -7,14 +7,19 @@
 namespace penstock::file_output {
 namespace {
 
-Error write_failed() { return {ErrorKind::failed, "cannot write the file: " + std::generic_category().message(errno)}; }
+// The file is a draft, whose name means nothing to the user. One without a name is reached through a link.
+Error write_failed(const std::filesystem::path& file) {
+  const std::string cause = std::generic_category().message(errno);
+  const std::filesystem::path folder = (is_symlink(file) ? read_symlink(file) : file).parent_path();
+  return {ErrorKind::failed, "cannot write the file in " + folder.string() + ": " + cause};
+}
 
 }  // namespace
 
 // The fastest gzip level: the default takes four times as long for a sixth less.
 ByteStream::ByteStream(const std::filesystem::path& file, Compression compression)
-    : file_(gzopen(file.c_str(), compression == Compression::gzip ? "wbe1" : "wbeT"), gzclose) {
-  if (!file_) throw write_failed();
+    : path_(file), file_(gzopen(file.c_str(), compression == Compression::gzip ? "wbe1" : "wbeT"), gzclose) {
+  if (!file_) throw write_failed(path_);
   gzbuffer(file_.get(), 128 << 10);
   if (compression != Compression::zstd) return;
   zstd_.reset(ZSTD_createCCtx());
@@ -22,7 +27,7 @@ ByteStream::ByteStream(const std::filesystem::path& file, Compression compressio
 }
 
 void ByteStream::put(std::string_view bytes) {
-  if (gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) throw write_failed();
+  if (gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) throw write_failed(path_);
 }
 
 void ByteStream::compress(std::string_view bytes, ZSTD_EndDirective directive) {
@@ -41,7 +46,7 @@ void ByteStream::write(std::string_view bytes) { zstd_ ? compress(bytes, ZSTD_e_
 
 void ByteStream::close() {
   if (zstd_) compress({}, ZSTD_e_end);
-  if (gzclose(file_.release()) != Z_OK) throw write_failed();
+  if (gzclose(file_.release()) != Z_OK) throw write_failed(path_);
 }
 
 }  // namespace penstock::file_output

@@ -23,6 +23,7 @@ class ByteStream {
   void put(std::string_view bytes);
   void compress(std::string_view bytes, ZSTD_EndDirective directive);
 
+  std::filesystem::path path_;
   std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;  // zlib writes plain files too
   std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> zstd_{nullptr, ZSTD_freeCCtx};
 };

@@ -23,6 +23,10 @@ Error system_error(std::string_view action) {
           fmt::format("cannot {}: {}", action, std::strerror(errno))};
 }
 
+Error copy_failed(const std::filesystem::path& folder) {
+  return system_error("write a temporary copy in " + folder.string()).hint("point TMPDIR at a folder with enough room");
+}
+
 Error damaged(std::string_view kind) {
   return {ErrorKind::failed, fmt::format("the {} data is damaged or cut short", kind)};
 }
@@ -31,6 +35,7 @@ struct Copy {
   std::FILE* from;
   std::FILE* to;
   Watchdog& watchdog;
+  const std::filesystem::path& folder;
 
   // Appends the next block to `bytes`. False at the end of the file.
   bool read(Buffer& bytes) const {
@@ -43,7 +48,7 @@ struct Copy {
   }
 
   void write(std::string_view bytes) const {
-    if (std::fwrite(bytes.data(), 1, bytes.size(), to) != bytes.size()) throw system_error("write a temporary copy");
+    if (std::fwrite(bytes.data(), 1, bytes.size(), to) != bytes.size()) throw copy_failed(folder);
   }
 };
 
@@ -132,12 +137,10 @@ void PlainFile::rewrite(const SessionContext& context, Convert convert) {
   // It loses its name at once, so that nothing is left behind however the process ends.
   std::string name = context.spill_folder / "penstock-XXXXXX";
   Handle copy(fdopen(mkostemp(name.data(), O_CLOEXEC), "w+"));
-  if (!copy) throw system_error("make a temporary copy in " + context.spill_folder.string());
+  if (!copy) throw copy_failed(context.spill_folder);
   unlink(name.c_str());
-  convert(Copy{.from = file_.get(), .to = copy.get(), .watchdog = context.watchdog});
-  if (std::fflush(copy.get()) != 0 || std::fseek(copy.get(), 0, SEEK_SET) != 0) {
-    throw system_error("write a temporary copy");
-  }
+  convert(Copy{.from = file_.get(), .to = copy.get(), .watchdog = context.watchdog, .folder = context.spill_folder});
+  if (std::fflush(copy.get()) != 0 || std::fseek(copy.get(), 0, SEEK_SET) != 0) throw copy_failed(context.spill_folder);
   file_ = std::move(copy);
 }
 

@@ -8,6 +8,7 @@
 #include "server/api/access.h"
 #include "server/api/editor.h"
 #include "server/api/metrics.h"
+#include "server/error_log.h"
 
 namespace penstock::server {
 namespace {
@@ -150,7 +151,7 @@ Response Router::answer(const Request& request) {
   } catch (const std::exception& exception) {
     const Json error = error_json(exception);
     if (error["kind"] != "invalid")
-      fmt::println(stderr, "error: {} {}: {}", request.method, printable(request.path), exception.what());
+      log_error(fmt::format("{} {}: {}", request.method, printable(request.path), exception.what()));
     set_json(response, error["kind"] == "invalid" ? 400 : 500, {{"error", error}});
   }
   return response;

@@ -54,7 +54,9 @@ Json put_file(Call& call) {
   stream.close();
   if (!is_whole || stream.fail()) {
     remove(draft);
-    if (stream.fail()) throw Error(ErrorKind::failed, "the server cannot store the file").hint("its disk may be full");
+    if (stream.fail())
+      throw Error(ErrorKind::failed, "the server cannot store the file in " + file.parent_path().string())
+          .hint("its disk may be full");
     throw refusal(400, "the file did not arrive whole")
         .with("hint",
               fmt::format("send its bytes as the body, not as a form, and at most {} GB", kMaxUploadBytes >> 30));
