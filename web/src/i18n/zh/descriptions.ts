@@ -36,6 +36,8 @@ export const descriptions = {
   'The lines above the table in a CSV file, empty ones included.': 'CSV 文件中表格上方的行数，包括空行。',
   'A value that means NULL in a CSV file, as an empty one does.': 'CSV 文件中与空值一样表示 NULL 的文本。',
   none: '无',
+  'Whether to pass over the rows of a CSV file whose values are all empty.': '是否跳过 CSV 文件中所有值都为空的行。',
+  "only if its lines end as a spreadsheet's do, with CR or CRLF": '仅当行尾与电子表格相同（CR 或 CRLF）时跳过',
   'Whether a CSV file writes 12.5 as 12,5.': 'CSV 文件是否把 12.5 写作 12,5。',
   'Whether zoned and INT96 times in a Parquet file may be cut to microseconds.':
     '是否允许把 Parquet 文件中带时区的时间和 INT96 时间截断到微秒。',
