@@ -10,8 +10,10 @@
 namespace penstock::http {
 namespace {
 
+using Owned = std::unique_ptr<char, decltype(&curl_free)>;
+
 std::string take(char* text) {
-  const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
+  const Owned owner(text, curl_free);
   return text == nullptr ? "" : text;
 }
 
@@ -50,7 +52,10 @@ std::string percent_encode(std::string_view text) {
 }
 
 std::string percent_decode(std::string_view text) {
-  return text.empty() ? "" : take(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), nullptr));
+  if (text.empty()) return {};
+  int size = 0;
+  const Owned decoded(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
+  return {decoded.get(), static_cast<size_t>(size)};
 }
 
 std::string base64(std::string_view bytes) {

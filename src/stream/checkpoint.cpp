@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/stored_json.h"
+
 namespace penstock {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(WriteMode, {{WriteMode::insert, "insert"},
@@ -29,6 +31,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kFormatVersion = 1;
+constexpr const char* kTitle = "the stream's state";
 constexpr const char* kCheckpoint = "checkpoint";
 constexpr const char* kIntent = "intent";
 
@@ -40,12 +43,14 @@ std::string context_key(const std::string& log) { return "checkpoint/context/" +
 Checkpoint Checkpoint::load(State& state) {
   const auto text = state.get(kCheckpoint);
   if (!text) return {};
-  const Json json = Json::parse(*text);
-  if (const int version = json.at("version"); version > kFormatVersion) {
-    throw Error(ErrorKind::failed,
-                fmt::format("the stream's state is in format version {}, which needs a newer Penstock", version));
-  }
-  return json.get<Checkpoint>();
+  return read_stored(kTitle, [&] {
+    const Json json = parse_stored(*text);
+    if (const int version = json.at("version"); version > kFormatVersion) {
+      throw Error(ErrorKind::failed,
+                  fmt::format("{} is in format version {}, which needs a newer Penstock", kTitle, version));
+    }
+    return json.get<Checkpoint>();
+  });
 }
 
 void Checkpoint::save(State& state) const {
@@ -68,7 +73,7 @@ void save_mark(State& state, const std::string& log, const LogMark& mark) {
 
 Intent recall_intent(State& state) {
   const auto text = state.recall(kIntent);
-  return text ? Json::parse(*text).get<Intent>() : Intent();
+  return text ? read_stored(kTitle, [&] { return parse_stored(*text).get<Intent>(); }) : Intent();
 }
 
 void note_intent(State& state, const Intent& intent) {

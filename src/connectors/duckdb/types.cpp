@@ -78,7 +78,7 @@ Type parse_type(const std::string& name) {
   if (element_name(name) == "FLOAT" && !name.ends_with("[]"))
     return Type::vector(to_integer(name.substr(name.rfind('[') + 1)));
   if (const auto found = plain_types().find(name); found != plain_types().end()) return found->second;
-  if (const auto digits = arguments_of(name, "DECIMAL(")) {
+  if (const auto digits = arguments_of(name, "DECIMAL("); digits && digits->contains(',')) {
     const auto parts = split(*digits, ',');
     return Type::decimal(static_cast<int>(to_integer(parts[0])), static_cast<int>(to_integer(parts[1])));
   }

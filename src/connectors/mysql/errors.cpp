@@ -75,7 +75,7 @@ Error server_error(unsigned code, const std::string& message) {
     const int64_t row = to_integer(std::string_view(message).substr(at + 8));
     if (row > 0) error.row(row - 1);
     // The message ends "column 'c' at row 1", or in MariaDB "column `db`.`t`.`c` at row 1".
-    const char quote = message[at - 1];
+    const char quote = at >= 2 ? message[at - 1] : ' ';
     if (quote == '\'' || quote == '`') {
       const size_t start = message.rfind(quote, at - 2) + 1;
       error.column(message.substr(start, at - 1 - start));

@@ -105,6 +105,8 @@ bool read_numeric(std::string_view wire, int scale, Int128& unscaled) {
   int power = scale + 4 * header->weight;  // of the digit at hand, in the unscaled value
   for (int i = 0; i < header->count; ++i, power -= 4) {
     const int digit = digit_at(wire, i);
+    if (digit >= 10'000) [[unlikely]]
+      return false;
     if (power >= 0) {
       if (power > kMaxDecimalDigits - 4 &&
           (power >= kMaxDecimalDigits || digit >= kPowersOfTen[kMaxDecimalDigits - power]))
