@@ -147,6 +147,13 @@ def test_a_backfill_goes_day_by_day_and_the_next_pipeline_follows(serve):
     assert project.written() == [f"2024{day}_{end}.csv" for day in ("0228", "0229", "0301") for end in ("00", "then")]
 
 
+def test_a_misspelt_member_is_refused_but_a_reply_can_be_sent_back(serve):
+    project = Scheduled(serve(), cron="@yearly")
+    route = f"{project.pipeline}/schedule"
+    assert "'time_zone'" in project.admin.refused(400, "PUT", route, cron="@daily", timezone="Asia/Shanghai")["hint"]
+    project.admin.put(route, **project.admin.get(route)["schedule"])
+
+
 def test_a_schedule_runs_as_the_production_account(serve):
     project = Scheduled(serve(clock=at("2027-01-01T12:00Z")), cron="@daily")
     source = project.add_source("target", for_production=False)

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <ranges>
 
 #include "core/strings.h"
 #include "pipeline/characters.h"
+#include "pipeline/document.h"
 #include "server/api/access.h"
 #include "server/api/editor.h"
 #include "server/api/metrics.h"
@@ -69,13 +71,12 @@ void require_login(const Call& call) {
   if (call.user.is_null()) throw refusal(401, "log in, or send a valid token");
 }
 
-Json read_body(const Request& request, size_t limit) {
+std::string read_body(const Request& request, size_t limit) {
   std::string body;
   const bool is_whole = request.read([&](std::string_view piece) { return body.append(piece).size() <= limit; });
   if (body.size() > limit) throw refusal(413, fmt::format("the request is larger than {} KB", limit >> 10));
-  Json json = !is_whole ? Json() : (trim(body).empty() ? Json::object() : Json::parse(body, kMaxValues));
-  if (json.kind() != Json::Kind::object) throw refusal(400, "the request's body must be a JSON object");
-  return json;
+  if (!is_whole) throw refusal(400, "the request's body was cut off");
+  return body;
 }
 
 Json read_query(const Request& request, const std::vector<Member>& members) {
@@ -91,9 +92,36 @@ Json read_query(const Request& request, const std::vector<Member>& members) {
   return given;
 }
 
+// A pipeline's file can be sent as it is, with the other members in the query.
+Json read_members(const Request& request, size_t limit, const std::vector<Member>& members) {
+  const std::string body = read_body(request, limit);
+  if (lower(request.header("content-type")).contains("yaml") && std::ranges::contains(members, "text", &Member::name)) {
+    if (!is_utf8(body)) throw invalid("text", "the file is not UTF-8 text");
+    return read_query(request, members).set("text", normalize_text(body));
+  }
+  Json json = trim(body).empty() ? Json::object() : Json::parse(body, kMaxValues);
+  if (json.kind() != Json::Kind::object) throw refusal(400, "the request's body must be a JSON object");
+  return json;
+}
+
+// Other members are passed over, so that a reply can be sent back. But `timezone` must not quietly mean UTC.
+void refuse_misspellings(const Json& given, const std::vector<Member>& members) {
+  constexpr size_t kMostLookedAt = 100;
+  Names absent;
+  for (const Member& member : members) {
+    if (!given.has(member.name)) absent.push_back(member.name);
+  }
+  for (const std::string& name : given.names() | std::views::take(kMostLookedAt)) {
+    const auto meant = std::ranges::contains(members, name, &Member::name) ? std::nullopt : nearest(name, absent);
+    if (meant)
+      throw invalid(name, "unknown member '" + printable(name) + "'").with("hint", "did you mean '" + *meant + "'?");
+  }
+}
+
 // Leaves only the declared members.
 Json check_members(Json given, const std::vector<Member>& members) {
   constexpr const char* kTypes[] = {"null", "boolean", "integer", "number", "string", "array", "object"};
+  refuse_misspellings(given, members);
   Json checked = Json::object();
   for (const auto& [name, type, choices, required] : members) {
     const Json& value = given[name];
@@ -113,8 +141,9 @@ Json handle(Call& call) {
   const Route& route = find_route(call.request, call.path);
   if (route.access != Access::anyone) require_login(call);
   const std::vector<Member> members = members_of(route);
-  Json given = route.has_json_body() ? read_body(call.request, call.user.is_null() ? kMaxAnonymousBody : kMaxBody)
-                                     : read_query(call.request, members);
+  Json given = route.has_json_body()
+                   ? read_members(call.request, call.user.is_null() ? kMaxAnonymousBody : kMaxBody, members)
+                   : read_query(call.request, members);
   Json result;
   const auto work = [&] {
     const bool takes_environment = std::ranges::contains(members, "environment", &Member::name);
