@@ -92,21 +92,10 @@ std::string last_words(const fs::path& log) {
 
 }  // namespace
 
-Driver::Folder::Folder() {
-  std::string name = fs::absolute(fs::temp_directory_path()) / "penstock-spark-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), "cannot make " + name);
-  path = name;
-}
-
-Driver::Folder::~Folder() {
-  std::error_code absent;
-  remove_all(path, absent);
-}
-
 Driver::Driver(const SparkOptions& spark, const std::string& name, fs::path log)
-    : log_(std::move(log)), listener_(Socket::listen_in(folder_.path, "socket")) {
+    : log_(std::move(log)), listener_(Socket::listen_in(folder_.path(), "socket")) {
   const std::string greeting = line_of({{"settings", spark.settings}, {"package", package_files()}});
-  replace_durably(folder_.path / "penstock_driver.py", kScript);
+  replace_durably(folder_.path() / "penstock_driver.py", kScript);
   make_private_folder(log_.parent_path());
   spawn(spark, name);
   greeter_ = std::jthread([this, greeting](const std::stop_token& stop) { greet(stop, greeting); });
@@ -139,7 +128,8 @@ void Driver::spawn(const SparkOptions& spark, const std::string& name) {
   sigaddset(&signals, SIGPIPE);
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  Names command = submit_command(spark, name, folder_.path / "penstock_driver.py"), environment = submit_environment();
+  Names command = submit_command(spark, name, folder_.path() / "penstock_driver.py"),
+        environment = submit_environment();
   const int problem = posix_spawnp(&process_, command.front().c_str(), &actions, &attributes,
                                    pointers_to(command).data(), pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);

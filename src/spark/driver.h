@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/error.h"
+#include "core/temp_folder.h"
 #include "core/watchdog.h"
 #include "spark/socket.h"
 #include "spark/spark.h"
@@ -36,11 +37,6 @@ class Driver {
   [[nodiscard]] std::string log_hint() const { return "Spark's log is " + log_.string(); }
 
  private:
-  struct Folder {
-    Folder();
-    ~Folder();
-    std::filesystem::path path;
-  };
   void spawn(const SparkOptions& spark, const std::string& name);
   void greet(const std::stop_token& stop, const std::string& message);
   bool has_exited();
@@ -48,7 +44,7 @@ class Driver {
   nlohmann::json receive(std::chrono::milliseconds within);  // null if nothing has come
   [[nodiscard]] Error ended() const;
 
-  Folder folder_;
+  TempFolder folder_;
   std::filesystem::path log_;
   pid_t process_ = 0;
   Socket listener_, link_;
