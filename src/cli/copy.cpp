@@ -126,9 +126,13 @@ void check_usage(const Given& given) {
   for (const char* argument : {"--name", "--start", "--drop"}) {
     if (given.has(argument) && !given.has("--follow")) throw mistake(std::string(argument) + " needs --follow");
   }
-  const bool reads_file = is_file(given.one("SOURCE_URL"));
+  const std::string source = given.one("SOURCE_URL"), target = given.one("TARGET_URL");
+  const bool reads_file = is_file(source), writes_file = is_file(target);
+  if (reads_file && !writes_file && !given.has("--to")) throw mistake("--to is required, to name the file's table");
+  if (std::error_code absent; reads_file && std::filesystem::equivalent(source, target, absent))
+    throw mistake("the source and the target are the same file");
   if (!reads_file && !given.has("--table")) throw mistake("--table is required", "--table '*' takes every table");
-  if (given.has("--follow") && (reads_file || is_file(given.one("TARGET_URL"))))
+  if (given.has("--follow") && (reads_file || writes_file))
     throw mistake("--follow needs two databases", "a pipeline's output with changes: append writes changes to files");
   const auto is_given = [&](const char* argument) { return given.has(argument); };
   if (std::ranges::count_if(std::array{"--check", "--verify", "--drop"}, is_given) > 1)

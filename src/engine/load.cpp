@@ -8,6 +8,7 @@
 #include "core/work_table.h"
 #include "engine/input.h"
 #include "engine/load_writer.h"
+#include "engine/targets.h"
 
 namespace penstock {
 namespace {
@@ -292,6 +293,7 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
     OutputStep output = context_.output;
     if (work_table_) output.mode = WriteMode::insert;
     Table created = create(sink, work_table_);
+    if (!context_.traits.always_new) note_what_is_not_created(run_, feed_.shape);
     if (work_table_ && !context_.traits.overwrites_keys) created.key = model_.key;
     if (!context_.traits.transactions) read_as_needed(feed_, bind(feed_.shape, created, output), run_.pipeline);
     binding_ = bind(feed_.shape, created, output);
@@ -308,6 +310,8 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
     write(sinks, only_reader);
   } catch (Error& error) {
     if (inserts && is_refusal(error) && !error.parts().code.empty()) error.reclassify(ErrorKind::transient);
+    if (!target_ && !work_table_ && error.kind() == ErrorKind::data)
+      run_.notice(name_.display() + " was created, and stays: drop it if you change its fields or `create`");
     throw;
   }
   if (!target_) ++run_.progress.tables_created;

@@ -118,6 +118,7 @@ void TableDestination::create(const std::function<Names(const Target&)>& new_fie
   for_each(in_order_, [&](const Target& target) {
     if (!target.exists) {
       sink_->create(target.model(), *options().create, std::nullopt);
+      note_what_is_not_created(run, target.input.shape);
       ++run.progress.tables_created;
       has_changed = true;
       return;

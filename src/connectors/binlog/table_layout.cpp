@@ -124,9 +124,10 @@ std::optional<Error> unlogged_changes(const Statement& statement, const Followed
     const std::string name = cascade.name.empty() ? "on " + join(cascade.columns) : cascade.name;
     return cannot_follow(
         table, fmt::format("the foreign key {} cascades, and the binlog leaves out the rows that it changes", name),
-        fmt::format("ALTER TABLE {} DROP FOREIGN KEY {}, and add it again without CASCADE or SET NULL; if the stream "
-                    "has run before, then {}",
-                    syntax.name(table), syntax.name(cascade.name), changes::kCopyAgainHint));
+        fmt::format(
+            "leave the table to a batch run, as in '*;!name', or ALTER TABLE {} DROP FOREIGN KEY {}, and add it "
+            "again without CASCADE or SET NULL; if the stream has run before, then {}",
+            syntax.name(table), syntax.name(cascade.name), changes::kCopyAgainHint));
   }
   return std::nullopt;
 }

@@ -27,6 +27,8 @@ std::filesystem::path plugin_folder() {
 // How long the server waits for us, which is as long as the other end of the pipeline may hold us up.
 constexpr int kServerPatienceSeconds = 7 * 86'400;
 
+constexpr std::string_view kNoGreeting = "reading initial communication packet', system error: 110";  // ETIMEDOUT
+
 int whole_seconds(std::chrono::milliseconds time) {
   return static_cast<int>(std::chrono::ceil<std::chrono::seconds>(time).count());
 }
@@ -116,6 +118,9 @@ void Connection::connect(const Endpoint& endpoint, const SessionContext& context
                                                  tls.refusal().empty() ? mysql_error(handle) : tls.refusal()));
     if (code == CR_SSL_CONNECTION_ERROR) error.hint(kTlsHint);
     if (code == CR_CONNECTION_ERROR || code == CR_CONN_HOST_ERROR) error.reclassify(ErrorKind::unreachable);
+    // MySQL speaks first, and most other servers wait for their client.
+    if (std::string_view(mysql_error(handle)).ends_with(kNoGreeting))
+      error.reclassify(ErrorKind::unreachable).hint("nothing greeted us as MySQL does: check the port and the scheme");
     throw error.hint(kConnectHint);
   }
   server_.mariadb = mariadb_connection(handle) != 0;
