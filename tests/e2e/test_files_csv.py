@@ -114,6 +114,11 @@ def test_only_a_quoted_empty_value_is_text(load):
     assert load.target.query("FROM t") == [(1, None), (None, ""), (None, "x"), (None, None), (3, "")]
 
 
+def test_unnamed_column_does_not_take_the_name_of_another(load):
+    load(",column_1,b\n1,2,3\n").succeeded(rows=1)
+    assert (list(load.types()), load.target.query("FROM t")) == (["column_1_", "column_1", "b"], [(1, 2, 3)])
+
+
 def test_wide_file(load):
     load(",".join(f"c{i}" for i in range(600)) + "\n" + ",".join(map(str, range(600))) + "\n").succeeded(rows=1)
     assert load.target.rows() == [tuple(range(600))]

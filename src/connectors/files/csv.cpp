@@ -56,13 +56,14 @@ class Cells {
 
 bool means_null(std::string_view text, const FileOptions& options) { return text.empty() || text == options.null_text; }
 
-std::string column_name(const CsvLayout& layout, size_t position) {
-  return layout.columns[position].empty() ? fmt::format("column_{}", position + 1) : layout.columns[position];
-}
-
 Names column_names(const CsvLayout& layout) {
-  Names names;
-  for (size_t i = 0; i < layout.columns.size(); ++i) names.push_back(column_name(layout, i));
+  Names names = layout.columns;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty()) continue;
+    names[i] = fmt::format("column_{}", i + 1);
+    const auto is_taken = [&](const std::string& heading) { return equals_ignoring_case(heading, names[i]); };
+    while (std::ranges::any_of(layout.columns, is_taken)) names[i] += '_';
+  }
   return names;
 }
 
