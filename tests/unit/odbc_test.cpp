@@ -55,6 +55,12 @@ TEST(Odbc, ValuesThatTheServerWouldRound) {
               HasSubstr("rounded"));
   EXPECT_EQ(problem_of(kOracle, number, "0.000" + std::string(38, '7')), "");
   EXPECT_THAT(problem_of(kOracle, number, std::string(39, '7')), HasSubstr("rounded"));
+  const DriverType hundreds = {SQL_DECIMAL, "NUMBER", 5, -2}, tiny = {SQL_DECIMAL, "NUMBER", 2, 5};
+  EXPECT_EQ(problem_of(kOracle, hundreds, "-12300") + problem_of(kOracle, hundreds, "0"), "");
+  EXPECT_THAT(problem_of(kOracle, hundreds, "12340"), HasSubstr("rounded"));
+  EXPECT_EQ(problem_of(kOracle, tiny, "0.000120"), "");
+  EXPECT_THAT(problem_of(kOracle, tiny, "0.000123"), HasSubstr("rounded"));
+  EXPECT_EQ(problem_of(kOracle, {SQL_DECIMAL, "NUMBER", 38, -127}, "0.5"), "");
   EXPECT_EQ(problem_of(kSqlServer, {kServerOffset, "datetimeoffset", 34, 7}, "2024-01-01 08:00:00.1234560 +08:00"), "");
 }
 

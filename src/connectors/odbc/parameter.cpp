@@ -8,7 +8,6 @@
 #include "connectors/odbc/types.h"
 #include "core/calendar.h"
 #include "core/cast.h"
-#include "core/number_text.h"
 #include "core/time_text.h"
 #include "core/value_text.h"
 
@@ -132,7 +131,7 @@ void Parameter::set(const Column& column, size_t begin, size_t end) {
 
 void Parameter::check(const Column& column, size_t begin, size_t end) const {
   const Kind kind = field_.type.kind;
-  if (rule_.holds == nullptr && field_.native.charset.empty() && significant_digits(product_, field_) == 0 &&
+  if (rule_.holds == nullptr && field_.native.charset.empty() && kind != Kind::number &&
       (product_.stores_empty || kind != Kind::binary))
     return;
   for (size_t row = begin; row < end; ++row) {
@@ -151,8 +150,7 @@ const char* Parameter::problem_with(const Column& column, size_t row) const {
     return bytes.empty() ? "is empty, which the target would store as NULL" : nullptr;
   if (field_.type.kind != Kind::number)
     return has_characters(bytes) ? nullptr : "has a character that the column's character set is not known to hold";
-  const Numeral::Span span = Numeral::read(bytes).value_or(Numeral()).span();
-  return span.above - span.last > significant_digits(product_, field_) ? "would be rounded" : nullptr;
+  return would_round(product_, field_, bytes) ? "would be rounded" : nullptr;
 }
 
 // The server would store a question mark, and say nothing.

@@ -1,17 +1,34 @@
 #include "connectors/odbc/types.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/calendar.h"
+#include "core/number_text.h"
 #include "core/strings.h"
 
 namespace penstock::odbc {
 namespace {
 
-// NativeType::id is the place of the rule, counted from 1, with this bit added for an identity, and the
-// significant digits that the catalog gave above it.
-constexpr uint32_t kIdentityBit = 1U << 16;
-constexpr int kDigitsShift = 17;
+// What a field keeps in NativeType::id.
+struct Notes {
+  uint8_t rule;  // its place among the product's, counted from 1
+  bool is_identity;
+  uint8_t significant_digits;  // as the catalog gave them
+  int8_t odd_scale;            // one that no Type has: below zero, or above the precision
+};
+
+Notes notes_of(const Field& field) { return std::bit_cast<Notes>(field.native.id); }
+
+template <typename Change>
+void change_notes(Field& field, Change change) {
+  Notes notes = notes_of(field);
+  change(notes);
+  field.native.id = std::bit_cast<uint32_t>(notes);
+}
+
+// Oracle's. Its driver gives -127 for a number without a scale.
+constexpr int kLeastScale = -84, kMostScale = 127;
 constexpr int64_t kLongestSized = 10'485'760;  // drivers give a huge size, or none, for a type without a limit
 constexpr int kMicrosecondDigits = 6;
 
@@ -92,11 +109,15 @@ Field field_of(const Product& product, const DriverType& type) {
   field.limits = {.non_finite = false, .decimal_nan = false, .nul = product.stores_nul, .empty = product.stores_empty};
   const auto rule = std::ranges::find(product.types, plain_name(type.name), &TypeRule::name);
   if (rule != product.types.end()) {
-    field.native.id = static_cast<uint32_t>(rule - product.types.begin()) + 1;
+    change_notes(field, [&](Notes& notes) { notes.rule = static_cast<uint8_t>(rule - product.types.begin() + 1); });
     if (field.type.kind == Kind::text) field.type.scale = std::clamp(type.digits, 0, kMicrosecondDigits);
     if (rule->describe != nullptr) rule->describe(field);
     if (field.type.kind == Kind::text) field.type.scale = 0;
   }
+  const bool has_odd_scale = (type.code == SQL_DECIMAL || type.code == SQL_NUMERIC) && type.size > 0 &&
+                             (type.digits < 0 || type.digits > type.size);
+  if (has_odd_scale && type.digits >= kLeastScale && type.digits <= kMostScale)
+    change_notes(field, [&](Notes& notes) { notes.odd_scale = static_cast<int8_t>(type.digits); });
   if (has_date(field.type.kind)) limit_years(field);
   // Unlike any source's, so that the engine asks for text keys to be compared exactly.
   if (field.type.kind == Kind::text && !product.compares_text_exactly) field.native.collation = product.system;
@@ -105,29 +126,32 @@ Field field_of(const Product& product, const DriverType& type) {
 
 const TypeRule& rule_of(const Product& product, const Field& field) {
   static constexpr TypeRule kNone;
-  const uint32_t place = field.native.id & (kIdentityBit - 1);
+  const size_t place = notes_of(field).rule;
   return place == 0 ? kNone : product.types[place - 1];
 }
 
-bool is_identity(const Field& field) { return (field.native.id & kIdentityBit) != 0; }
+bool is_identity(const Field& field) { return notes_of(field).is_identity; }
 
 void mark_as_identity(Field& field) {
-  field.native.id |= kIdentityBit;
+  change_notes(field, [](Notes& notes) { notes.is_identity = true; });
   field.has_default = true;
 }
 
 void set_digits(Field& field, int digits) {
   if (field.type.kind == Kind::number) {
-    field.native.id |= static_cast<uint32_t>(digits) << kDigitsShift;
+    change_notes(field, [&](Notes& notes) { notes.significant_digits = static_cast<uint8_t>(digits); });
   } else if (field.type.kind != Kind::date && !is_numeric(field.type.kind)) {
     field.type.scale = std::min(digits, Type::of(field.type.kind).scale);
   }
 }
 
-int significant_digits(const Product& product, const Field& field) {
-  if (field.type.kind != Kind::number) return 0;
-  const auto given = static_cast<int>(field.native.id >> kDigitsShift);
-  return given != 0 ? given : rule_of(product, field).significant_digits;
+bool would_round(const Product& product, const Field& field, std::string_view number) {
+  const Notes notes = notes_of(field);
+  const int most =
+      notes.significant_digits != 0 ? notes.significant_digits : rule_of(product, field).significant_digits;
+  const Numeral::Span span = Numeral::read(number).value_or(Numeral()).span();
+  const int64_t digits = span.above - span.last;
+  return (most != 0 && digits > most) || (notes.odd_scale != 0 && digits != 0 && span.last < -notes.odd_scale);
 }
 
 SQLSMALLINT c_type_of(Kind kind) {

@@ -24,8 +24,8 @@ void mark_as_identity(Field& field);
 
 // Takes over the digits that Inquiries::columns gives.
 void set_digits(Field& field, int digits);
-// Past these a number would be rounded; 0 for a column that has no such limit.
-int significant_digits(const Product& product, const Field& field);
+// For a field of Kind::number.
+bool would_round(const Product& product, const Field& field, std::string_view number);
 
 // The type in which values of this kind cross to and from a driver, if not as text.
 SQLSMALLINT c_type_of(Kind kind);
