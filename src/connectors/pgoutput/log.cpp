@@ -60,6 +60,7 @@ class LogicalLog : public ChangeLog {
     const bool is_new = !slot_.position();
     if (is_new) slot_.create();
     before_copy_ = read_states(connection_, name_, tables);
+    for (const Followed& followed : tables) followed_columns_[followed.table.name] = names_of(followed.fields);
     const Context context{system(), before_copy_};
     publication_.wait_for_writers(tables, has_gained || is_new, context_.watchdog);
     return {lsn_text(slot_.position().value_or(0)), context.text()};
@@ -74,7 +75,8 @@ class LogicalLog : public ChangeLog {
     for (auto& [name, table] : extended.tables) {
       const auto known = saved.tables.find(name);
       if (known == saved.tables.end()) continue;
-      known->second.columns.merge(table.columns);
+      for (const std::string& column : followed_columns_[name])
+        known->second.columns.insert(table.columns.extract(column));
       table = std::move(known->second);
     }
     return extended.text();
@@ -189,6 +191,7 @@ class LogicalLog : public ChangeLog {
   Publication publication_;
   Slot slot_;
   TableStates before_copy_;
+  std::map<TableName, Names> followed_columns_;
   std::optional<TableWatch> watch_;
   std::optional<Decoder> decoder_;
   std::optional<Feed> feed_;
