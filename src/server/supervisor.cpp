@@ -172,13 +172,19 @@ void Supervisor::start(const Json& run) {
 void Supervisor::listen(Worker& worker, const Json& run) {
   RunRecorder recorder(platform_, webhooks_, run);
   worker.ending = cut_off("the run's process ended without a word");
+  Json unrecorded;  // the latest counts, while the store cannot take them
   for (Json message = worker.child.receive(); !message.is_null(); message = worker.child.receive()) {
     if (message.has("result") || message.has("error")) {
       worker.ending = message.set("cut_off", message["error"]["kind"] == "cancelled");
       break;
     }
-    survive([&] { recorder.record(message); });
+    if (message.has("progress")) unrecorded = message;
+    survive([&] {
+      recorder.record(message);
+      if (message.has("progress")) unrecorded = {};
+    });
   }
+  if (!unrecorded.is_null()) worker.ending.set("unrecorded", std::move(unrecorded));
   worker.has_ended = true;
   platform_.wake();
 }
@@ -186,7 +192,9 @@ void Supervisor::listen(Worker& worker, const Json& run) {
 void Supervisor::finish(int64_t id, const Json& ending) {
   Store& store = platform_.store;
   store.atomically([&] {
-    Json run = store.row("SELECT * FROM runs WHERE id = ?", {id});
+    const auto read_run = [&] { return store.row("SELECT * FROM runs WHERE id = ?", {id}); };
+    if (ending.has("unrecorded")) RunRecorder(platform_, webhooks_, read_run()).record(ending["unrecorded"]);
+    Json run = read_run();
     // A run that got to its end has succeeded, even if it was told to stop just before.
     const bool was_told = !run["stop"].is_null() && ending.has("error");
     Json columns = {{"status", ending.has("error") ? "failed" : "succeeded"}, {"error", ending["error"]}};
