@@ -15,7 +15,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr const char* kNoList = "is not a list of numbers";
+constexpr const char* kNoList = "is not a list of numbers such as [0.5,-1]";
 constexpr const char* kOutOfRange = "has an element that is out of range";
 
 struct SparseEntry {
@@ -218,6 +218,19 @@ const char* read_vector(const Type& type, std::string_view text, Buffer& out) {
   std::unreachable();
 }
 
+// NumPy prints [ 0.5 -1. ], and so that is what pandas saves.
+const char* read_spaced(const Type& type, std::string_view text, Buffer& out) {
+  if (text.contains("...")) return "has ... in place of elements, as NumPy prints a long array";
+  text = trim(text);
+  if (text.contains(',') || !text.starts_with('[') || !text.ends_with(']')) return kNoList;
+  std::string list = "[";
+  for (const char c : trim(text.substr(1, text.size() - 2))) {
+    const bool is_space = c == ' ' || c == '\n' || c == '\r';
+    if (!is_space || list.back() != ',') list += is_space ? ',' : c;
+  }
+  return read_vector(type, list + "]", out);
+}
+
 template <typename Stored, typename Write>
 void write_list(std::string_view packed, std::string_view brackets, Buffer& out, Write write) {
   out.push(brackets[0]);
@@ -278,6 +291,10 @@ void format_vector(const Type& type, const Column& column, size_t row, Buffer& o
 const char* parse_vector(const Type& type, std::string_view text, Column& column, size_t row) {
   const size_t start = column.heap_size();
   const char* problem = read_vector(type, text, column.heap());
+  if (problem == kNoList) [[unlikely]] {
+    column.heap().resize(start);
+    problem = read_spaced(type, text, column.heap());
+  }
   problem == nullptr ? column.end_bytes(row) : column.heap().resize(start);
   return problem;
 }

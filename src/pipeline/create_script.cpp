@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "pipeline/look_alikes.h"
 #include "pipeline/sql_tokens.h"
 #include "sql/table_rules.h"
 
@@ -26,6 +27,17 @@ bool take(Tokens& tokens, std::string_view phrase) {
     return false;
   tokens = tokens.subspan(words.size());
   return true;
+}
+
+// Slips of pasted text, which would otherwise be taken for parts of names.
+void check_spelling(Tokens tokens) {
+  for (const SqlToken& token : tokens) {
+    if (token.is == SqlToken::Is::word) refuse_look_alikes(token.written, "outside quotes, the SQL");
+    if (token.is_mark('`')) {
+      throw Error(ErrorKind::invalid, "the SQL holds a `, which quotes nothing in this database")
+          .hint("put names in double quotes, and remove any ``` line");
+    }
+  }
 }
 
 class ScriptReader {
@@ -116,6 +128,8 @@ class ScriptReader {
     for (const SqlToken& token : tokens) {
       depth += static_cast<int>(token.is_mark('(')) - static_cast<int>(token.is_mark(')'));
       const std::string_view words = depth == 0 ? "select table as values inherits" : "select table";
+      if (Tokens rest(&token, std::to_address(tokens.end())); depth == 0 && take(rest, "comment on"))
+        throw refusal("the SQL lacks a ; before COMMENT ON");
       if (token.is == SqlToken::Is::word && is_listed(token.written, words))
         throw refusal(fmt::format("the CREATE TABLE draws on other rows or tables with {}", token.written));
     }
@@ -134,6 +148,7 @@ class ScriptReader {
 std::vector<TableScript> read_create_script(const Dialect& dialect, std::string_view sql,
                                             std::span<const TableName> tables, const std::string& default_space) {
   const std::vector<SqlToken> tokens = sql_tokens(syntax_of(dialect), sql);
+  check_spelling(tokens);
   ScriptReader reader(dialect, tables, default_space);
   for (auto begin = tokens.begin(); begin != tokens.end();) {
     const auto end = std::find_if(begin, tokens.end(), [](const SqlToken& token) { return token.is_mark(';'); });

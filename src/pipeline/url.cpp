@@ -6,6 +6,7 @@
 #include "core/strings.h"
 #include "pipeline/characters.h"
 #include "pipeline/jdbc_url.h"
+#include "pipeline/look_alikes.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/url_options.h"
 
@@ -24,9 +25,11 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 
 UrlOptions read_query(std::string_view query) {
   UrlOptions options;
-  for (const std::string_view pair : split(query, '&')) {
+  for (std::string_view pair : split(query, '&')) {
+    if (pair.starts_with("amp;")) pair.remove_prefix(4);  // as copied from XML
     if (pair.empty()) continue;
-    const auto [name, value] = cut(pair, '=');
+    const auto [written, value] = cut(pair, '=');
+    const std::string_view name = trim(written);
     const bool plain = std::ranges::all_of(name, [](char c) { return is_ascii_word(c) || c == '-' || c == '.'; });
     if (!plain || !pair.contains('=')) throw mistake("the URL's options are not name=value pairs", kEncodingHint);
     // Only an account may hold a bare @. Anywhere else it is the sign of a password with a ? in it.
@@ -51,8 +54,10 @@ void read_server(std::string_view rest, const Dialect& dialect, const std::files
     endpoint.password = percent_decode(password);
   }
   endpoint.port = dialect.default_port;
+  refuse_look_alikes(location.substr(at + 1), "the URL");
   read_address(percent_decode(authority.substr(at + 1)), endpoint);
-  if (database.contains(';')) throw mistake("the URL has a ; after its database", "options follow a ?, joined by &");
+  if (database.contains(';') || (database.contains('&') && database.contains('=')))
+    throw mistake("the URL has a ; or & after its database", "options follow a ?, joined by &");
   endpoint.database = percent_decode(database.ends_with('/') ? database.substr(0, database.size() - 1) : database);
   endpoint.is_loopback = is_loopback(endpoint.host);
   endpoint.ssl_mode = endpoint.is_loopback ? SslMode::disable : SslMode::verify_full;
@@ -85,6 +90,7 @@ std::string percent_decode(std::string_view text) {
 void read_address(std::string_view address, Endpoint& endpoint) {
   const bool bracketed = address.starts_with('[');
   if (address.contains(',')) throw mistake("the URL names several hosts", "name one");
+  if (address.contains('\\')) throw mistake("the URL names an instance", "write host:port, with the instance's port");
   auto [host, port] = bracketed ? cut(address.substr(1), ']') : cut(address, ':');
   if (bracketed ? !address.contains(']') || !(port.empty() || port[0] == ':') : port.contains(':')) {
     throw mistake("the URL's host is malformed", "write an IPv6 address in brackets, as [::1]:3306");
@@ -121,7 +127,8 @@ Endpoint parse_url(std::string_view url, const std::filesystem::path& folder) {
   const bool plain = std::ranges::all_of(scheme, [](char c) { return is_ascii_word(c) || c == '-' || c == '+'; });
   if (!plain || !url.contains(':') ||
       (rest.contains('@') && !rest.starts_with('/') && find_dialect(lower(scheme)) == nullptr)) {
-    throw mistake("this is not a connection URL", kFormHint);
+    throw mistake("this is not a connection URL",
+                  url.contains("jdbc") ? "give it from jdbc: on, without quotes or backslashes" : kFormHint);
   }
   // SQLAlchemy names a driver after a plus sign.
   const Dialect& dialect = require_dialect(cut(scheme, '+').first);

@@ -24,44 +24,18 @@ constexpr auto kClusterOptions = std::to_array<std::string_view>(
 
 // Penstock decides these itself: values arrive exactly, whatever the character set and zone, and it batches, times
 // out and reconnects by its own settings.
-constexpr auto kIgnoredOptions = std::to_array<std::string_view>({"allowloadlocalinfile",
-                                                                  "allowmultiqueries",
-                                                                  "allowpublickeyretrieval",
-                                                                  "application_name",
-                                                                  "applicationname",
-                                                                  "autoreconnect",
-                                                                  "cacheprepstmts",
-                                                                  "characterencoding",
-                                                                  "charactersetresults",
-                                                                  "charset",
-                                                                  "client_encoding",
-                                                                  "connect_timeout",
-                                                                  "connectiontimezone",
-                                                                  "connecttimeout",
-                                                                  "defaultfetchsize",
-                                                                  "defaultrowfetchsize",
-                                                                  "failoverreadonly",
-                                                                  "logintimeout",
-                                                                  "nullcatalogmeanscurrent",
-                                                                  "preparethreshold",
-                                                                  "responsebuffering",
-                                                                  "rewritebatchedinserts",
-                                                                  "rewritebatchedstatements",
-                                                                  "selectmethod",
-                                                                  "sendstringparametersasunicode",
-                                                                  "servertimezone",
-                                                                  "sockettimeout",
-                                                                  "stringtype",
-                                                                  "tcpkeepalive",
-                                                                  "tinyint1isbit",
-                                                                  "usecompression",
-                                                                  "usecursorfetch",
-                                                                  "uselegacydatetimecode",
-                                                                  "useserverprepstmts",
-                                                                  "useunicode",
-                                                                  "verifyservercertificate",
-                                                                  "yearisdatetype",
-                                                                  "zerodatetimebehavior"});
+constexpr std::string_view kIgnoredOptions =
+    "allowloadlocalinfile allowmultiqueries allowpublickeyretrieval application_name applicationname "
+    "assumeminserverversion autoreconnect autoreconnectforpools binarytransfer cacheprepstmts cacheresultsetmetadata "
+    "cacheserverconfiguration characterencoding charactersetresults charset client_encoding connect_timeout "
+    "connectioncollation connectiontimezone connecttimeout defaultfetchsize defaultrowfetchsize elidesetautocommits "
+    "failoverreadonly forceconnectiontimezonetosession initialtimeout logintimeout maintaintimestats maxreconnects "
+    "noaccesstoprocedurebodies nullcatalogmeanscurrent preparethreshold prepstmtcachesize prepstmtcachesqllimit "
+    "responsebuffering rewritebatchedinserts rewritebatchedstatements selectmethod sendstringparametersasunicode "
+    "servertimezone sockettimeout stringtype tcpkeepalive tinyint1isbit transformedbitisboolean useaffectedrows "
+    "usecompression usecursorfetch useinformationschema usejdbccomplianttimezoneshift uselegacydatetimecode "
+    "uselocalsessionstate useoldaliasmetadatabehavior useserverprepstmts usetimezone useunicode "
+    "verifyservercertificate yearisdatetype zerodatetimebehavior";
 
 bool has_schemas(const Dialect& dialect) {
   return syntax_of(dialect).protocol == Protocol::postgres || dialect.protocol == Protocol::odbc;
@@ -80,9 +54,11 @@ SslMode parse_ssl_mode(const std::string& value) {
 }
 
 bool parse_switch(const std::string& name, const std::string& value) {
-  if (lower(value) != "true" && lower(value) != "false")
-    throw mistake("the URL option " + shown(name) + " is true or false");
-  return lower(value) == "true";
+  const std::string word = lower(trim(value));
+  if (word == "true" || word == "yes") return true;
+  if (word == "false" || word == "no") return false;
+  throw mistake("the URL option " + shown(name) + " is true or false",
+                word.contains(';') || word.contains('?') ? "options are joined by &" : "");
 }
 
 // As the connector reads it: a mode is its number, and a list of nodes is "HOST PORT,...", with 0 for no port.
@@ -106,7 +82,8 @@ Error unknown_option(const std::string& name, const Dialect& dialect, bool follo
   if (follows_password && !nearest(name, known)) {
     return mistake("unknown URL option after 'password'", "write & in a password as %26");
   }
-  return unknown("URL option", name, known);
+  if (nearest(name, known)) return unknown("URL option", name, known);
+  return mistake("unknown URL option " + shown(name), "remove it, or " + suggest(name, known));
 }
 
 }  // namespace
@@ -124,12 +101,12 @@ Names url_option_names(const Dialect& dialect) {
   return known;
 }
 
-bool is_ignored_url_option(std::string_view name) { return std::ranges::contains(kIgnoredOptions, name); }
+bool is_ignored_url_option(std::string_view name) { return is_listed(name, kIgnoredOptions); }
 
 bool is_url_option(std::string_view name) {
   const std::string key = lower(name);
   return std::ranges::contains(kFileOptions, key) || std::ranges::contains(kOtherOptions, key) ||
-         std::ranges::contains(kClusterOptions, key) || std::ranges::contains(kIgnoredOptions, key);
+         std::ranges::contains(kClusterOptions, key) || is_listed(key, kIgnoredOptions);
 }
 
 void apply_url_options(const UrlOptions& options, const Dialect& dialect, const std::filesystem::path& folder,
@@ -153,6 +130,8 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
     } else if (std::ranges::contains(kFileOptions, key)) {
       endpoint.options[key] = (folder / value).lexically_normal();
     } else if ((key == "schema" || key == "currentschema") && has_schemas(dialect)) {
+      if (value.contains(','))
+        throw mistake("the URL names several schemas", "name one, and write schema.table for a table of another");
       endpoint.options["schema"] = value;
     } else if (is_listed(key, dialect.url_names) || (key == "driver" && may_use_odbc(dialect))) {
       if (value.empty() || value.contains('/'))
@@ -166,7 +145,7 @@ void apply_url_options(const UrlOptions& options, const Dialect& dialect, const 
     } else if (key == "password" || (key == "token" && dialect.protocol == Protocol::milvus)) {
       endpoint.password = value;
       follows_password = true;
-    } else if (!std::ranges::contains(kIgnoredOptions, key)) {
+    } else if (!is_listed(key, kIgnoredOptions)) {
       throw unknown_option(name, dialect, follows_password);
     }
   }

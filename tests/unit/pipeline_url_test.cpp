@@ -58,6 +58,21 @@ TEST(Url, VendorsJdbcForms) {
   EXPECT_EQ(parse("sqlserver://sa:a;b@db1/c").password, "a;b");
 }
 
+TEST(Url, JdbcFormsAsPeoplePasteThem) {
+  for (const auto& [url, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"jdbc:mysql://db1/a?useSSL=no&amp;maxReconnects=3 & useAffectedRows=true", "mysql://db1:3306/a"},
+           {"jdbc:mysql:loadbalance://db1/a", "mysql://db1:3306/a"},
+           {"jdbc:sqlserver://db1; DatabaseName = a ; encrypt = true;", "sqlserver://db1:1433/a"},
+           {"jdbc:sqlserver://db1;databaseName=a;database=a;databaseName=a", "sqlserver://db1:1433/a"},
+           {"jdbc:jtds:sqlserver://db1:7/a;user=u", "sqlserver://db1:7/a"},
+           {"jdbc:oracle:thin:@tcps://db1:2484/a", "oracle://db1:2484/a"},
+           {"jdbc:oracle:oci:@db1:7:a?schema=b", "oracle://db1:7/a"}}) {
+    EXPECT_EQ(parse(url).display(), expected) << url;
+  }
+  EXPECT_EQ(parse("jdbc:oracle:thin:@tcps://localhost:2484/a").ssl_mode, SslMode::verify_full);
+  EXPECT_EQ(parse("mysql://u:（secret）@db1/a").password, "（secret）");
+}
+
 TEST(Url, BrokenJdbcFormsAreErrorsThatQuoteNoPassword) {
   for (const std::string url :
        {"jdbc:oracle:thin:u/secret@db1:1521:orcl", "jdbc:oracle:thin:u/secret@(ADDRESS=a)",
@@ -83,6 +98,12 @@ TEST(Url, Mistakes) {
            {"mysql://db1?sslmod=require", "did you mean 'sslmode'"},
            {"mysql://db1?sslmode=verify-ful", "did you mean 'verify-full'"},
            {"mysql://db1?schema=a", "unknown URL option"},
+           {"jdbc:postgresql://db1/a?currentSchema=b,c", "several schemas"},
+           {"jdbc:mysql://db1：3306/a", "holds ："},
+           {"jdbc:mysql://db1/a？useSSL=true", "holds ？"},
+           {"jdbc:mysql://db1/a\u200B", "invisible"},
+           {"jdbc:mysql://db1/a&useSSL=true", "& after its database"},
+           {"jdbc:sqlserver://db1\\SQLEXPRESS;database=a", "names an instance"},
            {"mysql://db1:70000", "port"},
            {"mysql://a,b/d", "several hosts"},
            {"mysql://::1/d", "brackets"},
