@@ -19,7 +19,7 @@
 namespace penstock {
 namespace {
 
-constexpr size_t kMaxDepth = 64;
+constexpr size_t kMaxDepth = 64, kMaxValues = 300'000;
 constexpr size_t kMaxAliasedBytes = size_t{32} << 20;
 constexpr const char* kQuotingHint =
     "check the indentation, and put quotes around a value that starts with * & ! % @ ` or holds ': ' "
@@ -138,6 +138,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void add(Node node, YAML::anchor_t anchor) {
+    if (++values_ > kMaxValues) refuse(node.at, fmt::format("there are more than {} keys and values", kMaxValues));
     if (anchor != YAML::NullAnchor) {
       charge(node, 0, node.at);
       anchored_[anchor] = node;
@@ -155,7 +156,7 @@ class TreeBuilder : public YAML::EventHandler {
   std::vector<Problem>& problems_;
   std::vector<std::pair<Node, YAML::anchor_t>> open_;
   std::map<YAML::anchor_t, Node> anchored_;
-  size_t aliased_bytes_ = 0;
+  size_t values_ = 0, aliased_bytes_ = 0;
   Node root_;
 };
 
@@ -183,8 +184,29 @@ const char* syntax_hint(std::string_view text) {
       return "a comment starts with #; remove any // or ``` line";
     if (line.substr(0, line.find_first_not_of(" \t")).contains('\t')) return "indent with spaces, not tabs";
     if (start.starts_with("\u00A0") || line.contains(":\u00A0")) return "replace no-break spaces with plain ones";
+    if (start.substr(0, start.find_first_of(":#")).contains("："))
+      return "replace the full-width ： with a colon and a space";
   }
   return kQuotingHint;
+}
+
+// What the parser stumbled over, where that tells more than the text as a whole.
+const char* hint_at(std::string_view text, const YAML::Exception& error) {
+  const std::string_view rest = text.substr(std::min(offset_of(error.mark), text.size()));
+  if (error.msg.contains("escape") || error.msg.contains("hex number")) return "inside double quotes, write \\ as \\\\";
+  if (rest.starts_with('?')) return "inside {...} or [...], put quotes around a value that holds ?";
+  const char before = rest.size() < text.size() ? text[text.size() - rest.size() - 1] : ' ';
+  if ((is_word(before) || before == '$') && (rest.starts_with('{') || rest.starts_with('[')))
+    return "inside {...} or [...], put quotes around a value that holds ${...} or [...]";
+  return nullptr;
+}
+
+// The parser holds all that is inside a pair of brackets, at some 240 bytes a mark, before it reports any of it.
+void check_marks(std::string_view text) {
+  size_t marks = 0;
+  for (size_t at = text.find_first_of(",[{"); at != std::string_view::npos; at = text.find_first_of(",[{", at + 1)) {
+    if (++marks > kMaxValues) refuse(at, fmt::format("there are more than {} commas and brackets", kMaxValues));
+  }
 }
 
 Node parse_or_refuse(const std::string& text, std::vector<Problem>& problems) {
@@ -192,6 +214,7 @@ Node parse_or_refuse(const std::string& text, std::vector<Problem>& problems) {
   if (encoding.error != simdutf::SUCCESS || text.contains('\0')) {
     refuse(std::min(encoding.count, text.find('\0')), "the text is not UTF-8", "save the file as UTF-8");
   }
+  check_marks(text);
   const bool is_json = trim(text).starts_with('{') || trim(text).starts_with('[');
   std::istringstream stream(is_json ? with_yaml_escapes(text) : text);
   TreeBuilder builder(text, problems);
@@ -201,10 +224,11 @@ Node parse_or_refuse(const std::string& text, std::vector<Problem>& problems) {
     for (int documents = 0; documents < 3 && parser.HandleNextDocument(builder); ++documents) {
     }
   } catch (const YAML::Exception& error) {
+    const char* hint = hint_at(text, error);
+    if (hint == nullptr) hint = is_json ? kJsonHint : syntax_hint(text);
     // What follows a colon is quoted from the file, and may be part of a password.
     refuse(offset_of(error.mark),
-           (is_json ? "invalid JSON: " : "invalid YAML: ") + error.msg.substr(0, error.msg.find(':')),
-           is_json ? kJsonHint : syntax_hint(text));
+           (is_json ? "invalid JSON: " : "invalid YAML: ") + error.msg.substr(0, error.msg.find(':')), hint);
   }
   return builder.take();
 }

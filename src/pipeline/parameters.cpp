@@ -13,7 +13,6 @@ namespace penstock {
 namespace {
 
 constexpr size_t kLongestReference = 256;
-constexpr size_t kLongestResult = size_t{16} << 20;
 constexpr const char* kEscapeHint = "write $${ for a literal ${";
 
 // What is between the two-character opening of `rest` and `closing`.
@@ -89,7 +88,6 @@ std::string substitute(std::string_view text, const Resolver& resolve, const Pro
     } else {
       result += protect && !reference->is_escape ? protect(reference->value, result) : reference->value;
     }
-    if (result.size() > kLongestResult) throw mistake("parameters expand to more than 16MB");
     text.remove_prefix(reference ? reference->length : 1);
   }
   return result;

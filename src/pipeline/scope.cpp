@@ -5,6 +5,8 @@
 namespace penstock {
 namespace {
 
+constexpr size_t kMaxExpandedBytes = size_t{16} << 20;
+
 // In "ab${cd}ef" the name may be a piece of a password; in "${cd}" or "mysql://${cd}/" it is meant as a parameter.
 bool stands_apart(std::string_view text, std::string_view reference) {
   const auto start = static_cast<size_t>(reference.data() - text.data()), end = start + reference.size();
@@ -16,6 +18,12 @@ bool stands_apart(std::string_view text, std::string_view reference) {
 
 void Scope::report(size_t at, const Error& error) {
   if (!is_full()) problems.push_back({.at = at, .message = error.parts().message, .hint = error.parts().hint});
+}
+
+void Scope::give_up(size_t at, const Error& error) {
+  report(at, error);
+  gave_up = true;
+  throw Error(error);
 }
 
 bool Scope::attempt(const Node& node, const std::function<void()>& work) {
@@ -33,7 +41,10 @@ bool Scope::attempt(const Node& node, const std::function<void()>& work) {
 Resolver Scope::resolver(const Node& node) {
   return [this, &node, searched = node.at](std::string_view rest) mutable -> std::optional<Reference> {
     try {
-      return parameters.resolve(rest);
+      std::optional<Reference> reference = parameters.resolve(rest);
+      expanded_bytes += reference ? reference->value.size() : 0;
+      if (expanded_bytes > kMaxExpandedBytes) give_up(node.at, mistake("parameters expand to more than 16MB in all"));
+      return reference;
     } catch (const Error& error) {
       if (is_full()) throw;
       const size_t close = rest.find('}');

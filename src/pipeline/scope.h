@@ -33,12 +33,16 @@ struct Scope {
   Purpose purpose = Purpose::run;
   const Confinement* confinement = nullptr;  // on a server
   bool is_stream = false;
-  std::string key;         // of the option being read
-  bool in_secret = false;  // what is written here may be part of a password, and is never quoted
+  std::string key;                             // of the option being read
+  bool in_secret = false;                      // what is written here may be part of a password, and is never quoted
+  size_t expanded_bytes = 0, table_names = 0;  // what parameters and ranges have stood for so far
+  bool gave_up = false;
 
   void report(size_t at, const Error& error);
   // So many problems are known that the search for more may end.
-  [[nodiscard]] bool is_full() const { return problems.size() >= kMaxProblems; }
+  [[nodiscard]] bool is_full() const { return gave_up || problems.size() >= kMaxProblems; }
+  // For a limit on the document as a whole, which every later value would pass again.
+  [[noreturn]] void give_up(size_t at, const Error& error);
   // Runs `work`, and reports an Error that it throws as a problem with `node`. True if no problem came up.
   bool attempt(const Node& node, const std::function<void()>& work);
 

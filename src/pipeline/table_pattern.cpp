@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <utility>
 
 #include "core/strings.h"
 #include "pipeline/characters.h"
@@ -148,9 +149,10 @@ std::string bind_table_expression(std::string_view expression, const Resolver& r
   expression = trim(expression);
   if (expression.starts_with("${") && expression.find('}') + 1 == expression.size())
     return substitute(expression, resolve);
-  return substitute(expression, resolve, [](const std::string& value, std::string_view before) {
-    char open = 0;
-    for (const char c : before) {
+  char open = 0;
+  size_t scanned = 0;
+  return substitute(expression, resolve, [&](const std::string& value, std::string_view before) {
+    for (const char c : before.substr(std::exchange(scanned, before.size()))) {
       if (is_quote(c) && (open == 0 || open == c)) open = open == 0 ? c : '\0';
     }
     if (open != 0) {

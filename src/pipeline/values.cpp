@@ -81,7 +81,12 @@ Value<std::string> table_expression() {
   return {.shape = {.form = Form::text, .label = "table expression", .picker = "table"},
           .read = [](const Node& node, Scope& scope) {
             std::string expression = read_table_expression(node, scope);
-            parse_table_expression(expression);
+            scope.table_names += parse_table_expression(expression).size();
+            if (scope.table_names > 5 * kMaxTablePatterns) {
+              scope.give_up(node.at, mistake("the table expressions expand to more than " +
+                                                 std::to_string(5 * kMaxTablePatterns) + " names in all",
+                                             "use *"));
+            }
             return expression;
           }};
 }

@@ -15,9 +15,9 @@ Refusal& Refusal::beside(std::string_view name, Json value) {
 }
 
 Refusal refusal(int status, const std::string& message) {
-  static const std::map<int, const char*> kKinds = {{400, "invalid"},   {401, "unauthenticated"}, {403, "forbidden"},
-                                                    {404, "not_found"}, {409, "conflict"},        {413, "too_large"},
-                                                    {422, "failed"},    {429, "throttled"}};
+  static const std::map<int, const char*> kKinds = {
+      {400, "invalid"},   {401, "unauthenticated"}, {403, "forbidden"}, {404, "not_found"}, {409, "conflict"},
+      {413, "too_large"}, {414, "too_large"},       {415, "invalid"},   {422, "failed"},    {429, "throttled"}};
   return {status, {{"kind", kKinds.at(status)}, {"message", message}}};
 }
 

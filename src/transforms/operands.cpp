@@ -1,10 +1,39 @@
 #include "transforms/operands.h"
 
+#include <fmt/format.h>
+
 #include "connectors/duckdb/arrow_bridge.h"
 #include "core/cast.h"
+#include "core/strings.h"
 #include "core/value_check.h"
 
 namespace penstock::transforms {
+namespace {
+
+// Some of DuckDB's JSON functions recurse without a limit.
+constexpr size_t kDeepestJson = 1000;
+
+bool is_deep_json(std::string_view text) {
+  if (text.size() <= 2 * kDeepestJson || !(trim(text).starts_with('[') || trim(text).starts_with('{'))) return false;
+  size_t depth = 0;
+  bool is_quoted = false;
+  for (size_t at = 0; at < text.size() && depth <= kDeepestJson; at += text[at] == '\\' ? 2 : 1) {
+    if (text[at] == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    if (text[at] == '[' || text[at] == '{') ++depth;
+    if ((text[at] == ']' || text[at] == '}') && depth != 0) --depth;
+  }
+  return depth > kDeepestJson;
+}
+
+void reject_deep_json(const Column& column, size_t rows, const std::string& name, std::vector<Fault>& faults) {
+  for (size_t row = 0; row < rows; ++row) {
+    if (is_deep_json(column.bytes(row)))
+      faults.push_back({row, name, fmt::format("SQL takes no JSON that is nested more than {} deep", kDeepestJson)});
+  }
+}
+
+}  // namespace
 
 Columns columns_of(const Batch& batch) {
   Columns columns;
@@ -24,6 +53,8 @@ std::span<const Column* const> Operands::pick(const Columns& input, size_t rows,
   for (size_t i = 0; i < source_.operands.size(); ++i) {
     const auto& [index, type, field] = source_.operands[i];
     picked_[i] = input[index];
+    if (source_.may_parse_json && (type.kind == Kind::json || type.kind == Kind::text))
+      reject_deep_json(*input[index], rows, field.name, faults);
     if (type.kind == field.type.kind) continue;
     const size_t known = faults.size();
     converted_[i].reset(layout_of(field.type.kind), rows);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "connectors/duckdb/types.h"
 #include "core/strings.h"
@@ -14,11 +15,41 @@ namespace penstock::transforms {
 namespace {
 
 constexpr size_t kMaxSqlBytes = size_t{256} << 10;
+constexpr int kMaxRepeats = 10, kMaxSelects = 1000;
 
 // The places given to a number of any length. A product needs room for those of both its factors.
 constexpr int kNumberPlaces = 18, kFactorPlaces = 9;
 
 std::string quoted(const std::string& name) { return enclose(name, '"'); }
+
+void check_length(const std::string& sql) {
+  if (sql.size() > kMaxSqlBytes) throw Error(ErrorKind::invalid, "the SQL of one step may be at most 256KB long");
+}
+
+// The binder, which no memory limit or interruption stops, copies the operands of some expressions. One of those inside
+// another doubles its work.
+void check_size(const Tree& node, int repeats, int& selects) {
+  if (!node.is_structured()) return;
+  if (repeats > kMaxRepeats) {
+    throw Error(
+        ErrorKind::invalid,
+        fmt::format("BETWEEN, nullif, divisors and rounded quotients are nested more than {} deep", kMaxRepeats))
+        .hint("compute the inner ones in an earlier step");
+  }
+  if (text_at(node, "type") == "SELECT_NODE" && ++selects > kMaxSelects)
+    throw Error(ErrorKind::invalid, fmt::format("the SQL of one step may hold at most {} SELECTs", kMaxSelects));
+  const auto is_call = [](const Tree& call, std::initializer_list<std::string_view> names) {
+    return std::ranges::contains(names, text_at(call, "function_name")) && !call.at("children").empty();
+  };
+  if (is_call(node, {"/", "//", "%", "divide", "mod"})) {
+    for (int extra = 0; const Tree& operand : node.at("children"))
+      check_size(operand, repeats + std::exchange(extra, 1), selects);
+    return;
+  }
+  const bool copies = text_at(node, "class") == "BETWEEN" || is_call(node, {"nullif", "fdiv", "fmod"}) ||
+                      (is_call(node, {"round"}) && is_call(node.at("children").at(0), {"/"}));
+  for (const Tree& child : node) check_size(child, repeats + (copies ? 1 : 0), selects);
+}
 
 struct Mentions {
   explicit Mentions(Tree syntax) {
@@ -116,12 +147,16 @@ std::string Query::over(const Names& selects) const {
 }
 
 Query prepare_query(Workspace& workspace, const std::string& sql, const std::vector<QueryInput>& inputs, Sight sight) {
-  if (sql.size() > kMaxSqlBytes) throw Error(ErrorKind::invalid, "the SQL of one step may be at most 256KB long");
+  check_length(sql);
   const auto session = workspace.connect();
   try {
-    const Mentions mentions(parse_query(*session, sql));
+    Tree syntax = parse_query(*session, sql);
+    int selects = 0;
+    check_size(syntax, 0, selects);
+    const Mentions mentions(std::move(syntax));
     Query query;
-    for (const QueryInput& input : inputs) query.sources.push_back(declare(*session, input, mentions));
+    for (const QueryInput& input : inputs)
+      query.sources.emplace_back(declare(*session, input, mentions)).may_parse_json = lower(sql).contains("json");
     bind_query(*session, sql);  // so that a mistake is reported as its author wrote it
     query.sql = make_exact(*session, sql);
     check_plan(*session, query.sql, sight);
@@ -138,6 +173,7 @@ Query prepare_query(Workspace& workspace, const std::string& sql, const std::vec
 }
 
 Names names_in(Workspace& workspace, const std::string& sql) {
+  check_length(sql);
   return Names(std::from_range, Mentions(parse_query(*workspace.connect(), sql)).names);
 }
 
@@ -148,18 +184,24 @@ std::string select_items(std::span<const NamedTexts::value_type> fields) {
 
 Query prepare_fields(const NamedTexts& fields,
                      const std::function<Query(std::span<const NamedTexts::value_type>)>& prepare) {
+  check_length(select_items(fields));
   try {
     return prepare(fields);
   } catch (const Error& error) {
-    for (size_t count = 1; error.kind() == ErrorKind::invalid && count <= fields.size(); ++count) {
+    if (error.kind() != ErrorKind::invalid || fields.empty()) throw;
+    Error first = error;
+    size_t good = 0, bad = fields.size();
+    while (bad - good > 1) {
+      const size_t count = (good + bad) / 2;
       try {
         prepare(std::span(fields).first(count));
-      } catch (Error& first) {
-        first.column(fields[count - 1].first);
-        throw;
+        good = count;
+      } catch (const Error& earlier) {
+        first = earlier;
+        bad = count;
       }
     }
-    throw;
+    throw Error(first.column(fields[bad - 1].first));
   }
 }
 

@@ -30,6 +30,7 @@ struct Query {
   struct Source {
     std::string name;
     std::vector<Operand> operands;
+    bool may_parse_json = false;
 
     [[nodiscard]] Schema fields() const;
     [[nodiscard]] std::string no_rows() const;  // a SELECT

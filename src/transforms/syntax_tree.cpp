@@ -14,7 +14,7 @@ Tree describe(duckdb::Session& session, std::string_view function, const std::st
   const std::string message = text_at(tree, "error_message");
   if (message.starts_with("Only SELECT")) throw Error(ErrorKind::invalid, "the SQL must be one SELECT");
   const size_t overloads = message.find("\tCandidate functions:");
-  throw Error(ErrorKind::invalid, std::string(trim(message.substr(0, overloads))));
+  throw Error(duckdb::classify(message.substr(0, overloads)).reclassify(ErrorKind::invalid));
 }
 
 }  // namespace

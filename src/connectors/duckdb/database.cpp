@@ -140,6 +140,10 @@ Error classify(std::string_view message) {
     return error(ErrorKind::failed)
         .hint("raise settings.memory: DuckDB keeps keys, indexes and 2,048 rows at a time in memory");
   }
+  if (message.contains("Max expression depth limit of") || message.contains("memory exhausted at or near")) {
+    return Error(ErrorKind::failed, "the SQL is nested more than 1000 deep")
+        .hint("each operator of a + b + c is a level; split the work over several steps");
+  }
   if (message.starts_with("Constraint Error") || message.starts_with("Conversion Error")) return error(ErrorKind::data);
   if (message.contains("Could not set lock on file")) {
     return error(ErrorKind::transient).hint("close the other program: a DuckDB file has one writer or many readers");

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "connectors/files/parser_errors.h"
 #include "connectors/files/type_guess.h"
 #include "core/strings.h"
 
@@ -15,6 +16,8 @@ constexpr size_t kHeadBytes = size_t{1} << 20;
 constexpr size_t kHeadRows = 50;
 constexpr size_t kFirstTrialWidth = 32;
 constexpr size_t kMaxColumns = 16'384;  // as in a spreadsheet
+
+Error too_wide() { return {ErrorKind::failed, fmt::format("a row has over {} values", kMaxColumns)}; }
 
 std::string quote_of(const FileOptions& options) { return options.quote == "none" ? "" : options.quote; }
 
@@ -29,9 +32,8 @@ std::string read_csv(const FileSet& files, const FileSet::Open& open, const CsvL
       "columns = {{{1}}}, delim = {2}, quote = {3}, escape = {4}, skip = {5}, max_line_size = {6}, buffer_size = "
       "{6}{7}{8})",
       open.file->alias(), join(columns), syntax.text(layout.delimiter), syntax.text(quote_of(options)),
-      syntax.text(options.escape.empty() ? quote_of(options) : options.escape), layout.skipped_lines,
-      files.max_row_bytes(), layout.line_end.empty() ? "" : ", new_line = " + syntax.text(layout.line_end),
-      more_options);
+      syntax.text(options.escape.empty() ? quote_of(options) : options.escape), layout.skipped_lines, open.row_bytes,
+      layout.line_end.empty() ? "" : ", new_line = " + syntax.text(layout.line_end), more_options);
 }
 
 // DuckDB would take the first line break for the line end, even one inside a quoted heading.
@@ -97,6 +99,8 @@ class Examiner {
       throw Error(ErrorKind::failed, "the first line holds NUL bytes: this is not UTF-8 text")
           .hint("set encoding, such as utf-16le, or set format");
     }
+    // While it samples, DuckDB would gather such a line until its memory ran out.
+    if (open_.file->has_line_longer_than(open_.row_bytes)) throw row_too_long(open_.row_bytes);
     const Head head = layout_.delimiter.empty() ? best_head() : read_head(layout_.delimiter);
     layout_.delimiter = head.delimiter;
     layout_.skips_empty_rows |= head.rows.empty();  // there are no columns to put them in
@@ -121,6 +125,8 @@ class Examiner {
     for (const std::string_view line : lines_ | std::views::take(layout_.skipped_lines + 2 * kHeadRows)) {
       marks = std::max<size_t>(marks, std::ranges::count(line, delimiter[0]));
     }
+    // Without quotes the count is exact, and trying so many columns would take all the memory.
+    if (marks >= kMaxColumns && (quote_of(options_).empty() || !text_.contains(quote_of(options_)))) throw too_wide();
     CsvLayout trial = layout_;
     trial.delimiter = delimiter;
     // Every column costs memory. Quoted delimiters make the count too high, and quoted line breaks too low.
@@ -137,7 +143,7 @@ class Examiner {
         widest = std::max(widest, cells.size());
         if (count_filled(cells) != 0) head.rows.push_back(std::move(cells));
       }
-      if (widest > kMaxColumns) throw Error(ErrorKind::failed, fmt::format("a row has over {} values", kMaxColumns));
+      if (widest > kMaxColumns) throw too_wide();
       if (widest < width) return head;
     }
   }

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kLeastRowLimit = size_t{2} << 20;
+constexpr size_t kLeastRowLimit = size_t{2} << 20, kMostRowLimit = size_t{1} << 30;
 constexpr std::string_view kWildcards = "*?[";
 
 fs::path without_compression(const fs::path& path) {
@@ -98,7 +98,7 @@ FileFormat format_of(FileFormat chosen, const fs::path& path) {
 }
 
 // DuckDB holds a few buffers of this size.
-size_t FileSet::max_row_bytes() const { return std::max(context_.memory / 32, kLeastRowLimit); }
+size_t FileSet::max_row_bytes() const { return std::clamp(context_.memory / 32, kLeastRowLimit, kMostRowLimit); }
 
 FileSet::Open FileSet::open(size_t index) {
   const std::scoped_lock lock(mutex_);
@@ -108,7 +108,9 @@ FileSet::Open FileSet::open(size_t index) {
     last_ = std::make_shared<const PlainFile>(paths_[index], encoding, context_);
     last_index_ = index;
   }
-  return {.file = last_, .session = std::make_unique<duckdb::Session>(database_, context_)};
+  return {.file = last_,
+          .session = std::make_unique<duckdb::Session>(database_, context_),
+          .row_bytes = std::min(max_row_bytes(), last_->size() + kLeastRowLimit)};
 }
 
 Error FileSet::explain(const Error& error, const fs::path& path) const {

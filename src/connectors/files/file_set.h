@@ -28,6 +28,7 @@ class FileSet {
   struct Open {
     std::shared_ptr<const PlainFile> file;
     std::unique_ptr<duckdb::Session> session;
+    size_t row_bytes = 0;  // room for the longest row that the file may hold
   };
   Open open(size_t index);
 

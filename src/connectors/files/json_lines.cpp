@@ -23,28 +23,29 @@ constexpr BatchLimits kRecordBatch = {.rows = 2048, .bytes = size_t{1} << 20};
 // Gives the text of each record, and nothing at the end of the file.
 using Splitter = std::move_only_function<std::optional<std::string_view>()>;
 
-Splitter split_lines(const FileSet::Open& open, size_t longest) {
+Splitter split_lines(const FileSet::Open& open) {
   constexpr size_t kReadAhead = size_t{256} << 10;
   Buffer read_ahead;
   std::ifstream file;
   file.rdbuf()->pubsetbuf(read_ahead.room(kReadAhead), kReadAhead);
   file.open(open.file->alias());
-  return [longest, read_ahead = std::move(read_ahead), file = std::move(file), line = Buffer()] mutable {
-    while (file.getline(line.room(longest + 1), static_cast<std::streamsize>(longest + 1))) {
-      const std::string_view text = trim({line.data(), static_cast<size_t>(file.gcount()) - (file.eof() ? 0 : 1)});
-      if (!text.empty()) return std::optional(text);
-    }
-    if (file.bad() || !file.is_open()) throw Error(ErrorKind::failed, "cannot read the file");
-    if (!file.eof()) throw row_too_long(longest);
-    return std::optional<std::string_view>();
-  };
+  return
+      [longest = open.row_bytes, read_ahead = std::move(read_ahead), file = std::move(file), line = Buffer()] mutable {
+        while (file.getline(line.room(longest + 1), static_cast<std::streamsize>(longest + 1))) {
+          const std::string_view text = trim({line.data(), static_cast<size_t>(file.gcount()) - (file.eof() ? 0 : 1)});
+          if (!text.empty()) return std::optional(text);
+        }
+        if (file.bad() || !file.is_open()) throw Error(ErrorKind::failed, "cannot read the file");
+        if (!file.eof()) throw row_too_long(longest);
+        return std::optional<std::string_view>();
+      };
 }
 
 // For objects that span lines, or are the items of an array.
-Splitter split_with_duckdb(const FileSet::Open& open, size_t longest, const char* layout) {
+Splitter split_with_duckdb(const FileSet::Open& open, const char* layout) {
   open.session->start(fmt::format("SELECT CAST(json AS VARCHAR) FROM read_json_objects('{}', format = '{}', "
                                   "compression = 'uncompressed', maximum_object_size = {})",
-                                  open.file->alias(), layout, std::min<size_t>(longest, INT32_MAX)),
+                                  open.file->alias(), layout, open.row_bytes),
                       Schema(1));
   return [&session = *open.session, batch = Batch(), row = size_t{0}, more = true] mutable {
     while (row == batch.rows) {
@@ -63,8 +64,8 @@ class Records {
   Records(FileSet& files, size_t index) : open_(files.open(index)), watchdog_(files.context().watchdog) {
     const bool is_array = trim(open_.file->head(4096)).starts_with('[');
     next_text_ = is_array || format_extension(files.paths()[index]) == ".json"
-                     ? split_with_duckdb(open_, files.max_row_bytes(), is_array ? "array" : "unstructured")
-                     : split_lines(open_, files.max_row_bytes());
+                     ? split_with_duckdb(open_, is_array ? "array" : "unstructured")
+                     : split_lines(open_);
   }
 
   // Nothing at the end of the file.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -52,6 +53,14 @@ struct Copy {
   }
 };
 
+// Real tables stay far below this ratio, and a file made to fill the disk is far above it.
+void check_growth(const Copy& copy) {
+  constexpr off_t kMostGrowth = 500, kAlwaysAllowed = off_t{128} << 20;
+  if (ftello(copy.to) <= std::max(kAlwaysAllowed, kMostGrowth * lseek(fileno(copy.from), 0, SEEK_CUR))) return;
+  throw Error(ErrorKind::failed, fmt::format("the file unpacks to more than {} times its size", kMostGrowth))
+      .hint("if that is right, unpack it first");
+}
+
 void unpack_gzip(const Copy& copy) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> packed(gzdopen(dup(fileno(copy.from)), "rb"), gzclose);
   if (!packed) throw system_error("read the file");
@@ -65,6 +74,7 @@ void unpack_gzip(const Copy& copy) {
     gzerror(packed.get(), &problem);
     if (problem != Z_OK) throw damaged("gzip");
     copy.write({plain.data(), count});
+    check_growth(copy);
   }
 }
 
@@ -78,6 +88,7 @@ void unpack_zstd(const Copy& copy) {
       missing = ZSTD_decompressStream(stream.get(), &out, &in);
       if (ZSTD_isError(missing) != 0) throw damaged("zstd").hint(ZSTD_getErrorName(missing));
       copy.write({plain.data(), out.pos});
+      check_growth(copy);
     }
   }
   if (missing != 0) throw damaged("zstd");
@@ -161,9 +172,31 @@ PlainFile::PlainFile(const std::filesystem::path& path, const std::string& encod
 
 std::string PlainFile::alias() const { return fmt::format("/proc/self/fd/{}", fileno(file_.get())); }
 
-std::string PlainFile::head(size_t bytes) const {
+size_t PlainFile::size() const {
+  struct stat status{};
+  if (fstat(fileno(file_.get()), &status) != 0) throw system_error("read the file");
+  return status.st_size;
+}
+
+bool PlainFile::has_line_longer_than(size_t bytes) const {
+  constexpr size_t kStep = size_t{16} << 10;
+  const size_t total = size();
+  for (size_t line = 0; total - line > bytes;) {
+    size_t start = line + bytes, found = std::string::npos;
+    while (found == std::string::npos) {
+      if (start == line) return true;
+      const size_t count = std::min(kStep, start - line);
+      start -= count;
+      found = part(start, count).find_last_of("\r\n");
+    }
+    line = start + found + 1;
+  }
+  return false;
+}
+
+std::string PlainFile::part(size_t start, size_t bytes) const {
   std::string text(bytes, '\0');
-  const ssize_t count = pread(fileno(file_.get()), text.data(), bytes, 0);
+  const ssize_t count = pread(fileno(file_.get()), text.data(), bytes, static_cast<off_t>(start));
   if (count < 0) throw system_error("read the file");
   text.resize(count);
   return text;

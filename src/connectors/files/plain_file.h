@@ -17,13 +17,18 @@ class PlainFile {
 
   // A name for the open file in which DuckDB sees no glob, partition or extension.
   [[nodiscard]] std::string alias() const;
-  [[nodiscard]] std::string head(size_t bytes) const;
+  [[nodiscard]] std::string head(size_t bytes) const { return part(0, bytes); }
+  [[nodiscard]] size_t size() const;
+  // Reads only a little before each multiple of `bytes`, unless lines are long.
+  [[nodiscard]] bool has_line_longer_than(size_t bytes) const;
 
  private:
   struct Close {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
   using Handle = std::unique_ptr<std::FILE, Close>;
+
+  [[nodiscard]] std::string part(size_t start, size_t bytes) const;
 
   // Replaces the file with what `convert` writes as it reads it.
   template <typename Convert>

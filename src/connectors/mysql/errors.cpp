@@ -7,8 +7,8 @@
 namespace penstock::mysql {
 namespace {
 
-constexpr unsigned kInvalidJson = 3140, kCheckViolated = 3819, kCannotConvert = 3988, kMariadbCheckFailed = 4025,
-                   kIdleTooLong = 4031, kMariadbKilled = 1927;
+constexpr unsigned kInvalidJson = 3140, kJsonTooDeep = 3157, kCheckViolated = 3819, kCannotConvert = 3988,
+                   kMariadbCheckFailed = 4025, kIdleTooLong = 4031, kMariadbKilled = 1927;
 
 ErrorKind kind_of(unsigned code) {
   switch (code) {
@@ -54,6 +54,7 @@ ErrorKind kind_of(unsigned code) {
     case ER_CANT_CREATE_GEOMETRY_OBJECT:
     case ER_NO_PARTITION_FOR_GIVEN_VALUE:
     case kInvalidJson:
+    case kJsonTooDeep:
     case kCheckViolated:
     case kCannotConvert:
     case kMariadbCheckFailed:

@@ -15,7 +15,8 @@ ErrorKind kind_of(std::string_view state) {
     return ErrorKind::transient;
   if (state == "40P01" || state == "55P03") return ErrorKind::contention;
   if (state == "42501") return ErrorKind::denied;
-  if (state.starts_with("22") || state.starts_with("23")) return ErrorKind::data;
+  // The last is for a value, such as JSON, that is nested too deeply.
+  if (state.starts_with("22") || state.starts_with("23") || state == "54001") return ErrorKind::data;
   return ErrorKind::failed;
 }
 

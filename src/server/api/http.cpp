@@ -3,10 +3,12 @@
 #define CPPHTTPLIB_OPENSSL_SUPPORT
 #define CPPHTTPLIB_LISTEN_BACKLOG 512
 #define CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND 200'000
+#include <fmt/format.h>
 #include <httplib.h>
 
 #include "core/error.h"
 #include "core/strings.h"
+#include "server/refusal.h"
 
 namespace penstock::server {
 namespace {
@@ -63,6 +65,20 @@ void fill(Response from, httplib::Response& response) {
                     : response.set_file_content(from.file, from.type);
 }
 
+void refuse(httplib::Response& response, int status, const std::string& message) {
+  response.status = status;
+  response.set_content(Json{{"error", refusal(status, message).error}}.dump(), "application/json");
+}
+
+// The library refuses some requests by itself, with a status alone.
+void explain_refusal(const httplib::Request& /*request*/, httplib::Response& response) {
+  if (!response.body.empty() || (response.status != 400 && response.status != 414)) return;
+  const std::string message =
+      fmt::format("the request is not HTTP, or has a URL or a header of more than {} KB, or more than {} headers",
+                  CPPHTTPLIB_HEADER_MAX_LENGTH >> 10, CPPHTTPLIB_HEADER_MAX_COUNT);
+  refuse(response, response.status, message);
+}
+
 std::unique_ptr<httplib::Server> make_server(const Listening& listening) {
   if (listening.certificate.empty()) return std::make_unique<httplib::Server>();
   auto server = std::make_unique<httplib::SSLServer>(listening.certificate.c_str(), listening.key.c_str());
@@ -80,6 +96,7 @@ void serve_http(const Listening& listening, const std::function<void(int port)>&
   const auto server = make_server(listening);
   server->new_task_queue = [] { return new ThreadForEach; };
   server->set_tcp_nodelay(true).set_read_timeout(kPatience).set_write_timeout(kPatience);
+  server->set_error_handler(explain_refusal);
   server->set_payload_max_length(kMaxUploadBytes).set_keep_alive_max_count(1000);
   // The library's own choice, SO_REUSEPORT, would let two servers share a port.
   server->set_socket_options([](int socket) {
@@ -96,6 +113,9 @@ void serve_http(const Listening& listening, const std::function<void(int port)>&
   });
   const auto with_body = [&answer](const httplib::Request& request, httplib::Response& response,
                                    const httplib::ContentReader& reader) {
+    if (request.has_header("Content-Encoding")) return refuse(response, 415, "a request cannot be compressed");
+    if (request.get_header_value_u64("Content-Length") > kMaxUploadBytes)
+      return refuse(response, 413, fmt::format("the request is larger than {} GB", kMaxUploadBytes >> 30));
     fill(answer(translate(request, &reader)), response);
   };
   constexpr const char* kAnyPath = R"([\s\S]*)";
