@@ -103,7 +103,9 @@ struct Decoder {
 
   template <typename T>
   void operator()(T& value) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
+    if constexpr (std::is_same_v<T, bool>) {
+      value = next<uint8_t>() != 0;
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
       value = load<T>(take(sizeof value).data());
     } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, Buffer>) {
       value.append(take(next<size_t>()));

@@ -1,8 +1,10 @@
-"""Writes first inputs for change_logs.cpp into a folder: what real servers log for tables of every type."""
+"""Records the seeds of change_logs.cpp in logs/: what real servers log for tables of every type.
+
+Usage: PYTHONPATH=tests python tests/fuzz/record_logs.py
+"""
 
 import struct
 import subprocess
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -42,8 +44,8 @@ POSTGRESQL_VALUES = {
 }  # fmt: skip
 
 
-def framed(decoder: int, messages: Iterable[bytes]) -> bytes:
-    return bytes([decoder]) + b"".join(struct.pack("<H", len(message)) + message for message in messages)
+def framed(choice: bool, messages: Iterable[bytes]) -> bytes:
+    return b"%d\n" % choice + b"".join(struct.pack("<H", len(message)) + message for message in messages)
 
 
 def events_in(binlog: bytes) -> Iterator[bytes]:
@@ -71,7 +73,7 @@ def binlog_seeds(kind: type[MySQL]) -> Iterator[bytes]:
                 )
                 subprocess.run(client, input=(begin + script + end).encode(), env=server.environment, check=True)
                 binlog = sorted((server.folder / "data").glob("binlog.0*"))[-2].read_bytes()
-                yield framed(int(is_mariadb), [create.encode(), *events_in(binlog)])
+                yield framed(is_mariadb, [create.encode(), *events_in(binlog)])
 
 
 def pgoutput_seeds() -> Iterator[bytes]:
@@ -81,22 +83,23 @@ def pgoutput_seeds() -> Iterator[bytes]:
         database.execute(f"CREATE TABLE t ({columns}, PRIMARY KEY (c0)); CREATE PUBLICATION p FOR TABLE t")
         described = "SELECT atttypid, atttypmod FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0"
         types = b"".join(struct.pack(">Ii", *row) for row in database.execute(f"{described} ORDER BY attnum"))
-        for decoder, identity in ((2, "DEFAULT"), (3, "FULL")):
+        for slot, identity in enumerate(("DEFAULT", "FULL")):
             database.execute(f"ALTER TABLE t REPLICA IDENTITY {identity}")
-            database.execute(f"SELECT pg_create_logical_replication_slot('s{decoder}', 'pgoutput')")
+            database.execute(f"SELECT pg_create_logical_replication_slot('s{slot}', 'pgoutput')")
             database.execute(f"INSERT INTO t VALUES ({values}); UPDATE t SET c0 = 2; DELETE FROM t; TRUNCATE t")
             for binary in ("true", "false"):
                 options = f"'proto_version', '1', 'publication_names', 'p', 'binary', '{binary}'"
-                peek = f"SELECT data FROM pg_logical_slot_peek_binary_changes('s{decoder}', NULL, NULL, {options})"
-                yield framed(decoder, [types, *(message for (message,) in database.execute(peek))])
+                peek = f"SELECT data FROM pg_logical_slot_peek_binary_changes('s{slot}', NULL, NULL, {options})"
+                yield framed(identity == "FULL", [types, *(message for (message,) in database.execute(peek))])
 
 
-def main(folder: Path) -> None:
-    positions = [b"\4binlog.000001:4", b"\0040-1-7,1-2-3", b"\4" + b"ab" * 16 + b":1-5:7:tag:1"]
-    seeds = [*binlog_seeds(MySQL), *binlog_seeds(MariaDB), *pgoutput_seeds(), *positions]
-    folder.mkdir(parents=True)
-    for number, seed in enumerate(seeds):
-        (folder / f"seed-{number}").write_bytes(seed)
+def main() -> None:
+    folder = Path(__file__).with_name("logs")
+    folder.mkdir(exist_ok=True)
+    logs = {"mysql-{}.binlog": binlog_seeds(MySQL), "mariadb-{}.binlog": binlog_seeds(MariaDB)}
+    for name, seeds in (logs | {"postgresql-{}.pgoutput": pgoutput_seeds()}).items():
+        for number, seed in enumerate(seeds):
+            (folder / name.format(number)).write_bytes(seed)
 
 
-main(Path(sys.argv[1]))
+main()

@@ -1,0 +1,6 @@
+add_library(sanitizer_options OBJECT options.cpp)
+if(CMAKE_BUILD_TYPE STREQUAL Sanitized)
+  foreach(program penstock unit_tests fuzz)
+    target_link_libraries(${program} PRIVATE sanitizer_options)
+  endforeach()
+endif()

@@ -1,0 +1,32 @@
+// What a sanitized program starts with. The environment would not do, as the server starts its workers without one.
+namespace {
+
+constexpr const char* kOptions = "include=%d/sanitizer.options";  // scripts/build-sanitized writes it
+
+}  // namespace
+
+extern "C" {
+const char* __asan_default_options() { return kOptions; }
+const char* __ubsan_default_options() { return kOptions; }
+const char* __tsan_default_options() { return kOptions; }
+
+// Suppress only what happens inside a library that is not ours, and say why.
+
+const char* __asan_default_suppressions() {
+  // When a statement fails, DuckDB's ADBC driver frees the message and then compares it. We never call strcmp.
+  return "interceptor_name:strcmp\n";
+}
+
+const char* __lsan_default_suppressions() {
+  // These ODBC drivers lose blocks of their own although every handle is freed: PostgreSQL's when a query is described,
+  // and MariaDB's when some parameters are bound.
+  return "leak:psqlodbcw.so\n"
+         "leak:libmaodbc.so\n";
+}
+
+const char* __tsan_default_suppressions() {
+  // These synchronise their own threads with atomics, which TSan sees only in code that it has compiled.
+  return "race:libduckdb.so\n"
+         "race:librocksdb.so\n";
+}
+}
