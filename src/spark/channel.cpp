@@ -21,15 +21,15 @@ unsigned offer_key(SSL* tls, const char* /*hint*/, char* identity, unsigned /*id
   return give_key(tls, identity, out, room);
 }
 
-SSL* new_session() {
+SSL* new_session(Channel::End end) {
   const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_method()), SSL_CTX_free);
   SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
   SSL_CTX_set_ciphersuites(context.get(), "TLS_AES_128_GCM_SHA256");
   SSL_CTX_set_num_tickets(context.get(), 0);
   SSL_CTX_set_psk_server_callback(context.get(), give_key);
   SSL_CTX_set_psk_client_callback(context.get(), offer_key);
-  // No authority is trusted, so a peer that shows a certificate in place of the key is refused.
-  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  // No authority is trusted, so a server that shows a certificate in place of the key is refused.
+  if (end == Channel::End::task) SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   return SSL_new(context.get());
 }
 
@@ -50,7 +50,8 @@ std::string new_channel_key() {
   return key;
 }
 
-Channel::Channel(const Socket& socket, std::string key, End end) : key_(std::move(key)), tls_(new_session(), SSL_free) {
+Channel::Channel(const Socket& socket, std::string key, End end)
+    : key_(std::move(key)), tls_(new_session(end), SSL_free) {
   SSL_set_app_data(tls_.get(), &key_);
   SSL_set_fd(tls_.get(), socket.descriptor());
   complete([&] { return end == End::task ? SSL_connect(tls_.get()) : SSL_accept(tls_.get()); });

@@ -53,7 +53,7 @@ class SparkCluster : public Cluster {
   // Spark starts only once the databases have answered.
   void check(const Run& run, Graph& graph) override {
     check_joins(run, graph);
-    if (!driver_) driver_.emplace(spark_, run.pipeline.name, log_);
+    if (!driver_) driver_.emplace(spark_, run.pipeline, log_);
   }
 
   int64_t fill(const Work& work, Sink& sink, const Binding& binding) override {

@@ -36,11 +36,18 @@ constexpr auto kLongestStop = 20s;
 std::string line_of(const json& message) { return message.dump(-1, ' ', true, json::error_handler_t::replace); }
 
 // By their place in the archive. A program that is not installed finds its libraries where it was built.
-json package_files() {
-  const fs::path program = fs::read_symlink("/proc/self/exe");
-  const fs::path libraries = program.parent_path().parent_path() / "lib/penstock";
+json package_files(const Pipeline& pipeline) {
+  const fs::path program = fs::read_symlink("/proc/self/exe"), root = program.parent_path().parent_path();
+  const bool only_copies = std::ranges::all_of(pipeline.steps, [](const Step& step) {
+    return step.from.empty() || std::holds_alternative<OutputStep>(step.options);
+  });
   json files = {{"bin/penstock", program}};
-  if (exists(libraries)) files["lib/penstock"] = canonical(libraries);
+  std::error_code absent;
+  for (const fs::directory_entry& file : fs::recursive_directory_iterator(root / "lib/penstock", absent)) {
+    // DuckDB is over a third of the package, and a task needs it only for steps.
+    if (file.is_regular_file() && !(only_copies && file.path().stem() == "libduckdb"))
+      files[file.path().lexically_relative(root).string()] = file.path();
+  }
   return files;
 }
 
@@ -92,12 +99,12 @@ std::string last_words(const fs::path& log) {
 
 }  // namespace
 
-Driver::Driver(const SparkOptions& spark, const std::string& name, fs::path log)
+Driver::Driver(const SparkOptions& spark, const Pipeline& pipeline, fs::path log)
     : log_(std::move(log)), listener_(Socket::listen_in(folder_.path(), "socket")) {
-  const std::string greeting = line_of({{"settings", spark.settings}, {"package", package_files()}});
+  const std::string greeting = line_of({{"settings", spark.settings}, {"package", package_files(pipeline)}});
   replace_durably(folder_.path() / "penstock_driver.py", kScript);
   make_private_folder(log_.parent_path());
-  spawn(spark, name);
+  spawn(spark, pipeline.name);
   greeter_ = std::jthread([this, greeting](const std::stop_token& stop) { greet(stop, greeting); });
 }
 

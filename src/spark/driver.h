@@ -17,7 +17,7 @@ namespace penstock::spark {
 // driver.py, under spark-submit. It starts in the background, and ends with this object or this process.
 class Driver {
  public:
-  Driver(const SparkOptions& spark, const std::string& name, std::filesystem::path log);
+  Driver(const SparkOptions& spark, const Pipeline& pipeline, std::filesystem::path log);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
   ~Driver();

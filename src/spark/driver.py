@@ -27,6 +27,7 @@ GRACE_SECONDS = 2
 
 def run_task(ticket: str, task: int) -> None:
     program = Path(SparkFiles.get(ARCHIVE), "bin", "penstock")
+    program.chmod(0o755)  # Spark unpacks a plain tar without its modes
     environment = {**os.environ, "TMPDIR": str(Path(SparkFiles.getRootDirectory()).resolve())}
     command = [str(program), "spark-task"]
     ended = subprocess.run(command, input=f"{ticket} {task}\n", env=environment, capture_output=True, text=True)
@@ -35,9 +36,9 @@ def run_task(ticket: str, task: int) -> None:
 
 
 def cause_of(error: Exception) -> str:
-    """Picks the lines that say what went wrong from between the stack traces."""
+    """Picks the line that says what went wrong from between the stack traces."""
     lines = re.findall(r"^[: ]*[\w.]*(?:Error|Exception): (.*)", str(error), re.MULTILINE)
-    return "; ".join(dict.fromkeys(line.removesuffix("Traceback (most recent call last):") for line in lines[:2]))
+    return next((line for line in lines if not line.rstrip().endswith(":")), str(error))
 
 
 class Driver:
@@ -49,7 +50,7 @@ class Driver:
         start = json.loads(self._lines.readline())
         settings = SparkConf().setAll(start["settings"]).setIfMissing("spark.executor.defaultJavaOptions", QUICK_START)
         # Compressing would cost every machine more time than it saves.
-        with tarfile.open(folder / "package.tar", "w") as archive:
+        with tarfile.open(folder / "package.tar", "w", dereference=True) as archive:
             for name, path in start["package"].items():
                 archive.add(path, name)
         with SparkContext(conf=settings) as spark:
@@ -80,7 +81,7 @@ class Driver:
         try:
             spark.parallelize(range(job["tasks"]), job["tasks"]).foreach(partial(run_task, job["ticket"]))
         except Exception as error:
-            self._say(job=job["job"], failure=cause_of(error) or str(error))
+            self._say(job=job["job"], failure=cause_of(error))
 
     def _say(self, **message: object) -> None:
         self._link.sendall(json.dumps(message).encode() + b"\n")

@@ -92,7 +92,8 @@ class SparkContext:
 
     def addArchive(self, uri: str) -> None:
         with tarfile.open(unquote(urlsplit(uri).path)) as archive:
-            archive.extractall(SparkFiles.get(urlsplit(uri).fragment), filter="tar")
+            folder = SparkFiles.get(urlsplit(uri).fragment)
+            archive.extractall(folder, filter=lambda member, _: member.replace(mode=0o644))  # as Spark does
 
     def setJobGroup(self, group: str, _description: str, interruptOnCancel: bool) -> None:
         self._thread.group = group
