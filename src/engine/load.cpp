@@ -209,8 +209,14 @@ void Load::open_twin(Sink& sink) {
 
 void Load::plan(Sink& sink) {
   const bool has_cluster = run_.options.cluster != nullptr;
-  // A run may have been killed between its commit and dropping the twin.
-  if (done_ && has_cluster && context_.traits.merges && context_.may_stage) sink.drop(work_table_name());
+  // An earlier try has left its twin if it was killed just after its commit, or has given way to one writer.
+  if (has_cluster && context_.traits.merges && context_.may_stage && (done_ || run_.one_writer)) {
+    const TableName twin = work_table_name();
+    if (sink.lock(creation_lock(twin))) {
+      sink.drop(twin);
+      sink.unlock(creation_lock(twin));
+    }
+  }
   if (done_) return;
   if (resumed_ && has_cluster) {
     throw Error(ErrorKind::failed, "an unfinished run on one machine has committed some of these rows")

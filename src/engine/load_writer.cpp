@@ -59,6 +59,19 @@ bool conform_good_rows(Conformer& conformer, Batch& batch, const Part& part, Pla
   return apply_to_good_rows(batch, [&] { conformer.apply(batch); }, reject);
 }
 
+void take_witness(const WritePlan& plan, const Batch& written, Commit& commit) {
+  constexpr size_t kMostColumns = 4;
+  for (const bool of_key : {true, false}) {
+    for (size_t i = 0; i < plan.fields.size() && commit.witness.size() < kMostColumns; ++i) {
+      const Field& field = plan.fields[i];
+      if (std::ranges::contains(plan.table.key, field.name) == of_key && can_witness(field, written.columns[i])) {
+        commit.witness.emplace(field.name, value_string(field.type, written.columns[i], 0));
+      }
+    }
+    if (!commit.witness.empty()) return;
+  }
+}
+
 LoadWriter::LoadWriter(Load& load, std::span<Sink* const> sinks)
     : load_(load),
       context_(load.context_),
@@ -130,7 +143,9 @@ void LoadWriter::run(std::optional<size_t> only_reader) {
 }
 
 void LoadWriter::run_on(Cluster& cluster, const Cluster::Work& work) {
-  written_by_cluster_ = cluster.fill(work, *outlets_.front().sink, binding_);
+  Outlet& first = outlets_.front();
+  first.pending = cluster.fill(work, *first.sink, binding_);
+  written_by_cluster_ = first.pending.rows_written;
   commit_load();
 }
 
@@ -145,7 +160,7 @@ void LoadWriter::consume(size_t lane, const Part& part, Batch& batch) {
   const std::scoped_lock lock(outlet.mutex);
   context_.attempt.watchdog.throw_if_interrupted();
   begin(outlet);
-  if (outlet.pending.witness.empty()) take_witness(written, outlet.pending);
+  if (outlet.pending.witness.empty()) take_witness(binding_.plan, written, outlet.pending);
   outlet.writer->write(written);
   const bool commits_freely = method_ != Method::ranges && outlets_.size() > 1 && context_.traits.transactions;
   if (commits_freely && outlet.writer->bytes_written() - outlet.committed_bytes >= kBytesPerCommit) commit(outlet);
@@ -230,20 +245,6 @@ void LoadWriter::merge(Sink& sink) {
 int64_t LoadWriter::rows_written() const {
   return std::ranges::fold_left(outlets_, written_by_cluster_,
                                 [](int64_t sum, const Outlet& outlet) { return sum + outlet.writer->rows_written(); });
-}
-
-void LoadWriter::take_witness(const Batch& written, Commit& commit) const {
-  constexpr size_t kMostColumns = 4;
-  const WritePlan& plan = load_.binding_.plan;
-  for (const bool of_key : {true, false}) {
-    for (size_t i = 0; i < plan.fields.size() && commit.witness.size() < kMostColumns; ++i) {
-      const Field& field = plan.fields[i];
-      if (std::ranges::contains(plan.table.key, field.name) == of_key && can_witness(field, written.columns[i])) {
-        commit.witness.emplace(field.name, value_string(field.type, written.columns[i], 0));
-      }
-    }
-    if (!commit.witness.empty()) return;
-  }
 }
 
 }  // namespace penstock

@@ -12,6 +12,8 @@ namespace penstock {
 // Applies the conformer to the batch, less the rows that `rejects` has to take. False if none was left.
 bool conform_good_rows(Conformer& conformer, Batch& batch, const Part& part, Place place, Rejects& rejects);
 
+void take_witness(const WritePlan& plan, const Batch& written, Commit& commit);  // from the first row
+
 // Moves the rows of a planned load into its table, and commits them as its method says.
 class LoadWriter {
  public:
@@ -40,7 +42,6 @@ class LoadWriter {
   void commit(Outlet& outlet);
   void commit_load();
   void merge(Sink& sink);
-  void take_witness(const Batch& written, Commit& commit) const;
 
   Load& load_;
   LoadContext& context_;

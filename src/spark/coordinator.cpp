@@ -56,10 +56,10 @@ class SparkCluster : public Cluster {
     if (!driver_) driver_.emplace(spark_, run.pipeline, log_);
   }
 
-  int64_t fill(const Work& work, Sink& sink, const Binding& binding) override {
+  Commit fill(const Work& work, Sink& sink, const Binding& binding) override {
     Division division(work);
     division.plan();
-    return Job(session(work.attempt), work, division, {.sink = &sink, .binding = &binding}).run().rows_written();
+    return Job(session(work.attempt), work, division, {.sink = &sink, .binding = &binding}).run().result();
   }
 
   std::unique_ptr<Origin> collect(const Work& work) override {

@@ -3,6 +3,7 @@
 #include "engine/feed.h"
 #include "engine/mapping.h"
 #include "engine/packed_rows.h"
+#include "engine/records.h"
 #include "engine/rejects.h"
 
 // What a try of a task and the coordinator say to each other. The try speaks first, and at least once a kPulse.
@@ -79,6 +80,7 @@ struct Notice {
 struct Ready {  // Verdict: whether to commit
   Counts counts;
   std::map<std::string, int64_t> step_rows;
+  Commit sample;  // for its witness
 };
 struct Committed {};
 struct Failed {  // Verdict

@@ -1,7 +1,6 @@
 #include "spark/referee.h"
 
 #include <fmt/format.h>
-#include <algorithm>
 
 #include "core/strings.h"
 
@@ -83,6 +82,8 @@ void Referee::committed(Try& one) {
   show(task, one.result.counts);
   for (const auto& [step, rows] : one.result.step_rows) run_.progress.steps.add(step, rows);
   adopt_rejects(one);
+  result_.rows_written += one.result.counts.rows_written;
+  if (result_.witness.empty()) result_.witness = one.result.sample.witness;
   ++done_;
 }
 
@@ -170,11 +171,6 @@ std::optional<Error> Referee::last_failure() {
 Names Referee::take_stray_tokens() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(stray_tokens_, {});
-}
-
-int64_t Referee::rows_written() const {
-  return std::ranges::fold_left(tasks_, int64_t{0},
-                                [](int64_t sum, const Task& task) { return sum + task.shown.rows_written; });
 }
 
 }  // namespace penstock::spark

@@ -45,7 +45,7 @@ class Referee {
   Names take_stray_tokens();            // of tries that may have left sessions open
 
   // Once complete.
-  [[nodiscard]] int64_t rows_written() const;
+  [[nodiscard]] const Commit& result() const { return result_; }
   [[nodiscard]] std::vector<RowFile::Chunk> rows_of(size_t task) const { return tasks_[task].rows; }
 
  private:
@@ -75,6 +75,7 @@ class Referee {
   std::condition_variable changed_;
   std::vector<Task> tasks_;
   size_t done_ = 0, working_ = 0;
+  Commit result_;
   Names stray_tokens_;
   std::optional<Error> failure_, last_failure_;
 };

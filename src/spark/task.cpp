@@ -66,7 +66,7 @@ class Try {
     const auto sink = order_.binding ? open_output(output_, attempt.context) : nullptr;
     sink ? write(attempt, feed, *sink) : send_back(attempt, feed);
     send_rejects();
-    const Verdict verdict = line_.await(Ready{counts(), progress_.steps.all()});
+    const Verdict verdict = line_.await(Ready{counts(), progress_.steps.all(), sample_});
     if (verdict != Verdict::go) return verdict;
     if (sink && sink->traits().atomic_writes) sink->prepare_receipt();
     if (sink) sink->commit();
@@ -89,7 +89,9 @@ class Try {
     sink.traits().atomic_writes ? sink.begin_with_receipt(std::to_string(task_)) : sink.begin();
     const Pump pump{.consume = [&](size_t /*lane*/, const Part& part, Batch& batch) {
       const Place place{.step = step_.name, .table = order_.table, .shape = feed.shape};
-      if (conform_good_rows(conformer, batch, part, place, run_.rejects)) writer.write(conformer.written());
+      if (!conform_good_rows(conformer, batch, part, place, run_.rejects)) return;
+      if (sample_.witness.empty()) take_witness(binding.plan, conformer.written(), sample_);
+      writer.write(conformer.written());
     }};
     pump.run(attempt, plan_parts(feed, 1));
     writer.flush();
@@ -127,6 +129,7 @@ class Try {
   RunOptions options_;
   Progress progress_;
   Run run_;
+  Commit sample_;
   SetAside unsent_;
   size_t unsent_bytes_ = 0;
 };

@@ -143,6 +143,15 @@ def test_rerun_after_the_coordinator_is_killed(spark, source, target, point, wri
 
 
 @postgresql
+def test_rerun_notices_that_committed_rows_have_gone(spark, source, target):
+    target.create("t", KEYED, [(0, "someone else's")])
+    with broken(spark, source, target, Request(rb"DROP TABLE IF EXISTS \S*_rows", 2), Effect.HOLD) as (running, _):
+        running.end()
+    target.execute("DELETE FROM t WHERE id > 0")
+    spark.transfer(source, target).failed("have since gone")
+
+
+@postgresql
 def test_interrupt_leaves_the_old_rows_and_no_work_table(spark, source, target):
     write = {"mode": "replace"}
     prepare(target, write)
