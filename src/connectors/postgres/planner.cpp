@@ -25,12 +25,16 @@ bool filter_uses_index(Connection& connection, const Scan& scan) {
   return !scans_all && rows != std::string::npos && to_integer(plan[0][0]->substr(rows + 6)) < scan.table.rows / 4;
 }
 
-// In a partitioned table a split takes those pages of every partition.
-std::vector<Split> page_splits(Connection& connection, const Table& table, size_t count) {
-  const auto pages = static_cast<size_t>(to_integer(
+// Without those of large values, which are kept apart. Of a partitioned table, those of its largest partition.
+size_t count_pages(Connection& connection, const Table& table) {
+  return static_cast<size_t>(to_integer(
       connection.value(fmt::format("SELECT greatest(pg_relation_size({0}), (SELECT max(pg_relation_size(relid)) FROM "
                                    "pg_partition_tree({0}))) / current_setting('block_size')::int",
                                    regclass(connection.syntax(), table.name)))));
+}
+
+// In a partitioned table a split takes those pages of every partition.
+std::vector<Split> page_splits(size_t pages, size_t count) {
   count = std::min(count, pages);
   if (count < 2) return {Split{}};
   const auto bound = [&](size_t part) {
@@ -43,11 +47,11 @@ std::vector<Split> page_splits(Connection& connection, const Table& table, size_
 }
 
 // A few rows from each of some random pages.
-TextRows sample(Connection& connection, const Table& table, const Names& key, size_t count) {
+TextRows sample(Connection& connection, const Table& table, const Names& key, size_t count, bool has_few_pages) {
   constexpr double kPageBytes = 8192;
   const auto wanted = static_cast<double>(128 * count);
-  const double pages = std::min(1.0, wanted * kPageBytes / static_cast<double>(table.bytes + 1));
-  const double rows = 4 * wanted / (pages * static_cast<double>(table.rows) + 1);
+  const double pages = has_few_pages ? 1 : std::min(1.0, wanted * kPageBytes / static_cast<double>(table.bytes + 1));
+  const double rows = has_few_pages ? 1 : 4 * wanted / (pages * static_cast<double>(table.rows) + 1);
   const Syntax& syntax = connection.syntax();
   return connection.query(fmt::format(
       "SELECT {0} FROM (SELECT {0} FROM {1} {2} WHERE random() < {3} AND {4} IS NOT NULL LIMIT {5}) AS s ORDER BY {0}",
@@ -62,20 +66,23 @@ std::vector<Split> plan_splits(Connection& connection, const Scan& scan, const S
                                const Notify& notice) {
   const Table& table = scan.table;
   Names key = usable_prefix(table, request.key, is_ordered);
+  const size_t pages = table.is_view ? 0 : count_pages(connection, table);
+  // Then its size is in large values, which only ranges of a key can share out.
+  const bool has_few_pages = !table.is_view && pages < 4 * request.count;
   if (key.empty()) {
     if (!request.key.empty())
       notice(fmt::format("{} cannot be cut into ranges of {}, so that split key is not used", table.name.display(),
                          join(request.key)));
     if (table.is_view || filter_uses_index(connection, scan)) return {Split{}};
-    if (!request.stable && connection.version() >= kFirstWithPageScans)
-      return page_splits(connection, table, request.count);
     key = usable_prefix(table, table.key, is_ordered);
+    if (!request.stable && connection.version() >= kFirstWithPageScans && (key.empty() || !has_few_pages))
+      return page_splits(pages, request.count);
     if (key.empty()) return {Split{}};
   }
   const size_t count = std::ranges::contains(table.indexed, key.front())
                            ? request.count
                            : std::min(request.count, std::max<size_t>(request.readers, 2));
-  return splits_between(table, key, bounds_from_sample(sample(connection, table, key, count), count));
+  return splits_between(table, key, bounds_from_sample(sample(connection, table, key, count, has_few_pages), count));
 }
 
 }  // namespace penstock::postgres

@@ -32,6 +32,7 @@ class CopyReader : public Reader {
                                                       : name + "::text");  // its cast adds "/32"
       }
     }
+    if (scan.fields.size() > kManyColumns && !std::exchange(keeps_heap_, true)) keep_server_heap();
     connection_.execute("COPY (" + select_sql(syntax, scan, columns, split) + ") TO STDOUT (FORMAT binary)");
     decoder_.emplace(scan.fields);
   }
@@ -48,8 +49,15 @@ class CopyReader : public Reader {
   }
 
  private:
+  static constexpr size_t kManyColumns = 60;
+
+  // The server takes a kilobyte to send each value. With many columns, its allocator would hand that back to the
+  // kernel after every row, at three times the CPU time. It stops doing so once it has freed a larger block.
+  void keep_server_heap() { connection_.query("SELECT octet_length(repeat('penstock', 500000))"); }
+
   Connection connection_;
   std::optional<RowDecoder> decoder_;
+  bool keeps_heap_ = false;
 };
 
 class PostgresSource : public WithCatalog<Source> {
