@@ -27,6 +27,19 @@ std::string compare_key(const Syntax& syntax, const Table& table, Names key, con
   return condition;
 }
 
+// What both bounds start with is tested once, as the server does this for every row.
+Names range_conditions(const Syntax& syntax, const Table& table, Names key, Names lower, Names upper) {
+  Names conditions;
+  while (!lower.empty() && upper.size() > 1 && lower.front() == upper.front()) {
+    conditions.push_back(
+        all_equal(syntax, {table.fields[require_field(table.fields, key.front(), "the table")]}, lower));
+    for (Names* values : {&key, &lower, &upper}) values->erase(values->begin());
+  }
+  if (!lower.empty()) conditions.push_back(key_at_least(syntax, table, key, lower));
+  if (!upper.empty()) conditions.push_back(key_below(syntax, table, key, upper));
+  return conditions;
+}
+
 Names split_conditions(const Syntax& syntax, const Table& table, const Split& split) {
   Names conditions;
   switch (split.by) {
@@ -36,9 +49,7 @@ Names split_conditions(const Syntax& syntax, const Table& table, const Split& sp
       conditions.push_back(syntax.name(split.key.front()) + " IS NULL");
       break;
     case Split::By::key:
-      if (!split.lower.empty()) conditions.push_back(key_at_least(syntax, table, split.key, split.lower));
-      if (!split.upper.empty()) conditions.push_back(key_below(syntax, table, split.key, split.upper));
-      break;
+      return range_conditions(syntax, table, split.key, split.lower, split.upper);
     case Split::By::pages:
       if (!split.lower.empty()) conditions.push_back(fmt::format("ctid >= '({},0)'", to_integer(split.lower.front())));
       if (!split.upper.empty()) conditions.push_back(fmt::format("ctid < '({},0)'", to_integer(split.upper.front())));
