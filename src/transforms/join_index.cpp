@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kLeft = JoinLayout::kLeft, kRight = JoinLayout::kRight;
 constexpr uint32_t kFree = UINT32_MAX;
+constexpr size_t kAhead = 8;  // rows, in which time the processor fetches a match from memory
 
 // Adds nothing for a key with a NULL, which matches no other.
 void append_key(const Columns& keys, size_t row, Buffer& out) {
@@ -32,9 +33,9 @@ std::string_view key_of(std::string_view stored) {
 }
 
 struct Index {
-  // The slot that has the key, or else the free one where it belongs.
-  [[nodiscard]] size_t slot_of(std::string_view key) const {
-    size_t slot = hash_bytes(key) & (addresses.size() - 1);
+  [[nodiscard]] size_t first_slot(std::string_view key) const { return hash_bytes(key) & (addresses.size() - 1); }
+  // From the first slot on: the one that has the key, or else the free one where it belongs.
+  [[nodiscard]] size_t slot_of(std::string_view key, size_t slot) const {
     while (addresses[slot] != kFree && key_of(rows.get(addresses[slot])) != key)
       slot = (slot + 1) & (addresses.size() - 1);
     return slot;
@@ -59,6 +60,7 @@ class Probe : public RowOperator {
     for (const size_t place : places)
       batch.columns[place].reset(layout_of(layout_.shape.fields[place].type.kind), batch.rows);
     for (size_t row = 0; row < batch.rows; ++row) {
+      if (row + kAhead < batch.rows) prefetch(matches_[row + kAhead]);
       if (matches_[row] != kFree) {
         unpack_row(index_.rows.get(matches_[row]), places, row, batch);
       } else {
@@ -68,13 +70,27 @@ class Probe : public RowOperator {
   }
 
  private:
+  void prefetch(uint32_t address) const {
+    if (address != kFree) index_.rows.prefetch(address);
+  }
+
   void find_matches(const Columns& keys, size_t rows) {
+    keys_.reset(Layout::bytes, rows);
+    slots_.resize(rows);
+    for (size_t row = 0; row < rows; ++row) {
+      append_key(keys, row, keys_.heap());
+      keys_.end_bytes(row);
+      slots_[row] = index_.first_slot(keys_.bytes(row));
+    }
     kept_.clear();
     matches_.clear();
     for (uint32_t row = 0; row < rows; ++row) {
-      key_.clear();
-      append_key(keys, row, key_);
-      const uint32_t address = key_.empty() ? kFree : index_.addresses[index_.slot_of(key_.view())];
+      if (row + 2 * kAhead < rows) {
+        __builtin_prefetch(&index_.addresses[slots_[row + 2 * kAhead]]);
+        prefetch(index_.addresses[slots_[row + kAhead]]);
+      }
+      const std::string_view key = keys_.bytes(row);
+      const uint32_t address = key.empty() ? kFree : index_.addresses[index_.slot_of(key, slots_[row])];
       if (address == kFree && !layout_.sides[kLeft].is_kept) continue;
       kept_.push_back(row);
       matches_.push_back(address);
@@ -83,7 +99,8 @@ class Probe : public RowOperator {
 
   const Index& index_;
   JoinLayout layout_;
-  Buffer key_;
+  Column keys_;
+  std::vector<size_t> slots_;
   std::vector<uint32_t> kept_, matches_;
 };
 
@@ -112,7 +129,7 @@ std::optional<PassingJoin> index_right_side(const JoinLayout& layout, RowStore& 
     const std::string_view stored = right.get(address), key = key_of(stored);
     largest = std::max(largest, stored.size());
     if (key.empty()) continue;
-    uint32_t& slot = index.addresses[index.slot_of(key)];
+    uint32_t& slot = index.addresses[index.slot_of(key, index.first_slot(key))];
     if (slot != kFree) return std::nullopt;
     slot = static_cast<uint32_t>(address);
   }

@@ -38,6 +38,10 @@ class RowStore {
 
   // Once every row has been added. Valid until the next call. Threads can share a store that is in memory.
   std::string_view get(size_t address);
+  void prefetch(size_t address) const {  // if in memory
+    __builtin_prefetch(window_.data() + address);
+    __builtin_prefetch(window_.data() + std::min(address + 64, window_.size()));
+  }
   size_t next(size_t address) { return address + sizeof(size_t) + get(address).size(); }
   // The address after the last row, unless the rows are in a file.
   [[nodiscard]] std::optional<size_t> end_in_memory() const {
