@@ -147,7 +147,9 @@ def _measurements(count: int, filled_every: int = 1) -> list[Column]:
     return columns
 
 
-_DOCUMENT = Column("comment", "LONGTEXT", f"REPEAT(CONCAT({_hex('d')}, '{_PLAIN[:68]}'), 100000)")
+# 5,000 characters that PostgreSQL cannot compress, as it looks back only 4 KB.
+_PAGE = "LEFT(CONCAT({}), 5000)".format(", ".join(f"CONCAT({_hex(f'd{n}')}, {_hex(f'e{n}')})" for n in range(79)))
+_DOCUMENT = Column("comment", "LONGTEXT", f"REPEAT({_PAGE}, 2000)")
 _CHINESE_NOTES = (
     *(Column(f"note{n}", "VARCHAR(60)", _excerpt(_CHINESE, n, 4, 30)) for n in range(4)),
     Column("comment", "VARCHAR(255)", _excerpt(_CHINESE, 5, 30, 150)),

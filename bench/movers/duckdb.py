@@ -19,7 +19,7 @@ class DuckDB(Peer):
         databases = {} if job.written_file else {"dst": (job.target, TARGET_DATABASE)}
         opening = ""
         if job.file:
-            opening, source = _reading(job.file, case.workload.relation)
+            opening, source = _reading(job.file, case.workload.relation, case)
         else:
             databases["src"] = (job.source, case.source_database)
         if joined := job.joined:
@@ -48,7 +48,7 @@ class DuckDB(Peer):
 
     def load(self, file: Path, server: KeptServer, case: Case) -> list[str]:
         """Returns the command that copies a file into the target table."""
-        opening, rows = _reading(file, TARGET_TABLE, as_text=[column.name for column in case.workload.columns])
+        opening, rows = _reading(file, TARGET_TABLE, case, exactly=True)
         statements = f"{opening}INSERT INTO dst.{TARGET_TABLE} BY NAME FROM {rows}"
         return self._command({"dst": (server, TARGET_DATABASE)}, statements)
 
@@ -69,17 +69,18 @@ class DuckDB(Peer):
         return f"LOAD '{next(self.prefix.glob(pattern))}'"
 
 
-def _reading(file: Path, table: str, as_text: list[str] | None = None) -> tuple[str, str]:
+def _reading(file: Path, table: str, case: Case, *, exactly: bool = False) -> tuple[str, str]:
     """Returns the statements that open a file, and its rows as a relation."""
-    types = f", columns = {dict.fromkeys(as_text, 'VARCHAR')}" if as_text else ""
+    as_text = f", columns = {dict.fromkeys((column.name for column in case.workload.columns), 'VARCHAR')}"
     if file.suffix == ".duckdb":
         return f"ATTACH '{file}' AS stored (READ_ONLY); ", f"stored.{table}"
     if file.suffix == ".parquet":
         return "", f"'{file}'"
     if file.suffix == ".jsonl":
-        return "", f"read_json('{file}', format = 'newline_delimited'{types})"
-    longest_line = ", max_line_size = 16777216" if "values10mb" in file.name or as_text else ""
-    return "", f"read_csv('{file}', header = true{longest_line}{types})"
+        # It fails on the types that it guesses itself.
+        return "", f"read_json('{file}', format = 'newline_delimited'{as_text})"
+    longest_line = ", max_line_size = 16777216" if case.workload.name == "values10mb" else ""
+    return "", f"read_csv('{file}', header = true{longest_line}{as_text if exactly else ''})"
 
 
 def _writing(file: Path, rows: str, table: str, case: Case) -> str:
