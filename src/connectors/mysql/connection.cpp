@@ -154,9 +154,13 @@ void Connection::configure(const SessionContext& context, Role role, std::option
   query("SET NAMES utf8mb4");  // init_connect, or a server that ignores the handshake, may have chosen otherwise
   server_.round_trip = std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - asked);
   try {
+    // The lock only labels the session, for evict(): a connection id alone may be another's after a restart.
+    const std::string label =
+        server_.plain_sql ? "" : fmt::format(", GET_LOCK(CONCAT({}, CONNECTION_ID()), 0)", syntax_.text(context.token));
     const TextRow facts = query(
                               "SELECT @@sql_mode, @@max_allowed_packet, @@local_infile, @@lower_case_table_names, "
-                              "TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())")
+                              "TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())" +
+                              label)
                               .at(0);
     server_.sql_mode = facts[0].value_or("");
     server_.max_packet = to_integer(facts[1].value_or(""));
@@ -179,9 +183,6 @@ void Connection::configure(const SessionContext& context, Role role, std::option
     if (!server_.plain_sql || !is_refusal(error)) throw;
     syntax_.backslash_escapes = (handle_->server_status & SERVER_STATUS_NO_BACKSLASH_ESCAPES) == 0;
   }
-  // The lock only labels the session, for evict(): a connection id alone may be another's after a restart.
-  if (!server_.plain_sql)
-    query(fmt::format("DO GET_LOCK(CONCAT({}, CONNECTION_ID()), 0)", syntax_.text(context.token)));
 }
 
 void Connection::fail(MYSQL_STMT* statement) {
