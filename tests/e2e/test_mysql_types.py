@@ -182,7 +182,9 @@ def test_every_character_in_every_character_set(penstock, source, target):
 
 
 @out_of("mysql", "mariadb", "goldendb")
-@pytest.mark.parametrize(("charset", "stored"), [("cp1250", "81"), ("gbk", "AAA1"), ("ucs2", "D800")])
+@pytest.mark.parametrize(
+    ("charset", "stored"), [("cp1250", "81"), ("cp1250", "3F81"), ("gbk", "AAA1"), ("gbk", "AAA13F"), ("ucs2", "D800")]
+)
 def test_bytes_that_are_no_unicode_character_are_rejected(penstock, source, target, charset, stored):
     source.create("t", f"id INT PRIMARY KEY, word VARCHAR(3) CHARACTER SET {charset}")
     source.execute(f"INSERT INTO t VALUES (7042, x'{stored}')")
@@ -192,3 +194,12 @@ def test_bytes_that_are_no_unicode_character_are_rejected(penstock, source, targ
     source.execute("UPDATE t SET word = '?'")
     penstock.transfer(source, target, query, {"create": True}).succeeded(rows=1)
     assert target.rows() == [(7042, "??")]
+
+
+@out_of("mysql", "mariadb", "goldendb")
+def test_question_marks_in_other_character_sets_are_kept(penstock, source, target):
+    rows = [(1, "?", "吗?"), (2, "", None), (3, "数据 ", "数"), (4, "好?吗??", "? ?")]
+    source.create("t", "id INT PRIMARY KEY, a VARCHAR(9) CHARACTER SET gbk, b CHAR(4) CHARACTER SET gbk", rows)
+    target.create("t", "id INT, a TEXT, b TEXT")
+    penstock.copy(source, target).succeeded(rows=4)
+    assert target.rows() == rows

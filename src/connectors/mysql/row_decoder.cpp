@@ -50,6 +50,17 @@ const char* as_bytes(std::string_view value, const Cell& /*cell*/, Column& colum
   return nullptr;
 }
 
+// See RowDecoder::guarded. What is not UTF-8 is rejected later.
+const char* as_guarded_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  if (value.starts_with('\xFE')) {
+    value.remove_prefix(1);
+  } else if (value.contains('?')) {
+    value = "\xFF";
+  }
+  if (cell.field->type.padded) value = value.substr(0, value.find_last_not_of(' ') + 1);
+  return as_bytes(value, cell, column, row);
+}
+
 // A session that could not be rid of PAD_CHAR_TO_FULL_LENGTH sends the padding.
 const char* as_padded_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
   return as_bytes(value.substr(0, value.find_last_not_of(' ') + 1), cell, column, row);
@@ -243,6 +254,17 @@ RowDecoder::RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, 
                       .zone_offset = type.kind == Kind::instant ? zone_offset.value_or(0) : 0});
   }
 }
+
+// Counting question marks is slow, so the server does it only for a value that has some of its own, and marks it 0xFE.
+std::string RowDecoder::guarded(const std::string& column) {
+  return fmt::format(
+      "IF(LOCATE(X'3F', CAST({0} AS BINARY)) = 0, {1}, "
+      "IF(CHAR_LENGTH(REPLACE(CONVERT({0} USING utf8mb4), '?', '')) < CHAR_LENGTH(REPLACE({0}, '?', '')), "
+      "X'FF', CONCAT(X'FE', {1})))",
+      column, fmt::format("CAST(CONVERT({} USING utf8mb4) AS BINARY)", column));
+}
+
+void RowDecoder::expect_guarded(size_t column) { cells_[column].decode = counted<as_guarded_text>; }
 
 void RowDecoder::append(std::string_view packet, Batch& batch) {
   // A binary row starts with a zero byte and a bitmap of its NULLs, whose first two bits are unused.

@@ -19,6 +19,11 @@ class RowDecoder {
   // UNIX_TIMESTAMP gives them. Throws if the two no longer agree.
   RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, bool binary, std::optional<int64_t> zone_offset);
 
+  // An expression for a text column whose character set has bytes without a Unicode character, which the server
+  // would turn into '?'. Such a value becomes a fault, once expect_guarded() has been called for its column.
+  static std::string guarded(const std::string& column);
+  void expect_guarded(size_t column);
+
   // Adds rows of the connection's open result, as Reader::read does.
   bool read(Connection& connection, Batch& batch);
   void append(std::string_view packet, Batch& batch);

@@ -24,15 +24,6 @@ bool may_hold_unmapped_bytes(const Field& field) {
          !charset.starts_with("utf") && charset != "ucs2";
 }
 
-// The server turns bytes that have no Unicode character into '?'. This sends 0xFF instead when the conversion has
-// added a '?', which the decoder then rejects as it is not UTF-8.
-std::string converted_or_invalid(const std::string& column) {
-  return fmt::format(
-      "IF(CHAR_LENGTH(REPLACE(CONVERT({0} USING utf8mb4), '?', '')) < CHAR_LENGTH(REPLACE({0}, '?', '')), "
-      "X'FF', CAST(CONVERT({0} USING utf8mb4) AS BINARY))",
-      column);
-}
-
 Scan in_session_syntax(const Connection& connection, Scan scan) {
   scan.query = connection.in_session_syntax(scan.query);
   scan.filter = connection.in_session_syntax(scan.filter);
@@ -58,10 +49,15 @@ class TableReader : public Reader {
   void start(const Scan& scan, const Split& split) override {
     Names columns;
     for (const Field& field : scan.fields) columns.push_back(exact_column(field));
-    if (!connection_.server().plain_sql) ask_for_conversion(!std::ranges::all_of(scan.fields, is_stored_as_utf8));
+    if (!connection_.server().plain_sql)
+      ask_for_conversion(std::ranges::any_of(
+          scan.fields, [this](const Field& field) { return !is_stored_as_utf8(field) && !is_guarded(field); }));
     const auto wire =
         connection_.start_rows(select_sql(connection_.syntax(), in_session_syntax(connection_, scan), columns, split));
     decoder_.emplace(wire, scan.fields, !connection_.server().plain_sql, connection_.server().zone_offset);
+    for (size_t i = 0; i < scan.fields.size(); ++i) {
+      if (is_guarded(scan.fields[i])) decoder_->expect_guarded(i);
+    }
   }
 
   bool read(Batch& batch) override { return decoder_->read(connection_, batch); }
@@ -80,10 +76,14 @@ class TableReader : public Reader {
     const bool rounded = field.type.kind == Kind::float32 || field.limits.float_decimals >= 0;
     if (server.plain_sql && rounded) return column + " * 1e0";
     if (field.type.kind == Kind::instant && !server.zone_offset) return "UNIX_TIMESTAMP(" + column + ")";
-    if (!may_hold_unmapped_bytes(field)) return column;
+    return is_guarded(field) ? RowDecoder::guarded(column) : column;
+  }
+
+  bool is_guarded(const Field& field) {
+    if (!may_hold_unmapped_bytes(field)) return false;
     if (!can_convert_)
-      can_convert_ = !server.plain_sql || connection_.try_query("SELECT " + converted_or_invalid("'a'"));
-    return *can_convert_ ? converted_or_invalid(column) : column;
+      can_convert_ = !connection_.server().plain_sql || connection_.try_query("SELECT " + RowDecoder::guarded("'a'"));
+    return *can_convert_;
   }
 
   Connection connection_;
