@@ -28,7 +28,7 @@ examples:
   bench/run -w narrow -m penstock pipe -r 3   one case, median of three
   bench/run -w uuid -d all -t new upsert      eight cases
   bench/run -w narrow -m penstock -s 1 10     memory at ten times the rows
-  bench/run --steps join csv -r 3             cases that do more than copy
+  bench/run --steps join from-csv -r 3        cases that do more than copy
 """
 
 
