@@ -91,7 +91,7 @@ def main() -> None:
         lock_data(stack)
         logs = DATA_FOLDER / "spark-logs"
         logs.mkdir(exist_ok=True)
-        runner = Runner(stack, logs, local_infile=False, limit=LIMIT_SECONDS)
+        runner = Runner(stack, logs, local_infile=False, limit=LIMIT_SECONDS, delay=0)
         program, cores = packaged(stack), max(CORES // len(WORKER_HOSTS), 1)
         cluster = peer.cluster = stack.enter_context(SparkCluster(peer.prefix, cores, {"spark.ui.enabled": "false"}))
         print(f"Spark {version}, {len(WORKER_HOSTS)} workers of {cores} core(s). Logs are in {logs}.\n")
