@@ -159,10 +159,8 @@ void Output::run() {
   context_.journal = journal_.get();
   if (context_.traits.atomic_writes) drop_old_twins();
   // What an unfinished run committed last may be newer than our first look at the tables.
-  if (!journal_->entries().empty()) {
-    describe_targets(has_own_sql(options_));
-    repeat_before();
-  }
+  if (!journal_->entries().empty()) describe_targets(has_own_sql(options_));
+  repeat_before();
   bool resumes = false;
   for_each_load([&](Load& load) { resumes |= load.recall(sink()); });
   if (has_own_sql(options_)) {

@@ -29,7 +29,7 @@ void forget_if_cleared(Sink& sink, Load& load, const std::filesystem::path& fold
   if (const std::optional<int64_t> loaded = load.rows_of_earlier_run()) {
     const int64_t left = sink.describe({&load.name(), 1}).empty() ? 0 : sink.count_rows(load.name()).value_or(size);
     const int64_t removed = size - left;
-    if (left == 0 || removed == *loaded || (removed > *loaded && load.has_lost_rows(sink))) {
+    if (left == 0 || (removed >= *loaded && load.has_lost_rows(sink))) {
       load.forget(sink);
     } else if (removed > 0) {
       throw Error(ErrorKind::failed, fmt::format("an unfinished run left {} rows here and `before` has removed {}, so "

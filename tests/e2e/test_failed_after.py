@@ -38,3 +38,11 @@ def test_before_that_clears_some_of_the_rows_stops_every_later_run(run):
     run("DELETE FROM t WHERE id = 2", FAILING).failed("after")
     for _ in range(2):
         run("DELETE FROM t WHERE id = 2", WORKING).failed("left 3 rows", "removed 1", "--restart")
+
+
+@into("postgresql")
+def test_before_that_removes_as_many_other_rows_brings_no_second_load(run, target):
+    target.insert("t", [(2, 1), (3, 1)])
+    run(WORKING, FAILING).failed("after")
+    run("DELETE FROM t WHERE day = 1", WORKING).failed("left 3 rows", "removed 3")
+    assert sorted(target.rows()) == [(1, 2), (2, 2), (3, 2)]
