@@ -1,5 +1,6 @@
 #include "engine/gathering.h"
 
+#include "engine/input.h"
 #include "engine/pump.h"
 #include "transforms/steps.h"
 
@@ -15,6 +16,17 @@ class ResultReader : public Reader {
  private:
   TableTransform& transform_;
 };
+
+constexpr size_t kLeastBatchRows = 256, kMostBatchRows = 65'536;
+
+// Without a snapshot, a reader of the table that is being written would see the new rows, or hold them up.
+bool may_meet_writes(const Branch& branch, const Attempt& attempt) {
+  const auto* input = dynamic_cast<const Input*>(branch.origin);
+  if (input == nullptr || !input->options().endpoint) return false;
+  const bool has_snapshot = input->consistency() == Consistency::snapshot && branch.start.transactional;
+  return !has_snapshot &&
+         std::ranges::contains(attempt.context.targets, input->options().endpoint->system, &Endpoint::system);
+}
 
 }  // namespace
 
@@ -39,12 +51,17 @@ std::span<const std::unique_ptr<Reader>> Gathering::readers(size_t /*wanted*/, c
 
 const Feed* Gathering::short_cut(const std::string& owner) {
   auto* join = dynamic_cast<transforms::JoinTransform*>(transform_.get());
+  Feed& left = inputs_.front();
   if (join == nullptr || is_gathered_.back()) return nullptr;
+  if (std::ranges::any_of(left.branches, [this](const Branch& branch) { return may_meet_writes(branch, attempt_); }))
+    return nullptr;
   gather(1, owner);
   const auto passing = join->without_gathering();
   if (!passing) return nullptr;
-  Feed& left = inputs_.front();
-  left.limit_batches(std::max<size_t>(attempt_.run.settings.memory / 32 / passing->most_added_bytes, 1));
+  const Settings& settings = attempt_.run.settings;
+  const size_t rows = settings.memory / 8 / settings.concurrency / passing->most_added_bytes;
+  if (rows < kLeastBatchRows) return nullptr;
+  left.limit_batches(std::min(rows, kMostBatchRows));
   left.append_stage(step, step, passing->step);
   return &left;
 }

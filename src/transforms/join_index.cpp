@@ -124,7 +124,7 @@ std::optional<PassingJoin> index_right_side(const JoinLayout& layout, RowStore& 
   const std::optional<size_t> end = right.end_in_memory();
   if (!end || *end >= kFree) return std::nullopt;
   Index index{.layout = layout, .rows = right, .addresses = std::vector(std::bit_ceil(2 * rows + 1), kFree)};
-  size_t largest = 1;
+  size_t largest = 0;
   for (size_t address = 0; address < *end; address = right.next(address)) {
     const std::string_view stored = right.get(address), key = key_of(stored);
     largest = std::max(largest, stored.size());
@@ -133,6 +133,7 @@ std::optional<PassingJoin> index_right_side(const JoinLayout& layout, RowStore& 
     if (slot != kFree) return std::nullopt;
     slot = static_cast<uint32_t>(address);
   }
+  largest += 1 + (sizeof(Int128) + 1) * layout.sides[kRight].places.size();  // even a NULL takes its slot
   return PassingJoin{.step = row_step<Probe>(layout.shape, std::move(index)), .most_added_bytes = largest};
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.databases import DuckDatabase
+from support.numbered import create_numbered
 from support.steps import reading, step, writing
 
 KINDS = ("inner", "left", "right", "full")
@@ -165,6 +166,18 @@ def test_sql_reads_its_inputs_by_name(sales):
 )
 def test_sql_sees_only_its_inputs(sales, query, words):
     sales(step("sql", query=query)).failed("step result", words, codes=(2,))
+
+
+@pytest.mark.parametrize("steps", [("mysql", "postgresql")], indirect=True)
+def test_a_join_may_write_back_into_a_table_without_snapshots(steps):
+    create_numbered(steps.source, 30_000, width=512)
+    steps.source.execute("ALTER TABLE t ENGINE = MyISAM")
+    steps.source.create("b", "id INT", [(number,) for number in range(0, 30_000, 2)])
+    rewritten = step("compute", "joined", name="rewritten", fields={"body": "upper(body)"})
+    back = step("output", "rewritten", name="back", connection="source", table="t", mode="upsert", key="id")
+    joined = step("join", ["t", "b"], name="joined", kind="left", match={"id": "id"})
+    steps(joined, rewritten, back, timeout="5s").succeeded()
+    assert steps.source.query("SELECT count(*) FROM t WHERE BINARY body = upper(body)") == [(30_000,)]
 
 
 @pytest.mark.parametrize("steps", [("postgresql", "postgresql")], indirect=True)
