@@ -256,11 +256,12 @@ RowDecoder::RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, 
 }
 
 // Counting question marks is slow, so the server does it only for a value that has some of its own, and marks it 0xFE.
+// Its functions give NULL for a result past max_allowed_packet.
 std::string RowDecoder::guarded(const std::string& column) {
   return fmt::format(
-      "IF(LOCATE(X'3F', CAST({0} AS BINARY)) = 0, {1}, "
+      "IF(IFNULL(LOCATE(X'3F', CAST({0} AS BINARY)), 0) = 0, IF({0} IS NULL, NULL, IFNULL({1}, X'FF')), "
       "IF(CHAR_LENGTH(REPLACE(CONVERT({0} USING utf8mb4), '?', '')) < CHAR_LENGTH(REPLACE({0}, '?', '')), "
-      "X'FF', CONCAT(X'FE', {1})))",
+      "X'FF', IFNULL(CONCAT(X'FE', {1}), X'FF')))",
       column, fmt::format("CAST(CONVERT({} USING utf8mb4) AS BINARY)", column));
 }
 
