@@ -95,7 +95,7 @@ DEEP_JSON = b"[" * 500_000 + b"]" * 500_000
 FILES = {
     "endless line": ("in.csv", lambda: b"a,b\n1," + b"x" * 20 * MB, None, "longer than 8 MB"),
     "endless header": ("in.csv", lambda: b"x" * 20 * MB, None, "longer than 8 MB"),
-    "endless record": ("in.jsonl", lambda: b'{"a": "' + b"x" * 40 * MB, None, "longer than 8 MB"),
+    "endless record": ("in.jsonl", lambda: b'{"a": "' + b"x" * 40 * MB, None, "longer than 32 MB"),
     "many columns": ("in.csv", lambda: b"x," * MB, None, "16384 values"),
     "many keys": ("in.jsonl", lambda: json.dumps(dict.fromkeys(range(20_000))).encode(), None, "16384"),
     "gzip bomb": ("in.csv.gz", lambda: gzip.compress(b"1\n" * MB) * 200, None, "500 times"),

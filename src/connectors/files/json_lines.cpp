@@ -23,22 +23,23 @@ constexpr BatchLimits kRecordBatch = {.rows = 2048, .bytes = size_t{1} << 20};
 // Gives the text of each record, and nothing at the end of the file.
 using Splitter = std::move_only_function<std::optional<std::string_view>()>;
 
+// It holds one line where DuckDB holds many, so that may be longer.
 Splitter split_lines(const FileSet::Open& open) {
   constexpr size_t kReadAhead = size_t{256} << 10;
   Buffer read_ahead;
   std::ifstream file;
   file.rdbuf()->pubsetbuf(read_ahead.room(kReadAhead), kReadAhead);
   file.open(open.file->alias());
-  return
-      [longest = open.row_bytes, read_ahead = std::move(read_ahead), file = std::move(file), line = Buffer()] mutable {
-        while (file.getline(line.room(longest + 1), static_cast<std::streamsize>(longest + 1))) {
-          const std::string_view text = trim({line.data(), static_cast<size_t>(file.gcount()) - (file.eof() ? 0 : 1)});
-          if (!text.empty()) return std::optional(text);
-        }
-        if (file.bad() || !file.is_open()) throw Error(ErrorKind::failed, "cannot read the file");
-        if (!file.eof()) throw row_too_long(longest);
-        return std::optional<std::string_view>();
-      };
+  return [longest = 4 * open.row_bytes, read_ahead = std::move(read_ahead), file = std::move(file),
+          line = Buffer()] mutable {
+    while (file.getline(line.room(longest + 1), static_cast<std::streamsize>(longest + 1))) {
+      const std::string_view text = trim({line.data(), static_cast<size_t>(file.gcount()) - (file.eof() ? 0 : 1)});
+      if (!text.empty()) return std::optional(text);
+    }
+    if (file.bad() || !file.is_open()) throw Error(ErrorKind::failed, "cannot read the file");
+    if (!file.eof()) throw row_too_long(longest);
+    return std::optional<std::string_view>();
+  };
 }
 
 // For objects that span lines, or are the items of an array.
