@@ -1,6 +1,7 @@
 """Logins, secrets, limits, and what a pipeline on the server can reach."""
 
 import http.client
+import random
 import sqlite3
 import ssl
 from contextlib import ExitStack, closing
@@ -105,6 +106,18 @@ def test_bad_requests_are_refused_by_name(project):
     for name in ("..", ".hidden", "..%2Fstore.sqlite", "a%00b"):
         assert admin.fetch("PUT", f"/api/v1{project.route}/uploads/{name}", b"x").status in (400, 404)
     assert admin.items(f"{project.route}/uploads") == []
+
+
+def test_random_paths_queries_and_cookies_never_fail_the_server(project):
+    chance = random.Random(7)
+    words = ["projects", "pipelines", "runs", "uploads", "1", "-1", "9" * 19, "", ".", "..", "%", "%00", "%ff", "{id}"]
+    crumbs = ["penstock_session", "=", ";", " ", '"', "%", "x" * 300]
+    for _ in range(300):
+        path = "/".join(chance.choices(words, k=chance.randrange(5)))
+        target = f"{chance.choice(['/api/v1/', '/'])}{path}?limit={chance.choice(words)}&q={chance.choice(words)}"
+        assert project.admin.fetch("GET", target).status in (200, 400, 404), target
+        stranger = Client(project.server, {"Cookie": "".join(chance.choices(crumbs, k=6)).strip()})
+        assert stranger.fetch("GET", "/api/v1/projects").status == 401, stranger.headers
 
 
 def test_open_pages_leave_room_for_others(project):

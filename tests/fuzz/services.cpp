@@ -3,6 +3,7 @@
 
 #include "connectors/milvus/dynamic_fields.h"
 #include "connectors/milvus/field_data.h"
+#include "connectors/streamload/description.h"
 #include "connectors/streamload/verdict.h"
 #include "connectors/tablestore/plain_buffer.h"
 #include "connectors/tablestore/service.h"
@@ -126,6 +127,14 @@ void read_stream_load_reply(Input input) {
   perhaps([&] { streamload::read_label_state(reply); });
 }
 
+void read_table_definition(Input input) {
+  streamload::Description description{.table = {.fields = {{.name = "id"}, {.name = "a`b"}}}};
+  description.complete_from(input.rest());
+  const Table table = std::move(description).finish();
+  for (const std::string& column : table.key)
+    require(find_field(table.fields, column).has_value(), "a key has columns");
+}
+
 void read_embeddings(Input input) {
   for (const std::string& vector : transforms::read_embeddings(input.text(), 2))
     require(!vector.empty() && vector.size() % sizeof(float) == 0, "each text has its floats");
@@ -145,6 +154,10 @@ Targets service_targets() {
         R"({"Status":"Fail","Message":"too many filtered rows","NumberLoadedRows":1,"NumberFilteredRows":2,)"
         R"("NumberUnselectedRows":3,"ErrorURL":"u","ExistingJobStatus":"FINISHED"})",
         "2\n{\"state\":\"VISIBLE\",\"msg\":\"\"}", "4\nReason: a\1b\nReason: c"}},
+      {"stream_load_table",
+       read_table_definition,
+       {"CREATE TABLE `t` (\n  `id` bigint NOT NULL AUTO_INCREMENT COMMENT \"\",\n  `a``b` int AS (id) DEFAULT '1'\n"
+        ") ENGINE=OLAP\nPRIMARY KEY(`id`)\n"}},
       {"embedding_reply",
        read_embeddings,
        {R"({"data":[{"index":1,"embedding":[0.5,1e38]},{"index":0,"embedding":[-1,2]}]})"}},

@@ -21,6 +21,7 @@
 #include "core/vectors.h"
 #include "pipeline/type_name.h"
 #include "target.h"
+#include "transforms/steps.h"
 
 namespace penstock::fuzz {
 namespace {
@@ -166,10 +167,32 @@ void read_cell(Input input) {
   require_sound({field}, batch);
 }
 
+// Passes the text of a field named c through a step. Nothing if that makes it a bad row.
+std::optional<std::string> recoded(const auto& options, std::string_view text) {
+  Watchdog watchdog(std::chrono::seconds(1));
+  const SessionContext context{.watchdog = watchdog};
+  transforms::Workspace workspace(context);
+  const Table shape{.fields = {{.name = "c", .type = Type::text()}}};
+  Batch batch;
+  batch.reset(shape.fields, {.rows = 1});
+  batch.columns[0].set_bytes(batch.rows++, text);
+  transforms::make_row_step(options, shape, workspace)->open()->apply(batch);
+  return batch.faults.empty() ? std::optional(std::string(batch.columns[0].bytes(0))) : std::nullopt;
+}
+
+void read_ciphertext(Input input) {
+  const std::string key(16, 'k');
+  const DecryptStep decrypt{.fields = {"c"}, .key = key, .binary = true};
+  require(!recoded(decrypt, input.rest()), "what was never encrypted is a bad row");
+  const auto sealed = recoded(EncryptStep{.fields = {"c"}, .key = key}, input.rest());
+  require(sealed && recoded(decrypt, *sealed) == input.rest(), "a value decrypts to itself");
+}
+
 }  // namespace
 
 Targets value_targets() {
   return {
+      {"ciphertext", read_ciphertext, {"QUJD", std::string(40, 'A') + "AA=="}},
       {"number",
        read_value,
        {"bigint\ndecimal(38,10)\n-9223372036854775808", "decimal(38,4)\nfloat4\n+1234.5e2", "double\nnumeric\n1e-320",
