@@ -12,6 +12,7 @@
 #include <semaphore>
 #include <system_error>
 
+#include "core/c_strings.h"
 #include "core/types.h"
 
 namespace penstock::server {
@@ -31,13 +32,6 @@ Names worker_environment(const Folders& folders) {
     if (const char* value = std::getenv(name)) variables.push_back(std::string(name) + "=" + value);
   }
   return variables;
-}
-
-std::vector<char*> pointers_to(Names& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 // In a session of its own, so that Ctrl-C reaches only the server, which then stops its workers in order.

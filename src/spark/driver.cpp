@@ -13,6 +13,7 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
+#include "core/c_strings.h"
 #include "core/durable_file.h"
 #include "core/strings.h"
 #include "pipeline/mistakes.h"
@@ -77,13 +78,6 @@ Names submit_environment() {
   for (char** variable = environ; *variable != nullptr; ++variable) variables.emplace_back(*variable);
   if (std::getenv("SPARK_SUBMIT_OPTS") == nullptr) variables.emplace_back("SPARK_SUBMIT_OPTS=-XX:TieredStopAtLevel=1");
   return variables;
-}
-
-std::vector<char*> pointers_to(Names& texts) {
-  std::vector<char*> pointers;
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 // The first line that tells of an error, or else the last.
