@@ -150,9 +150,15 @@ void Connection::serve_only_our_data() {
 }
 
 void Connection::configure(const SessionContext& context, Role role, std::optional<int64_t> zone_offset) {
-  const auto asked = std::chrono::steady_clock::now();
-  query("SET NAMES utf8mb4");  // init_connect, or a server that ignores the handshake, may have chosen otherwise
-  server_.round_trip = std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - asked);
+  // The quicker of two, as a busy machine may hold either up.
+  server_.round_trip = std::chrono::microseconds::max();
+  const auto timed = [this](const std::string& sql) {
+    const auto asked = std::chrono::steady_clock::now();
+    query(sql);
+    const auto taken = std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - asked);
+    server_.round_trip = std::min(server_.round_trip, taken);
+  };
+  timed("SET NAMES utf8mb4");  // init_connect, or a server that ignores the handshake, may have chosen otherwise
   try {
     // The lock only labels the session, for evict(): a connection id alone may be another's after a restart.
     const std::string label =
@@ -170,7 +176,7 @@ void Connection::configure(const SessionContext& context, Role role, std::option
     const int64_t minutes = std::clamp<int64_t>(
         zone_offset ? *zone_offset / kMicrosPerSecond / 60 : to_integer(facts[4].value_or("")), -12 * 60, 13 * 60);
     const std::string mode = role == Role::writer ? std::string(kStrictWriteMode) : reading_mode(server_.sql_mode);
-    query(fmt::format(
+    timed(fmt::format(
         "SET SESSION sql_mode = '{0}', time_zone = '{1}{2:02}:{3:02}', autocommit = 1, sql_safe_updates = 0, "
         "sql_select_limit = {4}, {5} = 0, lock_wait_timeout = {6}, innodb_lock_wait_timeout = {6}, "
         "net_read_timeout = {7}, net_write_timeout = {7}, wait_timeout = {7}",

@@ -48,7 +48,7 @@ class Planner {
     const size_t count = indexed ? request.count : std::min(request.count, std::max<size_t>(request.readers, 2));
     if (plain) key.resize(1);
     Bisection found;
-    if (indexed || plain) {
+    if (plain || (indexed && !is_sooner_sampled(key, count))) {
       const RowEstimator by_index = [this](const Names& conditions) { return estimate(conditions); };
       found = bisect(connection_, table_, leading_index(key), count, plain ? RowEstimator() : by_index);
     }
@@ -58,6 +58,15 @@ class Planner {
   }
 
  private:
+  // Halving takes two round trips for each split, in which time a distant server can scan a middling table.
+  [[nodiscard]] bool is_sooner_sampled(const Names& key, size_t count) const {
+    using namespace std::chrono_literals;
+    const auto round_trip = connection_.server().round_trip;
+    const Field& first = table_.fields[require_field(table_.fields, key.front(), "the table")];
+    return first.type.kind != Kind::integer && round_trip > 10ms &&
+           table_.rows * 200ns + table_.bytes * 1ns < 2 * static_cast<int64_t>(count) * round_trip;
+  }
+
   // The columns of the key that one index is known to hold in that order.
   [[nodiscard]] Names leading_index(const Names& key) const {
     return {key.begin(), std::max(key.begin() + 1, std::ranges::mismatch(key, table_.key).in1)};
