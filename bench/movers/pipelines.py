@@ -13,7 +13,7 @@ from .mover import Job
 _INPUTS_PER_BUDGET = 10
 # Keeps a trial at a small scale from failing for a budget that no join fits in.
 _LEAST_BUDGET_MB = 32
-_LARGE_VALUES_BUDGET = "4GB"
+_LARGE_ROWS_BUDGET = "4GB"
 
 
 def pipeline(job: Job) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def pipeline(job: Job) -> dict[str, Any]:
     if "table" in output:
         output |= {"create": True, "mode": "upsert" if case.target == Target.UPSERT else "insert"}
     add({"type": "output", **output})
-    settings: dict[str, object] = {"memory": _LARGE_VALUES_BUDGET} if _has_large_values_in_duckdb(job) else {}
+    settings: dict[str, object] = {"memory": _LARGE_ROWS_BUDGET} if _has_large_rows_in_duckdb(job) else {}
     if case.step == SPILL:
         # In bytes, since the report's MB is 10^6 and a pipeline's is 2^20.
         settings["memory"] = _budget_mb(job) * 10**6
@@ -51,16 +51,17 @@ def pipeline(job: Job) -> dict[str, Any]:
 
 def pipeline_notes(job: Job) -> list[str]:
     if job.case.step != SPILL:
-        return [f"needs memory: {_LARGE_VALUES_BUDGET}"] if _has_large_values_in_duckdb(job) else []
+        return [f"needs memory: {_LARGE_ROWS_BUDGET}"] if _has_large_rows_in_duckdb(job) else []
     inputs_mb, budget_mb = _inputs_mb(job), _budget_mb(job)
     return [f"inputs of {inputs_mb:.0f} MB are {inputs_mb / budget_mb:.1f} times the budget of {budget_mb} MB"]
 
 
-def _has_large_values_in_duckdb(job: Job) -> bool:
-    """DuckDB holds 2,048 rows at a time, however large."""
+def _has_large_rows_in_duckdb(job: Job) -> bool:
+    """DuckDB holds 2,048 rows at a time, however large, and buffers for each column that it stores."""
     step = job.case.step.name if job.case.step else ""
-    in_duckdb = step == "sql" or step.startswith("from-csv") or step.endswith(("parquet", "duckdb"))
-    return job.case.workload.name == "values10mb" and in_duckdb
+    stores = step in ("sql", "to-parquet", "to-duckdb")
+    reads = step.startswith("from-") and step != "from-jsonl"
+    return {"values10mb": stores or reads, "columns500": stores}.get(job.case.workload.name, False)
 
 
 def _inputs_mb(job: Job) -> float:

@@ -20,6 +20,7 @@ class StagingTable {
   // A query for the rows so far: each field under its name and in its column_type, and, if `position` is given,
   // a column of that name which grows from row to row.
   std::string select(const std::string& position = {});
+  void ingest_waiting();  // before that query is used again, for rows added since
   void clear();
 
  private:
@@ -27,6 +28,8 @@ class StagingTable {
   Schema fields_;
   std::string name_;
   size_t rows_ = 0;
+  Batch waiting_;  // the last of those rows
+  bool exists_ = false;
 };
 
 }  // namespace penstock::duckdb
