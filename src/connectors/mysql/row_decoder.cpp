@@ -50,6 +50,11 @@ const char* as_bytes(std::string_view value, const Cell& /*cell*/, Column& colum
   return nullptr;
 }
 
+// A session that could not be rid of PAD_CHAR_TO_FULL_LENGTH sends the padding.
+const char* as_padded_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  return as_bytes(value.substr(0, value.find_last_not_of(' ') + 1), cell, column, row);
+}
+
 // See RowDecoder::guarded. What is not UTF-8 is rejected later.
 const char* as_guarded_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
   if (value.starts_with('\xFE')) {
@@ -57,13 +62,7 @@ const char* as_guarded_text(std::string_view value, const Cell& cell, Column& co
   } else if (value.contains('?')) {
     value = "\xFF";
   }
-  if (cell.field->type.padded) value = value.substr(0, value.find_last_not_of(' ') + 1);
-  return as_bytes(value, cell, column, row);
-}
-
-// A session that could not be rid of PAD_CHAR_TO_FULL_LENGTH sends the padding.
-const char* as_padded_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
-  return as_bytes(value.substr(0, value.find_last_not_of(' ') + 1), cell, column, row);
+  return (cell.field->type.padded ? as_padded_text : as_bytes)(value, cell, column, row);
 }
 
 const char* as_parsed(std::string_view value, const Cell& cell, Column& column, size_t row) {
