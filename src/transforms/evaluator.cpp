@@ -41,7 +41,6 @@ Batch* Evaluator::evaluate(Batch& batch) {
 std::optional<Error> Evaluator::run(const Query& query, Values operands, size_t begin, size_t end) {
   staging_.clear();
   staging_.add(operands, begin, end);
-  staging_.ingest_waiting();
   // The text never changes, and making it counts the rows, which is done below at no cost.
   if (staged_rows_.empty()) staged_rows_ = staging_.select();
   result_.reset(query.result, {.rows = end - begin + 1});

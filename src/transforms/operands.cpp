@@ -35,12 +35,6 @@ void reject_deep_json(const Column& column, size_t rows, const std::string& name
 
 }  // namespace
 
-Columns columns_of(const Batch& batch) {
-  Columns columns;
-  for (const Column& column : batch.columns) columns.push_back(&column);
-  return columns;
-}
-
 Operands::Operands(const Query::Source& source)
     : source_(source), fields_(source.fields()), converted_(fields_.size()), picked_(fields_.size()) {}
 

@@ -3,13 +3,14 @@
 #include <span>
 #include <vector>
 
+#include "connectors/duckdb/staging_table.h"
 #include "core/batch.h"
 #include "transforms/query.h"
 
 namespace penstock::transforms {
 
 using Columns = std::vector<const Column*>;
-Columns columns_of(const Batch& batch);
+using duckdb::columns_of;
 
 // Picks the columns that a query names, in the types in which DuckDB gets them.
 class Operands {

@@ -27,7 +27,7 @@ void TableQuery::count_bytes(size_t bytes) {
 void TableQuery::add(size_t input, const Columns& columns, Batch& batch) {
   connect();
   const auto operands = operands_[input].pick(columns, batch.rows, batch.faults);
-  if (batch.faults.empty()) tables_[input].add(operands, 0, batch.rows);
+  if (batch.faults.empty()) tables_[input].gather(operands, 0, batch.rows);
   for (const Column* column : operands) count_bytes(column->footprint());
 }
 

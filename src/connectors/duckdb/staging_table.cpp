@@ -14,6 +14,13 @@ constexpr size_t kManyRows = 1024, kWaitingBytes = size_t{4} << 20;
 
 }  // namespace
 
+std::vector<const Column*> columns_of(const Batch& batch) {
+  std::vector<const Column*> columns;
+  columns.reserve(batch.columns.size());
+  for (const Column& column : batch.columns) columns.push_back(&column);
+  return columns;
+}
+
 StagingTable::StagingTable(Session& session, Schema fields) : session_(session), fields_(std::move(fields)) {
   static std::atomic<uint64_t> count = 0;
   name_ = fmt::format("{}staging_{}", kWorkTablePrefix, ++count);
@@ -21,30 +28,34 @@ StagingTable::StagingTable(Session& session, Schema fields) : session_(session),
 
 std::vector<Fault> StagingTable::add(std::span<const Column* const> columns, size_t begin, size_t end) {
   if (begin == end) return {};
-  ArrowExport exported(fields_, columns, begin, end);
+  ingest_waiting();
   rows_ += end - begin;
+  return ingest(columns, begin, end);
+}
+
+std::vector<Fault> StagingTable::gather(std::span<const Column* const> columns, size_t begin, size_t end) {
   const auto has_large_values = [&](const Column* column) {
     return column->layout() == Layout::bytes && column->bytes(begin, end).size() > kWaitingBytes / 4;
   };
-  if (end - begin >= kManyRows || std::ranges::any_of(columns, has_large_values)) {
-    ingest_waiting();
-    session_.ingest(name_, !std::exchange(exists_, true), exported);
-    return exported.faults();
-  }
+  if (begin == end || end - begin >= kManyRows || std::ranges::any_of(columns, has_large_values))
+    return add(columns, begin, end);
+  rows_ += end - begin;
   if (waiting_.rows == 0) waiting_.reset(fields_, {});
   waiting_.grow(end - begin);
   for (size_t i = 0; i < fields_.size(); ++i) waiting_.columns[i].copy_rows(waiting_.rows, *columns[i], begin, end);
   waiting_.rows += end - begin;
   if (waiting_.bytes(0, waiting_.rows) >= kWaitingBytes) ingest_waiting();
+  return ArrowExport(fields_, columns, begin, end).faults();
+}
+
+std::vector<Fault> StagingTable::ingest(std::span<const Column* const> columns, size_t begin, size_t end) {
+  ArrowExport exported(fields_, columns, begin, end);
+  session_.ingest(name_, !std::exchange(exists_, true), exported);
   return exported.faults();
 }
 
 void StagingTable::ingest_waiting() {
-  if (waiting_.rows == 0) return;
-  std::vector<const Column*> columns;
-  for (const Column& column : waiting_.columns) columns.push_back(&column);
-  ArrowExport exported(fields_, columns, 0, std::exchange(waiting_.rows, 0));
-  session_.ingest(name_, !std::exchange(exists_, true), exported);
+  if (waiting_.rows > 0) ingest(columns_of(waiting_), 0, std::exchange(waiting_.rows, 0));
 }
 
 std::string StagingTable::select(const std::string& position) {

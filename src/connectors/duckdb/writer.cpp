@@ -22,10 +22,8 @@ class StagedWriter : public Writer {
         statement_(statement) {}
 
   void write(const Batch& batch, size_t begin, size_t end) override {
-    std::vector<const Column*> columns(plan_.fields.size());
-    for (size_t i = 0; i < columns.size(); ++i) columns[i] = &batch.columns[i];
     const size_t first = staging_.rows();
-    const std::vector<Fault> faults = staging_.add(columns, begin, end);
+    const std::vector<Fault> faults = staging_.gather(columns_of(batch), begin, end);
     if (faults.empty()) return;
     throw Error(ErrorKind::data, faults[0].reason).column(faults[0].column).row(first + faults[0].row - begin);
   }

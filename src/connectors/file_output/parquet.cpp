@@ -31,10 +31,8 @@ class ParquetDraft : public Draft {
   [[nodiscard]] const Schema& fields() const override { return fields_; }
 
   void write(const Batch& batch, size_t begin, size_t end) override {
-    std::vector<const Column*> columns(fields_.size());
-    for (size_t i = 0; i < columns.size(); ++i) columns[i] = &batch.columns[i];
     bytes_ += batch.bytes(begin, end);
-    const std::vector<Fault> faults = staging_.add(columns, begin, end);
+    const std::vector<Fault> faults = staging_.gather(duckdb::columns_of(batch), begin, end);
     if (!faults.empty()) throw Error(ErrorKind::data, faults[0].reason).column(faults[0].column);
   }
 
