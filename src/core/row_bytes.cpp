@@ -1,5 +1,7 @@
 #include "core/row_bytes.h"
 
+#include <ranges>
+
 namespace penstock {
 namespace {
 
@@ -8,23 +10,26 @@ constexpr uint8_t kLongValue = 254, kNull = 255;
 
 }  // namespace
 
-void pack_row(const Batch& batch, std::span<const size_t> columns, size_t row, Buffer& out) {
-  for (const size_t index : columns) {
-    const Column& column = batch.columns[index];
-    if (column.is_null(row)) {
-      out.push(static_cast<char>(kNull));
-    } else if (column.layout() == Layout::word) {
-      out.end_at(store(store<uint8_t>(out.room(9), 8), column.get<int64_t>(row)));
-    } else if (column.layout() == Layout::wide) {
-      out.end_at(store(store<uint8_t>(out.room(17), 16), column.get<Int128>(row)));
-    } else {
-      const std::string_view value = column.bytes(row);
-      char* next = out.room(value.size() + 9);
-      next = value.size() < kLongValue ? store(next, static_cast<uint8_t>(value.size()))
-                                       : store(store(next, kLongValue), value.size());
-      out.end_at(store_bytes(next, value));
-    }
+std::vector<size_t> first_columns(size_t count) { return {std::from_range, std::views::iota(size_t{0}, count)}; }
+
+void pack_value(const Column& column, size_t row, Buffer& out) {
+  if (column.is_null(row)) {
+    out.push(static_cast<char>(kNull));
+  } else if (column.layout() == Layout::word) {
+    out.end_at(store(store<uint8_t>(out.room(9), 8), column.get<int64_t>(row)));
+  } else if (column.layout() == Layout::wide) {
+    out.end_at(store(store<uint8_t>(out.room(17), 16), column.get<Int128>(row)));
+  } else {
+    const std::string_view value = column.bytes(row);
+    char* next = out.room(value.size() + 9);
+    next = value.size() < kLongValue ? store(next, static_cast<uint8_t>(value.size()))
+                                     : store(store(next, kLongValue), value.size());
+    out.end_at(store_bytes(next, value));
   }
+}
+
+[[gnu::flatten]] void pack_row(const Batch& batch, std::span<const size_t> columns, size_t row, Buffer& out) {
+  for (const size_t index : columns) pack_value(batch.columns[index], row, out);
 }
 
 std::string_view unpack_row(std::string_view bytes, std::span<const size_t> columns, size_t row, Batch& batch) {

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/batch.h"
 
@@ -9,6 +10,10 @@
 // Streams keep rows in this form, so a change needs a new format version in stream/checkpoint.cpp.
 namespace penstock {
 
+// The places 0 to count - 1.
+std::vector<size_t> first_columns(size_t count);
+
+void pack_value(const Column& column, size_t row, Buffer& out);
 void pack_row(const Batch& batch, std::span<const size_t> columns, size_t row, Buffer& out);
 // Sets those columns of `row` from the start of `bytes`, and returns the rest.
 std::string_view unpack_row(std::string_view bytes, std::span<const size_t> columns, size_t row, Batch& batch);

@@ -18,8 +18,9 @@ constexpr size_t kHeader = 1 + sizeof(uint64_t);  // a record's side and row has
 }  // namespace
 
 Differences::Differences(const Binding& binding)
-    : binding_(binding), shape_{.fields = binding.plan.fields, .key = binding.plan.key} {
-  for (size_t i = 0; i < shape_.fields.size(); ++i) all_columns_.push_back(i);
+    : binding_(binding),
+      shape_{.fields = binding.plan.fields, .key = binding.plan.key},
+      all_columns_(first_columns(shape_.fields.size())) {
   for (const std::string& name : shape_.key) key_columns_.push_back(require_field(shape_.fields, name, "the row"));
   if (shape_.key.empty()) shape_.key = names_of(shape_.fields);  // for display
 }

@@ -1,15 +1,8 @@
 #include "engine/packed_rows.h"
 
-#include <ranges>
-
 #include "core/row_bytes.h"
 
 namespace penstock {
-namespace {
-
-std::vector<size_t> first_columns(size_t count) { return {std::from_range, std::views::iota(size_t{0}, count)}; }
-
-}  // namespace
 
 void pack_rows(const Batch& batch, PackedRows& out) {
   const std::vector<size_t> columns = first_columns(batch.columns.size());

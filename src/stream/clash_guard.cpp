@@ -134,7 +134,7 @@ class Guard : public ClashGuard {
   Table shape_;
   RowKey key_;
   Emitter emitter_;
-  std::vector<size_t> columns_ = all_columns(shape_.fields);
+  std::vector<size_t> columns_ = first_columns(shape_.fields.size());
   std::string rows_ = key_prefix("guard " + step_), clashes_ = key_prefix("clashes " + step_);
   Buffer packed_, joined_;
   bool may_clash_ = true;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/row_bytes.h"
 #include "core/strings.h"
 
 namespace penstock::stream {
@@ -239,7 +240,7 @@ Flow Flows::aggregate(const penstock::Step& step, const AggregateStep& options) 
   groupings.push_back(&append(flow, make_grouping(context_, rows_of(step.name, flow), options.by, parts)));
   flow.shape = groupings.back()->shape;
 
-  std::vector<size_t> sources = all_columns(result.fields);
+  std::vector<size_t> sources = first_columns(result.fields.size());
   for (size_t& source : std::span(sources).subspan(options.by.size())) source += parts.size();
   try {
     if (!fields.empty()) apply(flow, step.name, transforms::make_row_step(ComputeStep{fields}, flow.shape, workspace_));

@@ -17,7 +17,7 @@ class Groups : public Grouping {
         by_(transforms::find_fields(input.shape.fields, by)),
         keys_(transforms::opaque_keys(input.shape.fields, by_)) {
     for (const size_t column : by_) shape.fields.push_back(input.shape.fields[column]);
-    places_ = all_columns(shape.fields);
+    places_ = first_columns(shape.fields.size());
     for (const auto& part : parts)
       shape.fields.push_back(accumulators_.emplace_back(part, input.shape.fields, step_).result());
     emitter_.emplace(context, shape.fields, exit);

@@ -66,10 +66,4 @@ void reject_changes(const Context& context, const Place& place, Batch& batch) {
   keep_changes(batch, good);
 }
 
-std::vector<size_t> all_columns(const Schema& fields) {
-  std::vector<size_t> columns(fields.size());
-  std::ranges::iota(columns, size_t{0});
-  return columns;
-}
-
 }  // namespace penstock::stream

@@ -108,6 +108,4 @@ std::vector<uint32_t> good_rows(const Batch& batch, const std::function<void(con
 // Takes out the rows that have a fault. One that was to be removed is no reject: it never got past here.
 void reject_changes(const Context& context, const Place& place, Batch& batch);
 
-std::vector<size_t> all_columns(const Schema& fields);
-
 }  // namespace penstock::stream

@@ -29,7 +29,7 @@ class RowKey {
 struct RowName {
   static RowName of(const Rows& rows, std::span<const size_t> known) {
     const auto key = rows.identity.stored_key();
-    std::vector<size_t> columns = key.value_or(all_columns(rows.shape.fields));
+    std::vector<size_t> columns = key.value_or(first_columns(rows.shape.fields.size()));
     std::erase_if(columns, [&](size_t column) { return std::ranges::contains(known, column); });
     return {.key = RowKey(rows.shape.fields, columns), .may_repeat = !key};
   }

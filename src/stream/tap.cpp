@@ -1,6 +1,7 @@
 #include "stream/tap.h"
 
 #include "core/left_out.h"
+#include "core/row_bytes.h"
 #include "transforms/shapes.h"
 
 namespace penstock::stream {

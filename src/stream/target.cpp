@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/row_bytes.h"
 #include "core/strings.h"
 #include "core/value_text.h"
 
@@ -197,7 +198,7 @@ void Target::write_in_order() {
 
 // A row that is rejected must not leave its older version behind.
 void Target::conform_rows(std::span<const uint32_t> rows) {
-  Batch batch = pick(gathered_, input.shape.fields, all_columns(input.shape.fields), rows);
+  Batch batch = pick(gathered_, input.shape.fields, first_columns(input.shape.fields.size()), rows);
   std::vector origins(std::from_range, rows);
   const auto reject = [&] {
     const Table shape{.fields = input.shape.fields, .key = names_of(key_shape_.fields)};

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "core/row_bytes.h"
 #include "core/strings.h"
 #include "transforms/opaque.h"
@@ -33,8 +31,7 @@ bool sorts_as_bits(Kind kind) { return kind != Kind::decimal && kind != Kind::nu
 class Deduplicate : public TableTransform {
  public:
   Deduplicate(const DeduplicateStep& options, const Table& input, Workspace& workspace)
-      : shape_(input), all_(input.fields.size()), rows_(std::in_place, workspace) {
-    std::iota(all_.begin(), all_.end(), 0);
+      : shape_(input), all_(first_columns(input.fields.size())), rows_(std::in_place, workspace) {
     std::vector<size_t> opaque = options.key.empty() ? all_ : find_fields(input.fields, options.key);
     Schema key;
     for (const size_t index : opaque) key.push_back(input.fields[index]);

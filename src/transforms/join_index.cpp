@@ -16,15 +16,7 @@ constexpr size_t kAhead = 8;  // rows, in which time the processor fetches a mat
 // Adds nothing for a key with a NULL, which matches no other.
 void append_key(const Columns& keys, size_t row, Buffer& out) {
   if (std::ranges::any_of(keys, [row](const Column* key) { return key->is_null(row); })) return;
-  for (const Column* key : keys) {
-    if (key->layout() == Layout::bytes) {
-      out.end_at(store(out.room(sizeof(size_t)), key->bytes(row).size()));
-      out.append(key->bytes(row));
-    } else {
-      const size_t size = key->layout() == Layout::wide ? sizeof(Int128) : sizeof(int64_t);
-      out.append({static_cast<const char*>(key->raw_values()) + row * size, size});
-    }
-  }
+  for (const Column* key : keys) pack_value(*key, row, out);
 }
 
 std::string_view key_of(std::string_view stored) {
