@@ -14,7 +14,7 @@ Tap::Tap(const Context& context, Input& source, size_t source_piece, TableRecord
       shape(source.feed({source_piece}).shape),
       context_(context),
       label_(source.pieces[source_piece].label),
-      columns_(all_columns(scan().fields)),
+      columns_(first_columns(scan().fields.size())),
       key_(scan().fields, transforms::find_fields(scan().fields, scan().table.key)),
       prefix_(key_prefix("mirror " + name_of(source.step, source.pieces[source_piece]))),
       cursor_key_(key_prefix("cursor " + name_of(source.step, source.pieces[source_piece]))),

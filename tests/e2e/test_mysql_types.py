@@ -196,6 +196,24 @@ def test_bytes_that_are_no_unicode_character_are_rejected(penstock, source, targ
     assert target.rows() == [(7042, "??")]
 
 
+@between(("mysql", "postgresql"), ("mariadb", "postgresql"), ("mysql_odd", "postgresql"))
+def test_large_tables_give_the_same_characters(penstock, source, target):
+    """Penstock converts their text itself."""
+    names = ["gbk", "big5", "sjis", "cp932", "euckr", "gb2312", "latin1", "cp1250", "swe7", "ucs2", "utf16", "utf32"]
+    characters = "".join(chr(code) for code in [*range(1, 0xD800), *range(0xE000, 0xFFFE), 0x1F6B0])
+    columns = ", ".join(f"{name}_text MEDIUMTEXT CHARACTER SET {name}" for name in names)
+    source.create("t", f"id INT PRIMARY KEY, choice ENUM('甲', '乙') CHARACTER SET gbk, {columns}")
+    source.execute("SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'", f"SET @characters = {literal(characters)}")
+    texts = ", ".join(f"CONVERT(@characters USING {name})" for name in names)
+    source.execute(f"INSERT INTO t SELECT n, '乙', {texts} FROM {source.series(3)}", "ANALYZE TABLE t")
+    source.execute("INSERT INTO t (id, gbk_text) VALUES (4, x'3FAAA1')", "INSERT INTO t (id, gbk_text) VALUES (5, '')")
+    result = penstock.transfer(source, target, write={"create": True}, max_rejects=1).succeeded()
+    assert result.summary["rows_rejected"] == 1
+    digests = "SELECT id, choice, " + ", ".join(f"md5({{0}}{name}_text{{1}})" for name in names) + " FROM t"
+    expected = source.query(digests.format("CONVERT(", " USING utf8mb4)") + " WHERE id <> 4 ORDER BY id")
+    assert target.query(digests.format("", "") + " ORDER BY id") == expected
+
+
 @out_of("mysql", "mariadb", "goldendb")
 def test_question_marks_in_other_character_sets_are_kept(penstock, source, target):
     rows = [(1, "?", "吗?"), (2, "", None), (3, "数据 ", "数"), (4, "好?吗??", "? ?")]

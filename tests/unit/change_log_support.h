@@ -15,7 +15,11 @@ inline bool find_no_row(std::span<const size_t> missing, Batch& batch) {
 
 class NoMysqlServer : public binlog::Inquiries {
  public:
-  Names to_utf8(const std::string& /*charset*/, const Names& characters) override { return characters; }
+  Names to_utf8(const std::string& /*charset*/, uint32_t first, size_t count) override {
+    Names characters;
+    for (size_t code = first; code < first + count; ++code) characters.emplace_back(1, static_cast<char>(code));
+    return characters;
+  }
   std::string charset_of_collation(unsigned id) override { return id == 8 ? "latin1" : "utf8mb4"; }
   std::string charset_of_space(const std::string& /*space*/) override { return "utf8mb4"; }
   std::optional<std::string> find_label(const TableName& /*table*/, const Field& /*column*/,

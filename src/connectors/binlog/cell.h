@@ -6,13 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "connectors/binlog/charset.h"
 #include "connectors/binlog/event.h"
 #include "connectors/binlog/packed_numbers.h"
 #include "connectors/binlog/statement.h"
+#include "connectors/mysql/charset.h"
 #include "core/batch.h"
 
 namespace penstock::binlog {
+
+using mysql::Charset;
 
 enum class WireType : uint8_t {
   int8 = 1,

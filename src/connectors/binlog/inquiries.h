@@ -15,7 +15,7 @@ class Inquiries {
  public:
   virtual ~Inquiries() = default;
 
-  virtual Names to_utf8(const std::string& charset, const Names& characters) = 0;  // see Charset::Ask
+  virtual Names to_utf8(const std::string& charset, uint32_t first, size_t count) = 0;  // see Charset::Ask
   virtual std::string charset_of_collation(unsigned id) = 0;
   virtual std::string charset_of_space(const std::string& space) = 0;
   // The label of an ENUM or a SET, counted from 0, as some row shows it.

@@ -39,7 +39,7 @@ Error unlogged_alter(const Followed& followed) {
 
 Charset* Charsets::find(const std::string& name) {
   if (name.empty() || Charset::needs_no_converting(name)) return nullptr;
-  const auto ask = [this, name](const Names& characters) { return inquiries_.to_utf8(name, characters); };
+  const auto ask = [this, name](uint32_t first, size_t count) { return inquiries_.to_utf8(name, first, count); };
   return &charsets_.try_emplace(name, name, ask).first->second;
 }
 

@@ -7,6 +7,7 @@
 #include "connectors/binlog/dump.h"
 #include "connectors/changes/schema_change.h"
 #include "connectors/mysql/catalog.h"
+#include "connectors/mysql/charset.h"
 #include "connectors/mysql/connector.h"
 #include "core/strings.h"
 
@@ -18,15 +19,8 @@ ServerInquiries::ServerInquiries(mysql::Connection& connection, const Endpoint& 
       context_(context),
       lookup_(connection.syntax(), [this] { return mysql::open_source(endpoint_, context_); }) {}
 
-Names ServerInquiries::to_utf8(const std::string& charset, const Names& characters) {
-  const std::string name = connection_.syntax().name(charset);
-  const TextRows rows = connection_.query("SELECT " + join_each(characters, ", ", [&](const std::string& character) {
-                                            return fmt::format("HEX(CONVERT(CONVERT(X'{}' USING {}) USING utf8mb4)) c",
-                                                               to_hex(character), name);
-                                          }));
-  Names answers;
-  for (const auto& hex : rows.at(0)) answers.push_back(from_hex(hex.value_or("")).value_or(""));
-  return answers;
+Names ServerInquiries::to_utf8(const std::string& charset, uint32_t first, size_t count) {
+  return mysql::Charset::ask_server(connection_, charset, first, count);
 }
 
 std::string ServerInquiries::charset_of_collation(unsigned id) {

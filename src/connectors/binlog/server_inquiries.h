@@ -13,7 +13,7 @@ class ServerInquiries : public Inquiries {
   // The arguments outlive this.
   ServerInquiries(mysql::Connection& connection, const Endpoint& endpoint, const SessionContext& context);
 
-  Names to_utf8(const std::string& charset, const Names& characters) override;
+  Names to_utf8(const std::string& charset, uint32_t first, size_t count) override;
   std::string charset_of_collation(unsigned id) override;
   std::string charset_of_space(const std::string& space) override;
   std::optional<std::string> find_label(const TableName& table, const Field& column, size_t index) override;

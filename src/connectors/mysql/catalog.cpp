@@ -44,9 +44,7 @@ class Describer {
   }
 
   void read_tables() {
-    // MySQL 8 otherwise answers with sizes that are up to a day old.
     const Server& server = connection_.server();
-    if (!server.mariadb && !server.plain_sql) connection_.try_query("SET SESSION information_schema_stats_expiry = 0");
     for (const TextRow& row :
          connection_.query("SELECT TABLE_NAME, TABLE_TYPE, ENGINE, TABLE_ROWS, DATA_LENGTH, TABLE_COMMENT "
                            "FROM information_schema.TABLES" +

@@ -176,13 +176,15 @@ void Connection::configure(const SessionContext& context, Role role, std::option
     const int64_t minutes = std::clamp<int64_t>(
         zone_offset ? *zone_offset / kMicrosPerSecond / 60 : to_integer(facts[4].value_or("")), -12 * 60, 13 * 60);
     const std::string mode = role == Role::writer ? std::string(kStrictWriteMode) : reading_mode(server_.sql_mode);
+    // MySQL 8 otherwise gives sizes of tables that are up to a day old.
+    const bool caches_sizes = !server_.mariadb && !server_.plain_sql && server_.version >= 80003;
     timed(fmt::format(
         "SET SESSION sql_mode = '{0}', time_zone = '{1}{2:02}:{3:02}', autocommit = 1, sql_safe_updates = 0, "
         "sql_select_limit = {4}, {5} = 0, lock_wait_timeout = {6}, innodb_lock_wait_timeout = {6}, "
-        "net_read_timeout = {7}, net_write_timeout = {7}, wait_timeout = {7}",
+        "net_read_timeout = {7}, net_write_timeout = {7}, wait_timeout = {7}{8}",
         mode, minutes < 0 ? '-' : '+', std::abs(minutes) / 60, std::abs(minutes) % 60, UINT64_MAX,
         server_.mariadb ? "max_statement_time" : "max_execution_time", whole_seconds(context.watchdog.timeout()),
-        kServerPatienceSeconds));
+        kServerPatienceSeconds, caches_sizes ? ", information_schema_stats_expiry = 0" : ""));
     server_.sql_mode = mode;
     server_.zone_offset = minutes * 60 * kMicrosPerSecond;
   } catch (const Error& error) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <charconv>
 
+#include "connectors/mysql/charset.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/types.h"
 #include "core/error.h"
@@ -63,6 +64,12 @@ const char* as_guarded_text(std::string_view value, const Cell& cell, Column& co
     value = "\xFF";
   }
   return (cell.field->type.padded ? as_padded_text : as_bytes)(value, cell, column, row);
+}
+
+const char* as_converted_text(std::string_view value, const Cell& cell, Column& column, size_t row) {
+  cell.charset->append(value, column.heap());
+  column.end_bytes(row);
+  return nullptr;
 }
 
 const char* as_parsed(std::string_view value, const Cell& cell, Column& column, size_t row) {
@@ -235,9 +242,9 @@ Decode binary_decoder(const MYSQL_FIELD& wire, const Type& type) {
   }
 }
 
-Error changed_structure() { return {ErrorKind::transient, "the table's structure changed while it was being read"}; }
-
 }  // namespace
+
+Error changed_structure() { return {ErrorKind::transient, "the table's structure changed while it was being read"}; }
 
 RowDecoder::RowDecoder(std::span<const MYSQL_FIELD> wire, const Schema& fields, bool binary,
                        std::optional<int64_t> zone_offset)
@@ -265,6 +272,11 @@ std::string RowDecoder::guarded(const std::string& column) {
 }
 
 void RowDecoder::expect_guarded(size_t column) { cells_[column].decode = counted<as_guarded_text>; }
+
+void RowDecoder::convert(size_t column, Charset& charset) {
+  cells_[column].decode = counted<as_converted_text>;
+  cells_[column].charset = &charset;
+}
 
 void RowDecoder::append(std::string_view packet, Batch& batch) {
   // A binary row starts with a zero byte and a bitmap of its NULLs, whose first two bits are unused.

@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "core/batch.h"
+#include "core/error.h"
 
 namespace penstock::mysql {
 
+class Charset;
 class Connection;
 
 // Turns the row packets of one result into batch rows.
@@ -23,6 +25,8 @@ class RowDecoder {
   // would turn into '?'. Such a value becomes a fault, once expect_guarded() has been called for its column.
   static std::string guarded(const std::string& column);
   void expect_guarded(size_t column);
+  // For a column that arrives as it is stored.
+  void convert(size_t column, Charset& charset);
 
   // Adds rows of the connection's open result, as Reader::read does.
   bool read(Connection& connection, Batch& batch);
@@ -35,6 +39,7 @@ class RowDecoder {
     const char* (*decode)(const char* in, const char* end, Cell& cell, Column& column, size_t row);
     const Field* field;
     int64_t zone_offset = 0;
+    Charset* charset = nullptr;
     const char* problem = nullptr;
   };
 
@@ -42,6 +47,8 @@ class RowDecoder {
   std::vector<Cell> cells_;
   bool binary_;
 };
+
+Error changed_structure();
 
 // Makes a fault of each text that is not UTF-8 in one column, from `first_row` on.
 void reject_invalid_text(const Field& field, size_t index, size_t first_row, Batch& batch);

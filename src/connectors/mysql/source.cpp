@@ -5,7 +5,8 @@
 #include "connectors/mysql/catalog.h"
 #include "connectors/mysql/connector.h"
 #include "connectors/mysql/planner.h"
-#include "connectors/mysql/row_decoder.h"
+#include "connectors/mysql/reader.h"
+
 #include "connectors/mysql/types.h"
 #include "core/open_many.h"
 #include "core/strings.h"
@@ -13,84 +14,6 @@
 
 namespace penstock::mysql {
 namespace {
-
-bool is_stored_as_utf8(const Field& field) {
-  return field.native.charset.starts_with("utf8") || (field.native.charset.empty() && field.type.kind != Kind::text);
-}
-
-bool may_hold_unmapped_bytes(const Field& field) {
-  const std::string& charset = field.native.charset;
-  return field.type.kind == Kind::text && field.type.labels.empty() && !charset.empty() && charset != "latin1" &&
-         !charset.starts_with("utf") && charset != "ucs2";
-}
-
-Scan in_session_syntax(const Connection& connection, Scan scan) {
-  scan.query = connection.in_session_syntax(scan.query);
-  scan.filter = connection.in_session_syntax(scan.filter);
-  return scan;
-}
-
-class TableReader : public Reader {
- public:
-  TableReader(const Endpoint& endpoint, const SessionContext& context, std::optional<int64_t> zone_offset)
-      : connection_(endpoint, context, Connection::Role::reader, zone_offset) {
-    if (!connection_.server().plain_sql)
-      connection_.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY");
-  }
-
-  void freeze() {
-    if (!connection_.server().plain_sql) {
-      connection_.query("START TRANSACTION WITH CONSISTENT SNAPSHOT");
-    } else if (connection_.server().transactions) {
-      connection_.try_query("BEGIN");
-    }
-  }
-
-  void start(const Scan& scan, const Split& split) override {
-    Names columns;
-    for (const Field& field : scan.fields) columns.push_back(exact_column(field));
-    if (!connection_.server().plain_sql)
-      ask_for_conversion(std::ranges::any_of(
-          scan.fields, [this](const Field& field) { return !is_stored_as_utf8(field) && !is_guarded(field); }));
-    const auto wire =
-        connection_.start_rows(select_sql(connection_.syntax(), in_session_syntax(connection_, scan), columns, split));
-    decoder_.emplace(wire, scan.fields, !connection_.server().plain_sql, connection_.server().zone_offset);
-    for (size_t i = 0; i < scan.fields.size(); ++i) {
-      if (is_guarded(scan.fields[i])) decoder_->expect_guarded(i);
-    }
-  }
-
-  bool read(Batch& batch) override { return decoder_->read(connection_, batch); }
-
- private:
-  // The server spends time on each value even to find that it needs no converting.
-  void ask_for_conversion(bool wanted) {
-    if (std::exchange(converts_, wanted) != wanted)
-      connection_.query(wanted ? "SET character_set_results = utf8mb4" : "SET character_set_results = NULL");
-  }
-
-  std::string exact_column(const Field& field) {
-    const Server& server = connection_.server();
-    std::string column = connection_.syntax().name(field.name);
-    // As text a FLOAT has six digits, and a DOUBLE(M,D) only D; a computed double has all of them.
-    const bool rounded = field.type.kind == Kind::float32 || field.limits.float_decimals >= 0;
-    if (server.plain_sql && rounded) return column + " * 1e0";
-    if (field.type.kind == Kind::instant && !server.zone_offset) return "UNIX_TIMESTAMP(" + column + ")";
-    return is_guarded(field) ? RowDecoder::guarded(column) : column;
-  }
-
-  bool is_guarded(const Field& field) {
-    if (!may_hold_unmapped_bytes(field)) return false;
-    if (!can_convert_)
-      can_convert_ = !connection_.server().plain_sql || connection_.try_query("SELECT " + RowDecoder::guarded("'a'"));
-    return *can_convert_;
-  }
-
-  Connection connection_;
-  std::optional<RowDecoder> decoder_;
-  std::optional<bool> can_convert_;
-  bool converts_ = true;
-};
 
 class MysqlSource : public WithCatalog<Source> {
  public:
@@ -154,7 +77,7 @@ class MysqlSource : public WithCatalog<Source> {
   std::vector<std::unique_ptr<Reader>> open_readers(std::span<const Scan* const> scans, size_t count,
                                                     Consistency consistency) override {
     auto readers = open_up_to(count, context_.notice, [this] {
-      return std::make_unique<TableReader>(endpoint_, context_, connection_.server().zone_offset);
+      return std::make_unique<TableReader>(endpoint_, context_, connection_.server().zone_offset, charsets_);
     });
     if (consistency == Consistency::snapshot) {
       const bool locked = readers.size() > 1 && pause_writers(scans);
@@ -220,6 +143,7 @@ class MysqlSource : public WithCatalog<Source> {
   }
 
   OpenLog open_log_;
+  std::shared_ptr<LearntCharsets> charsets_ = std::make_shared<LearntCharsets>();
 };
 
 }  // namespace

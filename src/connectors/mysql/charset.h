@@ -3,21 +3,28 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <unordered_map>
 
 #include "core/buffer.h"
 #include "core/types.h"
 
-namespace penstock::binlog {
+namespace penstock::mysql {
+
+class Connection;
 
 // Turns text in one of the server's character sets into UTF-8. Its tables are the server's own, asked for as they are
-// needed, so that the log gives the same characters as a SELECT.
+// needed, so that it gives the same characters as the server would.
 class Charset {
  public:
-  // Gives each of some characters in UTF-8, or else as "?" or "".
-  using Ask = std::function<Names(const Names& characters)>;
+  // Gives `count` characters in UTF-8, or else as "?" or "". Their bytes are those of the numbers from `first` on.
+  using Ask = std::function<Names(uint32_t first, size_t count)>;
   Charset(const std::string& name, Ask ask);
+
+  // One that has asked for all its characters, and that threads can therefore share. Null if they are too many.
+  static std::unique_ptr<Charset> learn(const std::string& name, Connection& connection);
+  static Names ask_server(Connection& connection, const std::string& name, uint32_t first, size_t count);
 
   static bool needs_no_converting(std::string_view name) { return name.starts_with("utf8") || name == "binary"; }
 
@@ -33,12 +40,14 @@ class Charset {
   using Page = std::array<Character, 256>;  // of the characters that differ only in their last byte
 
   [[nodiscard]] size_t size_of_first(std::string_view text) const;
-  const Page& page(std::string_view prefix);
+  const Page& page(uint32_t prefix);
+  void add_pages(uint32_t first_prefix, size_t count);
   char* write_unicode(char* out, std::string_view text) const;
 
   Form form_ = Form::single;
   Ask ask_;
   std::unordered_map<uint32_t, Page> pages_;
+  std::array<const Page*, 256> short_pages_{};  // those with a prefix of one byte, or none
 };
 
-}  // namespace penstock::binlog
+}  // namespace penstock::mysql
