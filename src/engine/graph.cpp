@@ -45,6 +45,19 @@ Input& Graph::input(const Step& step) {
   return *inputs_.at(step.name);
 }
 
+void Graph::connect_servers_before(const Step& step) {
+  std::set<std::string> needed = {step.name};
+  for (const Step& each : attempt_.run.pipeline.steps | std::views::reverse) {
+    for (size_t i = 0; needed.contains(each.name) && i < each.from.size(); ++i) {
+      if (!supplied_.contains({each.name, i})) needed.insert(step_named_by(each.from[i]));
+    }
+  }
+  for (const Step& each : attempt_.run.pipeline.steps) {
+    const auto* options = std::get_if<InputStep>(&each.options);
+    if (options != nullptr && options->endpoint && needed.contains(each.name)) input(each);
+  }
+}
+
 int64_t Graph::expected_rows() const {
   int64_t rows = 0;
   for (const auto& [name, input] : inputs_) {

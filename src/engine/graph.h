@@ -27,6 +27,7 @@ class Graph {
   // One feed for each table of the input that the step descends from, row by row.
   std::vector<Feed> feeds_by_table(const std::string& from);
   Input& input(const Step& step);
+  void connect_servers_before(const Step& step);  // the inputs whose rows reach it, other than files
   // Before feed_of(from): its rows go straight into a table that exists.
   void note_existing_target(const std::string& from) { typed_by_target_.insert(from); }
   [[nodiscard]] int64_t expected_rows() const;  // of the inputs connected so far; 0 if unknown

@@ -290,7 +290,14 @@ void Load::write(std::span<Sink* const> sinks, std::optional<size_t> only_reader
   sink.unlock(creation_lock(*work_table_));
 }
 
-void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) {
+std::future<void> Load::open_readers_early() const {
+  Origin& origin = *feed_.branches.front().origin;
+  if (feed_.branches.size() != 1 || !origin.is_input || parts_.empty() || run_.options.cluster != nullptr) return {};
+  return std::async(std::launch::async,
+                    [&origin, count = readers()] { in_context(origin.step, "", [&] { origin.readers(count, ""); }); });
+}
+
+void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader, std::future<void> opening) {
   Sink& sink = *sinks.front();
   run_.rejects.restart(owner());
   read_before_ = run_.progress.rows_read;
@@ -301,10 +308,12 @@ void Load::run(std::span<Sink* const> sinks, std::optional<size_t> only_reader) 
     Table created = create(sink, work_table_);
     if (!context_.traits.always_new) note_what_is_not_created(run_, feed_.shape);
     if (work_table_ && !context_.traits.overwrites_keys) created.key = model_.key;
+    if (opening.valid()) opening.get();
     if (!context_.traits.transactions) read_as_needed(feed_, bind(feed_.shape, created, output), run_.pipeline);
     binding_ = bind(feed_.shape, created, output);
   }
   if (method_ == Method::merged) open_twin(sink);
+  if (opening.valid()) opening.get();
 
   // An upsert into an empty table is an insert, which loads in bulk, unless someone else starts writing too.
   WritePlan& plan = binding_.plan;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "engine/cluster.h"
 #include "engine/journal.h"
 #include "engine/mapping.h"
@@ -63,7 +65,9 @@ class Load {
   [[nodiscard]] size_t readers() const { return std::min(readers_, parts_.size()); }
   [[nodiscard]] size_t writers() const { return writers_; }
   [[nodiscard]] std::string owner() const { return context_.step + "/" + id_; }
-  void run(std::span<Sink* const> sinks, std::optional<size_t> only_reader);
+  // Has a source's readers log in while the target is being made ready.
+  [[nodiscard]] std::future<void> open_readers_early() const;
+  void run(std::span<Sink* const> sinks, std::optional<size_t> only_reader, std::future<void> opening = {});
 
  private:
   friend class LoadWriter;

@@ -47,10 +47,13 @@ Output::Output(Attempt& attempt, Graph& graph, const Step& step, OutputState& st
     state_.work_tables.insert(table);
   };
   context_.on_commit = [this] { state_.has_rows = true; };
+  // Logging in and describing are mostly waiting, so both ends do that at once.
+  auto sources = std::async(std::launch::async, [&] { graph.connect_servers_before(step); });
   sinks_.push_back(open_output(options_, attempt.context));
   attempt.evict_earlier_attempts(sink());
   context_.traits = sink().traits();
   space_ = target_space(sink(), options_);
+  sources.get();
   add_loads(graph);
   settle_mode();
   describe_targets(has_own_sql(options_));
@@ -277,15 +280,18 @@ void Output::run_loads(const std::vector<Load*>& wave, bool has_more) {
     lanes = std::min(lanes,
                      in_context(origin.step, "", [&] { return origin.readers(std::max(readers, lanes), "").size(); }));
   }
-  const auto run_one = [this](Load& load, std::span<Sink* const> with, std::optional<size_t> reader) {
-    in_context(step_.name, load.name().display(), [&] { load.run(with, reader); });
-  };
-  for (Load* load : large) run_one(*load, sinks(load->writers()), std::nullopt);
+  for (Load* load : large) {
+    std::future<void> opening = load->open_readers_early();
+    const std::vector<Sink*> writers = sinks(load->writers());
+    in_context(step_.name, load->name().display(), [&] { load->run(writers, std::nullopt, std::move(opening)); });
+  }
   const std::vector<Sink*> sessions = sinks(lanes);
   std::atomic<size_t> next = 0;
   attempt_.in_parallel(sessions.size(), [&](size_t lane) {
-    for (size_t index = next++; index < small.size(); index = next++)
-      run_one(*small[index], std::span(sessions).subspan(lane, 1), lane);
+    for (size_t index = next++; index < small.size(); index = next++) {
+      in_context(step_.name, small[index]->name().display(),
+                 [&] { small[index]->run(std::span(sessions).subspan(lane, 1), lane); });
+    }
   });
 }
 

@@ -133,7 +133,7 @@ void SqlSink::create_ledger(const TableName& ledger) {
 }
 
 std::optional<LedgerEntries> SqlSink::read_ledger(const TableName& ledger) {
-  if (describe({&ledger, 1}).empty()) return std::nullopt;
+  if (!has_table(ledger)) return std::nullopt;
   LedgerEntries entries;
   for (const TextRow& row : session().query("SELECT entry, content FROM " + session().syntax().name(ledger))) {
     entries.emplace(row[0].value_or(""), row[1].value_or(""));

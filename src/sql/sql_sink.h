@@ -35,6 +35,7 @@ class SqlSink : public Sink {
   virtual SqlSession& session() = 0;
   virtual const Dialect& dialect() = 0;
   virtual ServerFacts server_facts() { return {}; }
+  virtual bool has_table(const TableName& table) { return !describe({&table, 1}).empty(); }
   virtual void define(const TableDefinition& definition);
   std::vector<Reference> read_references(const std::string& sql);
   // For clear(): throws if there are tables whose rows a foreign key would delete or change.

@@ -54,6 +54,14 @@ std::vector<Sink::Reference> CommonSink::references(const std::string& space) {
       syntax().text(space));
 }
 
+bool CommonSink::has_table(const TableName& table) {
+  return !session()
+              .query(fmt::format("SELECT 1 FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = "
+                                 "{} AND relname = {}",
+                                 syntax().text(table.space), syntax().text(table.name)))
+              .empty();
+}
+
 bool CommonSink::may_keep_work_tables(const std::string& space) {
   return session().value("SELECT has_schema_privilege(oid, 'CREATE') FROM pg_namespace WHERE nspname = " +
                          syntax().text(space)) == "t";

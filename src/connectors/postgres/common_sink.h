@@ -13,6 +13,7 @@ class CommonSink : public SqlSink {
   bool may_keep_work_tables(const std::string& space) override;
 
  protected:
+  bool has_table(const TableName& table) override;  // in one round trip
   const Syntax& syntax() { return session().syntax(); }
 };
 
