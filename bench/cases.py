@@ -103,7 +103,7 @@ def case_at(workload: str, direction: str, target: Target, scale: float) -> Case
 
 
 def step_case(workload: str, step: Step, target: Target, scale: float) -> Case:
-    return Case(WORKLOADS[workload], "my-pg", target, WORKLOADS[workload].rows_at(scale), step)
+    return Case(WORKLOADS[workload], "my-pg", target, WORKLOADS[workload].rows_at(scale * step.share), step)
 
 
 def survey(scale: float) -> list[Case]:

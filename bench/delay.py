@@ -18,11 +18,13 @@ _WINDOW_BYTES = 4 << 20
 _GATHER_SECONDS, _BULK_BYTES = 0.001, 8000
 
 
+def far_port(stack: ExitStack, port: int, round_trip: float) -> int:
+    return stack.enter_context(_SlowRelay(port, round_trip)).port if round_trip else port
+
+
 def behind_delay(stack: ExitStack, server: KeptServer, round_trip: float) -> KeptServer:
-    if not round_trip:
-        return server
     far = copy.copy(server)
-    far.port = stack.enter_context(_SlowRelay(server.port, round_trip)).port
+    far.port = far_port(stack, server.port, round_trip)
     return far
 
 

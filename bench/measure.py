@@ -81,7 +81,7 @@ def measure_call(work: Callable[[], None], worker: int, servers: list[int]) -> U
 
 class _Meter:
     def __init__(self, servers: list[int]) -> None:
-        self._servers = {pid: _server_cpu(pid) for pid in servers}
+        self._servers = {pid: _server_cpu(pid) for pid in servers}  # one that is both counts as the target
         self._machine = _machine_cpu()
 
     def usage(self, wall: float, mover_cpu: float, peak_bytes: int) -> Usage:

@@ -1,21 +1,26 @@
 """Runs one mover on one case, and checks its rows before keeping its time."""
 
+import json
 import os
 import socket
 import tempfile
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from harness.servers import HOST, PASSWORD
 
 from . import files, tables
 from .cases import TARGET_DATABASE, Case, Engine, Target
 from .delay import behind_delay
-from .measure import RunFailed, Usage, measure, measure_call
+from .measure import RunFailed, Usage, measure
+from .movers import pipelines
 from .movers.mover import Job, Joined, Launch, Mover, NotMeasured, Request
+from .movers.penstock import Penstock
 from .results import Result
 from .servers import SERVER_TYPES, KeptServer, SqlError
+from .systems import Systems
 
 
 def closed_proxy(stack: ExitStack) -> str:
@@ -47,6 +52,7 @@ class Runner:
         self._stack, self._logs, self._local_infile, self._limit, self._delay = stack, logs, local_infile, limit, delay
         self._source = cache(self._start_source)
         self._target = cache(self._start_target)
+        self._systems = Systems(stack, self._target, delay)
         self._proxy = closed_proxy(stack)
 
     def prepare(self, case: Case) -> tables.Checksum:
@@ -65,10 +71,19 @@ class Runner:
             with ExitStack() as stack:
                 scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="penstock-bench-")))
                 far_source, far_target = (behind_delay(stack, server, self._delay) for server in (source, target))
+                tables.prepare_target(target, case)
+                name = case.step and case.step.system
+                system = self._systems.open(name, stack, case.workload, scratch) if name else None
                 inputs = self._joined(case), self._file(case)
-                job = Job(case, far_source, far_target, self._local_infile, scratch, *inputs, stack)
+                job = Job(case, far_source, far_target, self._local_infile, scratch, *inputs, stack, system)
                 launch = mover.launch(job)
+                if system and system.model:
+                    self._run_untimed(job, pipelines.creation(system), log)
+                if case.step and case.step.from_system:
+                    self._run_untimed(job, pipelines.into_system(job), log)
                 usage = self._measure(job, launch, target, log)
+                if case.step and case.step.to_system:
+                    self._run_untimed(job, pipelines.out_of_system(job), log)
                 if job.written_file:
                     files.load_file(job.written_file, target, case)
         except NotMeasured as reason:
@@ -83,13 +98,18 @@ class Runner:
             result.notes = [*launch.notes, *_key_notes(target, case)]
         tables.clear_target(target)
 
+    def _run_untimed(self, job: Job, document: dict[str, Any], log: Path) -> None:
+        file = job.scratch / "untimed.json"
+        file.write_text(json.dumps(document))
+        command, environment = [Penstock([]).program, "run", str(file)], mover_environment(job.scratch, self._proxy)
+        measure(command, environment | job.environment, job.scratch, log, [os.getpid()], self._limit)
+
     def _measure(self, job: Job, launch: Launch | Request, target: KeptServer, log: Path) -> Usage:
         servers = [server.pid for server in (*self._warm_sources(job), target)]
-        tables.prepare_target(target, job.case)
+        if job.case.step and job.system and job.system.pid:
+            servers[0 if job.case.step.from_system else -1] = job.system.pid
         if isinstance(launch, Request):
-            usage = measure_call(launch.work, launch.pid, servers)
-            launch.after()
-            return usage
+            return launch.measure(servers)
         environment = mover_environment(job.scratch, self._proxy) | launch.environment
         if launch.before:
             measure(launch.before, environment, job.scratch, log, servers, self._limit)

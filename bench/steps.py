@@ -1,7 +1,9 @@
-"""The cases that do more than copy a table: each step, and each kind of file as input and as output."""
+"""The cases that do more than copy a table: each step, and each file and system as input and as output."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+
+from harness.embeddings import MODEL
 
 from .workloads import KEY, PARTS, WORKLOADS, Column, Workload
 
@@ -9,6 +11,10 @@ NARROW = WORKLOADS["narrow"]
 PLAIN_COPY = "copy"
 FIRST_STEP, JOINED_STEP = "lines", "joined"
 KEY_VARIABLE, CIPHER_KEY = "BENCH_KEY", "00112233445566778899aabbccddeeff"
+PASSWORD_VARIABLE = "BENCH_PASSWORD"
+# The share of a table's rows that each system is given. A stand-in that handles each row does so in Python.
+_SYSTEMS = {"odbc": 0.2, "goldendb": 0.2, "gaussdb": 0.2, "milvus": 0.02, "starrocks": 0.02, "tablestore": 0.002}
+_TAKE_LARGE_VALUES = ("odbc", "goldendb", "gaussdb", "embedding")
 _FILE_FORMATS = ("csv", "csv.gz", "jsonl", "parquet", "duckdb")
 
 
@@ -39,6 +45,15 @@ class Step:
     # The extension of a file that takes the place of the source table, or of the target table.
     reads: str | None = None
     writes: str | None = None
+    # Likewise, the name of a system in systems.py; or of one that the step asks.
+    from_system: str | None = None
+    to_system: str | None = None
+    service: str | None = None
+    share: float = 1
+
+    @property
+    def system(self) -> str | None:
+        return self.from_system or self.to_system or self.service
 
     @property
     def changes_rows(self) -> bool:
@@ -47,6 +62,8 @@ class Step:
     def suits(self, workload: Workload) -> bool:
         if self.join and self.join.workload is NARROW:
             return workload is NARROW
+        if workload.name == "values10mb" and self.system not in (None, *_TAKE_LARGE_VALUES):
+            return False
         return workload.shards == 1 and any(column.name == "partkey" for column in workload.columns)
 
     def result(self, workload: Workload) -> Workload:
@@ -78,6 +95,7 @@ _COMPUTED = (
 _TOTALS = (Column("orders", "BIGINT", "COUNT(*)"), Column("revenue", "DECIMAL(20,4)", "SUM(price * quantity)"))
 _MOST, _HALF = "suppkey >= 10", "suppkey % 2 = 0"
 _CIPHER = {"fields": ["comment"], "key": f"${{env:{KEY_VARIABLE}}}"}
+_EMBEDDING = {"model": MODEL, "dimensions": 768, "key": f"${{env:{PASSWORD_VARIABLE}}}"}
 
 VERIFY = Step("verify", rivals=(PLAIN_COPY,))
 # Both sides are large, since a join needs only its smaller side in memory.
@@ -114,6 +132,19 @@ STEPS = {
             duckdb="SELECT *, sha256(comment) AS hashed FROM {}",
         ),
         Step("cipher", ({"type": "encrypt", **_CIPHER}, {"type": "decrypt", **_CIPHER}), (PLAIN_COPY,)),
+        Step(
+            "embed",
+            (
+                {"type": "compute", "fields": {"words": f"CONCAT(shipmode, ' ', {KEY})"}},
+                {"type": "embed", "field": "words", "into": "vector", **_EMBEDDING},
+                # The stand-in gives each word a quarter.
+                {"type": "compute", "fields": {"word_count": "CAST(4 * list_sum(vector) AS INT)"}},
+            ),
+            (PLAIN_COPY,),
+            (Column("word_count", "INT", "2"),),
+            service="embedding",
+            share=0.002,
+        ),
         Step("join", rivals=("duckdb", "spark"), added=PARTS.columns[1:], join=Join(PARTS, "partkey")),
         Step(
             "aggregate",
@@ -125,6 +156,8 @@ STEPS = {
         Step("sql", ({"type": "sql", "query": f"SELECT * FROM {FIRST_STEP} WHERE {_HALF}"},), where=_HALF),
         *(Step(f"from-{extension}", reads=extension) for extension in _FILE_FORMATS),
         *(Step(f"to-{extension}", writes=extension) for extension in _FILE_FORMATS),
+        *(Step(f"from-{name}", rivals=(PLAIN_COPY,), from_system=name, share=n) for name, n in _SYSTEMS.items()),
+        *(Step(f"to-{name}", rivals=(PLAIN_COPY,), to_system=name, share=n) for name, n in _SYSTEMS.items()),
         VERIFY,
         SPILL,
     )

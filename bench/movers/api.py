@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from harness.api import Client, Server
+from harness.servers import PASSWORD
 
 from ..measure import RunFailed
 from ..steps import CIPHER_KEY, VERIFY
@@ -24,15 +25,9 @@ class PenstockApi(OwnMover):
         connections = document.pop("connections")
         if job.case.step == VERIFY or any(url.startswith("duckdb:") for url in connections.values()):
             raise NotMeasured("the API has no way to it")
-        server = job.stack.enter_context(Server(self.program, job.scratch / "server", os.environ))
+        server = job.stack.enter_context(Server(self.program, job.scratch / "server", os.environ | job.environment))
         admin = server.set_up()
-        project = f"/projects/{admin.post('/projects', name='bench')['id']}"
-        for name, url in connections.items():
-            admin.post("/sources", name=name, system=urlsplit(url).scheme, prod={"url": url})
-        admin.post("/sources", name="secret", system="key", prod={"password": CIPHER_KEY})
-        for step in document["steps"]:
-            _confine(step, admin, project)
-        runs = f"/pipelines/{admin.post(f'{project}/pipelines', name='timed', document=document)['id']}/runs"
+        project, runs = save_pipeline(admin, document, connections)
 
         def run() -> None:
             ended = admin.ended(admin.post(runs), _POLL_SECONDS)
@@ -46,10 +41,25 @@ class PenstockApi(OwnMover):
         return Request(run, server.process.pid, download)
 
 
+def save_pipeline(admin: Client, document: dict[str, Any], connections: dict[str, str]) -> tuple[str, str]:
+    """Returns the routes of its project and of its runs."""
+    project = f"/projects/{admin.post('/projects', name='bench')['id']}"
+    for name, url in connections.items():
+        admin.post("/sources", name=name, system=urlsplit(url).scheme, prod={"url": url})
+    for step in document["steps"]:
+        _confine(step, admin, project)
+    return project, f"/pipelines/{admin.post(f'{project}/pipelines', name='timed', document=document)['id']}/runs"
+
+
 def _confine(step: dict[str, Any], admin: Client, project: str) -> None:
     """A pipeline on the server names uploads and data sources, and no file or variable of the machine."""
     if step["type"] in ("encrypt", "decrypt"):
-        step["key"] = "secret"
+        admin.post("/sources", name=step["name"], system="key", prod={"password": CIPHER_KEY})
+        step["key"] = step["name"]
+    if step["type"] == "embed":
+        admin.post("/sources", name=step["name"], system="embedding", prod={"url": step["url"], "password": PASSWORD})
+        step["url"] = step["name"]
+        del step["key"]
     if "path" in step:
         file = Path(step["path"])
         step["path"] = file.name

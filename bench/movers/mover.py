@@ -10,8 +10,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
+from harness.servers import PASSWORD
+
 from ..cases import TARGET_DATABASE, Case, Engine
+from ..measure import Usage, measure_call
 from ..servers import KeptServer
+from ..steps import CIPHER_KEY, KEY_VARIABLE, PASSWORD_VARIABLE
+from ..systems import Stopover
 
 BENCH = Path(__file__).resolve().parents[1]
 # Peers that can be told run a stream for each core.
@@ -45,6 +50,14 @@ class Job:
     file: Path | None
     # Closed after the run.
     stack: ExitStack
+    # Takes the place of the source or of the target, or answers the step.
+    system: Stopover | None = None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {KEY_VARIABLE: CIPHER_KEY, PASSWORD_VARIABLE: PASSWORD} | (
+            self.system.environment if self.system else {}
+        )
 
     @property
     def written_file(self) -> Path | None:
@@ -88,6 +101,11 @@ class Request:
     # Runs afterwards, and is not timed.
     after: Callable[[], None]
     notes: list[str] = field(default_factory=list)
+
+    def measure(self, servers: list[int]) -> Usage:
+        usage = measure_call(self.work, self.pid, servers)
+        self.after()
+        return usage
 
 
 class Mover(ABC):

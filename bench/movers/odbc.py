@@ -4,10 +4,9 @@ from urllib.parse import quote
 from harness.odbc import Drivers
 
 from ..cases import Engine
+from ..systems import ODBC_DRIVER
 from .mover import Job, Launch, NotMeasured
 from .penstock import Penstock
-
-DRIVER = "PostgreSQL Unicode"
 
 
 class PenstockOdbc(Penstock):
@@ -19,7 +18,7 @@ class PenstockOdbc(Penstock):
         if job.case.target_engine != Engine.POSTGRESQL:
             raise NotMeasured("writes only to PostgreSQL")
         drivers = Drivers(job.scratch)
-        drivers.register_real(DRIVER)
+        drivers.register_real(ODBC_DRIVER)
         native = super().launch(job)
-        command = [f"{word}?driver={quote(DRIVER)}" if word == job.target_url else word for word in native.command]
+        command = [f"{word}?driver={quote(ODBC_DRIVER)}" if word == job.target_url else word for word in native.command]
         return replace(native, command=command, environment=drivers.environment)

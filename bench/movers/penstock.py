@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..cases import TARGET_TABLE, Case, Target
-from ..steps import CIPHER_KEY, KEY_VARIABLE, PLAIN_COPY, VERIFY
+from ..steps import PLAIN_COPY, VERIFY
 from .mover import Job, Launch, Mover, output_of
 from .pipelines import pipeline, pipeline_notes
 
@@ -37,7 +37,7 @@ class Penstock(OwnMover):
         run, verify = ([self.program, command, str(file), "--json"] for command in ("run", "verify"))
         if job.case.step == VERIFY:
             return Launch(verify, before=run)
-        return Launch(run, {KEY_VARIABLE: CIPHER_KEY}, pipeline_notes(job))
+        return Launch(run, job.environment, pipeline_notes(job))
 
 
 class PlainCopy(Penstock):

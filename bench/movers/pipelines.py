@@ -7,6 +7,7 @@ from typing import Any
 from .. import tables
 from ..cases import TARGET_TABLE, Target
 from ..steps import FIRST_STEP, JOINED_STEP, SPILL
+from ..systems import Stopover
 from ..workloads import KEY
 from .mover import Job
 
@@ -16,37 +17,85 @@ _LEAST_BUDGET_MB = 32
 _LARGE_ROWS_BUDGET = "4GB"
 
 
-def pipeline(job: Job) -> dict[str, Any]:
-    case = job.case
-    connections: dict[str, str] = {}
+class _Draft:
+    def __init__(self) -> None:
+        self.connections: dict[str, str] = {}
+        self.steps: list[dict[str, object]] = []
 
-    def place(name: str, url: str, table: str, file: Path | None) -> dict[str, object]:
+    def place(self, name: str, url: str, table: str, file: Path | None = None) -> dict[str, object]:
         if file and file.suffix != ".duckdb":
             return {"path": str(file)}
-        connections[name] = f"duckdb://{file}" if file else url
+        self.connections[name] = f"duckdb://{file}" if file else url
         return {"connection": name, "table": table}
 
-    origin = place("source", job.source_url, case.workload.relation, job.file)
-    steps: list[dict[str, object]] = [{"name": FIRST_STEP, "type": "input", **origin}]
+    def start(self, origin: Mapping[str, object], name: str = FIRST_STEP) -> None:
+        self.steps.append({"name": name, "type": "input", **origin})
 
-    def add(step: Mapping[str, object]) -> None:
-        steps.append({"name": f"step{len(steps)}", "from": steps[-1]["name"], **step})
+    def add(self, step: Mapping[str, object]) -> None:
+        self.steps.append({"name": f"step{len(self.steps)}", "from": self.steps[-1]["name"], **step})
 
-    for stage in case.step.stages if case.step else ():
-        add(stage)
+    def read_source(self, job: Job) -> None:
+        self.start(self.place("source", job.source_url, job.case.workload.relation, job.file))
+
+    def write_target(self, job: Job) -> None:
+        output = self.place("target", job.target_url, TARGET_TABLE, job.written_file)
+        if "table" in output:
+            output |= {"create": True, "mode": "upsert" if job.case.target == Target.UPSERT else "insert"}
+        self.add({"type": "output", **output})
+
+    def read(self, system: Stopover) -> None:
+        self.start({**self.place("system", system.url, TARGET_TABLE), **system.reading})
+
+    def write(self, system: Stopover) -> None:
+        self.add({"type": "output", **self.place("system", system.url, TARGET_TABLE), "create": True, **system.writing})
+
+    def document(self, **settings: object) -> dict[str, Any]:
+        return {"connections": self.connections, "settings": settings, "steps": self.steps}
+
+
+def pipeline(job: Job) -> dict[str, Any]:
+    step = job.case.step
+    if step and step.from_system:
+        return out_of_system(job)
+    if step and step.to_system:
+        return into_system(job)
+    draft = _Draft()
+    draft.read_source(job)
+    for stage in step.stages if step else ():
+        draft.add({**stage, "url": job.system.url} if job.system and stage["type"] == "embed" else stage)
     if joined := job.joined:
-        second = place("second", joined.server.url_of(joined.database), joined.table, None)
-        steps.append({"name": JOINED_STEP, "type": "input", **second})
-        add({"type": "join", "from": [FIRST_STEP, JOINED_STEP], "kind": "inner", "match": {joined.on: KEY}})
-    output = place("target", job.target_url, TARGET_TABLE, job.written_file)
-    if "table" in output:
-        output |= {"create": True, "mode": "upsert" if case.target == Target.UPSERT else "insert"}
-    add({"type": "output", **output})
-    settings: dict[str, object] = {"memory": _LARGE_ROWS_BUDGET} if _has_large_rows_in_duckdb(job) else {}
-    if case.step == SPILL:
+        draft.start(draft.place("second", joined.server.url_of(joined.database), joined.table), JOINED_STEP)
+        draft.add({"type": "join", "from": [FIRST_STEP, JOINED_STEP], "kind": "inner", "match": {joined.on: KEY}})
+    draft.write_target(job)
+    if step == SPILL:
         # In bytes, since the report's MB is 10^6 and a pipeline's is 2^20.
-        settings["memory"] = _budget_mb(job) * 10**6
-    return {"connections": connections, "settings": settings, "steps": steps}
+        return draft.document(memory=_budget_mb(job) * 10**6)
+    return draft.document(memory=_LARGE_ROWS_BUDGET) if _has_large_rows_in_duckdb(job) else draft.document()
+
+
+def into_system(job: Job) -> dict[str, Any]:
+    assert job.system
+    draft = _Draft()
+    draft.read_source(job)
+    if job.system.computed:
+        draft.add({"type": "compute", "fields": job.system.computed})
+    draft.write(job.system)
+    return draft.document()
+
+
+def out_of_system(job: Job) -> dict[str, Any]:
+    assert job.system
+    draft = _Draft()
+    draft.read(job.system)
+    draft.write_target(job)
+    return draft.document()
+
+
+def creation(system: Stopover) -> dict[str, Any]:
+    draft = _Draft()
+    draft.start({"query": system.model})
+    draft.write(system)
+    return draft.document()
 
 
 def pipeline_notes(job: Job) -> list[str]:
@@ -57,11 +106,9 @@ def pipeline_notes(job: Job) -> list[str]:
 
 
 def _has_large_rows_in_duckdb(job: Job) -> bool:
-    """DuckDB holds 2,048 rows at a time, however large, and buffers for each column that it stores."""
+    """In its own files and in Parquet, DuckDB holds 2,048 rows at a time, however large."""
     step = job.case.step.name if job.case.step else ""
-    stores = step in ("sql", "to-parquet", "to-duckdb")
-    reads = step.startswith("from-") and step != "from-jsonl"
-    return {"values10mb": stores or reads, "columns500": stores}.get(job.case.workload.name, False)
+    return job.case.workload.name == "values10mb" and step in ("from-parquet", "from-duckdb", "to-duckdb")
 
 
 def _inputs_mb(job: Job) -> float:

@@ -12,11 +12,15 @@ from ..movers.mover import BENCH, NotMeasured
 from ..options import positive
 from ..report import table
 from ..servers import SERVER_TYPES, lock_data
+from ..steps import STEPS
+from ..workloads import WORKLOADS
 from .backlog import Backlog
 from .followers import ApitapFollower, Debezium, Follower, PenstockFollower, TargetAlone
+from .served import ServedFollower
 from .trial import LOGGING_SERVERS, Trial
 
 CASES = ["drain", "join", "spill", "huge", "latency"]
+WORKLOAD_NAMES = [name for name, workload in WORKLOADS.items() if STEPS["compute"].suits(workload)]
 LATENCY_SECONDS = 20
 _HEADINGS = (
     "Mover",
@@ -36,6 +40,8 @@ def parse(movers: list[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("cases", nargs="+", choices=CASES)
     add("-d", "--directions", nargs="+", choices=list(DIRECTIONS), default=["my-pg"])
+    add("-w", "--workloads", nargs="+", choices=WORKLOAD_NAMES, default=["narrow"])
+    add("--delay", type=positive, default=0, metavar="MS", help="of a round trip to either server (default: none)")
     add("-m", "--movers", nargs="+", choices=movers, default=movers)
     add("-s", "--scale", type=positive, default=1, help="multiplies the changes (default: 1)")
     add("--limit", type=positive, default=120, metavar="SECONDS", help="stops a longer run (default: 120)")
@@ -70,30 +76,33 @@ def install(followers: list[Follower]) -> dict[str, Usage | str]:
 
 def main() -> int:
     penstock = PenstockFollower()
-    followers: list[Follower] = [penstock, TargetAlone(), ApitapFollower(), Debezium()]
+    followers: list[Follower] = [penstock, ServedFollower(), TargetAlone(), ApitapFollower(), Debezium()]
     options = parse([follower.name for follower in followers])
     has_peers = {"drain", "huge"} & set(options.cases)
     followers = [one for one in followers if one.name in options.movers and (has_peers or one.joins)]
     missing = install(followers)
     options.output.mkdir(parents=True, exist_ok=True)
     failed = False
-    for case, direction in product(options.cases, options.directions):
-        backlog, (source_engine, target_engine) = Backlog(case, options.scale), DIRECTIONS[direction]
+    for case, workload, direction in product(options.cases, options.workloads, options.directions):
+        backlog = Backlog(case, options.scale, WORKLOADS[workload])
+        source_engine, target_engine = DIRECTIONS[direction]
         with ExitStack() as stack:
             lock_data(stack)
             source = stack.enter_context(LOGGING_SERVERS[source_engine]("log-source"))
             target = stack.enter_context(SERVER_TYPES[target_engine]("target"))
             if target_engine == Engine.MYSQL:
                 target.sql("SET GLOBAL local_infile = 1;")
-            trial = Trial(stack, backlog, source, target, options.output, options.limit)
+            trial = Trial(stack, backlog, source, target, options.output, options.limit, options.delay / 1000)
             if case == "latency":
                 print(f"\n## latency {direction}\n\n{trial.latency(penstock, LATENCY_SECONDS * options.scale)}")
                 continue
             entrants = [one for one in followers if one.name not in missing and (one.joins or not backlog.is_joined)]
             outcomes = trial.drain(entrants) | ({} if backlog.is_joined else missing)
-        failed |= isinstance(outcomes.get(penstock.name), str)
+        failed |= any(isinstance(outcomes.get(name), str) for name in (penstock.name, ServedFollower.name))
         rows = [row(name, outcomes, backlog.changes) for name in outcomes]
-        print(f"\n## {case} {direction}, {backlog.changes:,} changes\n\n{table(_HEADINGS, rows)}", flush=True)
+        print(
+            f"\n## {case} {workload} {direction}, {backlog.changes:,} changes\n\n{table(_HEADINGS, rows)}", flush=True
+        )
     return int(failed)
 
 

@@ -7,6 +7,7 @@ from ..dialects import DIALECTS
 from ..steps import NARROW
 from ..workloads import KEY, PARTS, Workload
 
+TABLE = "followed"
 MIXED_CHANGES, HUGE_ROWS = 1_000_000, 2_000_000
 # A transaction has this many deletes, and twice as many inserts and updates.
 _DELETES = 40
@@ -19,6 +20,7 @@ class Backlog:
 
     name: str
     scale: float
+    workload: Workload = NARROW
 
     @property
     def is_huge(self) -> bool:
@@ -30,62 +32,75 @@ class Backlog:
 
     @property
     def transactions(self) -> int:
-        return max(1, round(MIXED_CHANGES * self.scale / (5 * _DELETES)))
+        return max(1, round(self._wanted / (5 * self._deletes)))
+
+    @property
+    def _wanted(self) -> float:
+        """Changes, of which a table with larger rows gets fewer."""
+        share = self.workload.full_rows / NARROW.full_rows
+        return (HUGE_ROWS if self.is_huge else MIXED_CHANGES) * self.scale * share
+
+    @property
+    def _deletes(self) -> int:
+        return max(1, min(_DELETES, round(self._wanted / 5)))
 
     @property
     def first_rows(self) -> int:
-        return 3 * _DELETES * (self.transactions if self.name not in ("huge", "latency") else 100)
+        return 3 * self._deletes * (self.transactions if self.name not in ("huge", "latency") else 100)
 
     @property
     def changes(self) -> int:
-        return round(HUGE_ROWS * self.scale) if self.is_huge else 5 * _DELETES * self.transactions
+        return max(1, round(self._wanted)) if self.is_huge else 5 * self._deletes * self.transactions
 
     @property
     def result(self) -> Workload:
-        return replace(NARROW, columns=NARROW.columns + PARTS.columns[1:]) if self.is_joined else NARROW
+        rows = self.workload
+        return replace(rows, columns=rows.columns + PARTS.columns[1:]) if self.is_joined else rows
 
     @property
     def expected(self) -> str:
         """The relation in the source that the target must equal."""
         if not self.is_joined:
-            return NARROW.name
+            return TABLE
         parts = f"SELECT {KEY} AS partkey, partname, material, listprice FROM {PARTS.name}"
-        return f"{NARROW.name} LEFT JOIN ({parts}) AS p USING (partkey)"
+        return f"{TABLE} LEFT JOIN ({parts}) AS p USING (partkey)"
 
     def first_table(self, engine: Engine, table: str) -> str:
         dialect = DIALECTS[engine]
-        return dialect.create_table(table, NARROW, keyed=True) + dialect.fill(
-            table, NARROW, range(1, self.first_rows + 1)
+        return dialect.create_table(table, self.workload, keyed=True) + dialect.fill(
+            table, self.workload, range(1, self.first_rows + 1)
         )
 
     def new_rows(self, engine: Engine, table: str) -> str:
-        count = self.changes if self.is_huge else 2 * _DELETES * self.transactions
-        return DIALECTS[engine].fill(table, NARROW, range(self.first_rows + 1, self.first_rows + count + 1))
+        count = self.changes if self.is_huge else 2 * self._deletes * self.transactions
+        return DIALECTS[engine].fill(table, self.workload, range(self.first_rows + 1, self.first_rows + count + 1))
 
     def source_tables(self, engine: Engine) -> str:
         dialect = DIALECTS[engine]
-        script = self.first_table(engine, NARROW.name)
+        script = self.first_table(engine, TABLE)
         if self.is_joined:
             parts = range(1, max(2, round(PARTS.full_rows * min(self.scale, 1))) + 1)
             script += dialect.create_table(PARTS.name, PARTS, keyed=True) + dialect.fill(PARTS.name, PARTS, parts)
         if self.name not in ("huge", "latency"):
-            script += dialect.create_table("waiting", NARROW, keyed=True) + self.new_rows(engine, "waiting")
+            script += dialect.create_table("waiting", self.workload, keyed=True) + self.new_rows(engine, "waiting")
+            if self.workload.key != (KEY,):
+                script += "".join(f"CREATE INDEX {table}_id ON {table} ({KEY});" for table in (TABLE, "waiting"))
         return script
 
     def script(self, engine: Engine) -> str:
         if self.is_huge:
-            return self.new_rows(engine, NARROW.name)
+            return self.new_rows(engine, TABLE)
         lines = []
         for number in range(self.transactions):
             # Of each three neighbouring rows two are updated and one is deleted. A transaction's lie far apart.
-            deleted = [3 * (number + 1 + step * self.transactions) for step in range(_DELETES)]
+            deleted = [3 * (number + 1 + step * self.transactions) for step in range(self._deletes)]
             updated = [key - back for key in deleted for back in (1, 2)]
-            last = self.first_rows + 2 * _DELETES * number
+            last = self.first_rows + 2 * self._deletes * number
             lines += [
                 "BEGIN;",
-                f"INSERT INTO narrow SELECT * FROM waiting WHERE {KEY} BETWEEN {last + 1} AND {last + 2 * _DELETES};",
-                f"UPDATE narrow {_UPDATE} WHERE {KEY} IN ({', '.join(map(str, updated))});",
-                f"DELETE FROM narrow WHERE {KEY} IN ({', '.join(map(str, deleted))});",
+                f"INSERT INTO {TABLE} SELECT * FROM waiting WHERE {KEY} BETWEEN {last + 1} AND {last + len(updated)};",
+                f"UPDATE {TABLE} {_UPDATE} WHERE {KEY} IN ({', '.join(map(str, updated))});",
+                f"DELETE FROM {TABLE} WHERE {KEY} IN ({', '.join(map(str, deleted))});",
                 f"UPDATE parts SET listprice = listprice + 1 WHERE {KEY} = {number};" if self.is_joined else "",
                 "COMMIT;",
             ]
@@ -93,8 +108,8 @@ class Backlog:
 
     def staging(self, engine: Engine, table: str) -> str:
         """Puts the outcome of the changes beside a table that is still as it was first."""
-        script = DIALECTS[engine].create_table("staged", NARROW, keyed=False)
+        script = DIALECTS[engine].create_table("staged", self.workload, keyed=False)
         if not self.is_huge:
             script += f"INSERT INTO staged SELECT * FROM {table} WHERE {KEY} % 3 > 0; UPDATE staged {_UPDATE};"
-        removed = f"SELECT {KEY} FROM {table} WHERE {KEY} % 3 = 0 AND {not self.is_huge}"
+        removed = f"SELECT {', '.join(self.workload.key)} FROM {table} WHERE {KEY} % 3 = 0 AND {not self.is_huge}"
         return f"{script} {self.new_rows(engine, 'staged')} CREATE TABLE removed AS {removed};"

@@ -3,22 +3,21 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from harness.servers import HOST, PASSWORD, USER
 
 from ..cases import Engine
 from ..movers.apitap import Apitap
-from ..movers.mover import BENCH, output_of
+from ..movers.mover import BENCH, Request, output_of
 from ..servers import KeptServer
-from ..steps import NARROW
 from ..workloads import KEY, PARTS
-from .backlog import Backlog
+from .backlog import TABLE, Backlog
 
 SOURCE_DATABASE = "followed"
-TABLE = NARROW.name
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Route:
     target: KeptServer
     database: str  # in the target; it starts empty
     scratch: Path  # the tool's working folder and home
+    stack: ExitStack  # closed after the case
 
     def fill_target(self) -> None:
         self.target.sql(self.backlog.first_table(Engine(self.target.scheme), TABLE), self.database)
@@ -46,7 +46,7 @@ class Follower(ABC):
         """Returns a command to run before the changes are made, if there is one."""
 
     @abstractmethod
-    def drain(self, route: Route) -> list[str]: ...
+    def drain(self, route: Route) -> list[str] | Request: ...
 
 
 class PenstockFollower(Follower):
@@ -66,36 +66,23 @@ class PenstockFollower(Follower):
         return [*self.follow(route), "--until", "caught-up"]
 
     def follow(self, route: Route) -> list[str]:
-        source, target = route.source.url_of(SOURCE_DATABASE), route.target.url_of(route.database)
-        if not route.backlog.is_joined:
-            return [self.program, "copy", source, target, "--table", TABLE, "--follow"]
-        inputs = [
-            {"name": name, "type": "input", "connection": "source", "table": name} for name in (TABLE, PARTS.name)
-        ]
-        join = {
-            "name": "joined",
-            "type": "join",
-            "from": [TABLE, PARTS.name],
-            "kind": "left",
-            "match": {"partkey": KEY},
-        }
-        output = {
-            "name": "out",
-            "type": "output",
-            "from": "joined",
-            "connection": "target",
-            "table": TABLE,
-            "create": True,
-        }
-        pipeline = {
-            "name": "bench",
-            "mode": "stream",
-            "connections": {"source": source, "target": target},
-            "settings": {"memory": "32MB"} if route.backlog.name == "spill" else {},
-            "steps": [*inputs, join, output],
-        }
-        (route.scratch / "pipeline.json").write_text(json.dumps(pipeline))
+        (route.scratch / "pipeline.json").write_text(json.dumps(stream_pipeline(route)))
         return [self.program, "run", "pipeline.json"]
+
+
+def stream_pipeline(route: Route) -> dict[str, Any]:
+    tables = [TABLE, PARTS.name] if route.backlog.is_joined else [TABLE]
+    steps: list[dict[str, Any]] = [{"name": t, "type": "input", "connection": "source", "table": t} for t in tables]
+    if route.backlog.is_joined:
+        steps.append({"name": "joined", "type": "join", "from": tables, "kind": "left", "match": {"partkey": KEY}})
+    place = {"connection": "target", "table": TABLE, "create": True}
+    return {
+        "name": "bench",
+        "mode": "stream",
+        "connections": {"source": route.source.url_of(SOURCE_DATABASE), "target": route.target.url_of(route.database)},
+        "settings": {"memory": "32MB"} if route.backlog.name == "spill" else {},
+        "steps": [*steps, {"name": "out", "type": "output", "from": steps[-1]["name"], **place}],
+    }
 
 
 class TargetAlone(Follower):
@@ -111,16 +98,14 @@ class TargetAlone(Follower):
         route.target.sql(route.backlog.staging(Engine(route.target.scheme), TABLE), route.database)
 
     def drain(self, route: Route) -> list[str]:
-        names = [column.name for column in NARROW.columns[1:]]
+        workload = route.backlog.workload
+        names, key = [column.name for column in workload.columns[1:]], ", ".join(workload.key)
         if route.target.scheme == Engine.MYSQL:
             upsert = "ON DUPLICATE KEY UPDATE " + ", ".join(f"{name} = staged.{name}" for name in names)
-            option, delete = (
-                "--execute",
-                f"DELETE {TABLE} FROM removed STRAIGHT_JOIN {TABLE} ON removed.{KEY} = {TABLE}.{KEY}",
-            )
+            option, delete = "--execute", f"DELETE {TABLE} FROM removed STRAIGHT_JOIN {TABLE} USING ({key})"
         else:
-            upsert = f"ON CONFLICT ({KEY}) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in names)
-            option, delete = "--command", f"DELETE FROM {TABLE} WHERE {KEY} IN (TABLE removed)"
+            upsert = f"ON CONFLICT ({key}) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in names)
+            option, delete = "--command", f"DELETE FROM {TABLE} WHERE ({key}) IN (TABLE removed)"
         script = f"BEGIN; {delete}; INSERT INTO {TABLE} SELECT * FROM staged {upsert}; COMMIT"
         return [*route.target.client(route.database), f"{option}={script}"]
 

@@ -2,50 +2,23 @@
 
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
 
-import psycopg
-import pymysql  # type: ignore[import-untyped]
-
-from harness.servers import HOST, PASSWORD, USER
-
-from ..cases import Engine
-from ..servers import KeptServer
-from ..steps import NARROW
 from ..workloads import KEY
-from .followers import SOURCE_DATABASE, TABLE, Route
+from .backlog import TABLE
+from .followers import SOURCE_DATABASE, Route
+from .session import session
 
 CHANGES_PER_SECOND = 5000
 _ROWS = 25  # a transaction inserts as many, and updates as many
 _POLL_SECONDS = 0.004
 
 
-@contextmanager
-def _session(server: KeptServer, database: str) -> Iterator[Callable[[str], Any]]:
-    """Gives a function that runs a statement and returns its first value."""
-    connection: Any
-    if server.scheme == Engine.MYSQL:
-        login = {"host": HOST, "port": server.port, "user": USER, "password": PASSWORD, "database": database}
-        connection = pymysql.connect(**login, autocommit=True)
-    else:
-        connection = psycopg.connect(server.url_of(database), autocommit=True)
-    with connection, connection.cursor() as cursor:
-
-        def run(sql: str) -> Any:
-            cursor.execute(sql)
-            return cursor.fetchone()[0] if cursor.description else None
-
-        yield run
-
-
 def _write(route: Route, transactions: int) -> list[tuple[int, float]]:
     """Returns each transaction's highest key, and when its COMMIT was sent."""
-    others = ", ".join(column.name for column in NARROW.columns[1:])
+    others = ", ".join(column.name for column in route.backlog.workload.columns[1:])
     commits = []
-    with _session(route.source, SOURCE_DATABASE) as run:
+    with session(route.source, SOURCE_DATABASE) as run:
         began = time.monotonic()
         for number in range(transactions):
             time.sleep(max(0, began + number * 2 * _ROWS / CHANGES_PER_SECOND - time.monotonic()))
@@ -64,7 +37,7 @@ def measure_latency(route: Route, seconds: float, limit: float) -> tuple[float, 
     transactions = max(2, round(seconds * CHANGES_PER_SECOND / (2 * _ROWS)))
     final_key = route.backlog.first_rows + transactions * _ROWS
     keys, times = [0], [time.monotonic()]
-    with ThreadPoolExecutor(1) as pool, _session(route.target, route.database) as run:
+    with ThreadPoolExecutor(1) as pool, session(route.target, route.database) as run:
         writer = pool.submit(_write, route, transactions)
         while keys[-1] < final_key:
             if times[-1] > times[0] + limit or (writer.done() and writer.exception()):

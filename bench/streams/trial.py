@@ -9,13 +9,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..cases import Engine
+from ..delay import behind_delay
 from ..dialects import DIALECTS
 from ..measure import RunFailed, Usage, measure
+from ..movers.mover import Request
 from ..runner import closed_proxy, mover_environment
 from ..servers import KeptMySQL, KeptPostgreSQL, KeptServer
 from ..tables import clear_target
-from .backlog import Backlog
-from .followers import SOURCE_DATABASE, TABLE, Follower, PenstockFollower, Route
+from .backlog import TABLE, Backlog
+from .followers import SOURCE_DATABASE, Follower, PenstockFollower, Route
 from .latency import measure_latency
 
 
@@ -33,10 +35,18 @@ LOGGING_SERVERS: dict[Engine, type[KeptServer]] = {Engine.MYSQL: LoggingMySQL, E
 
 class Trial:
     def __init__(
-        self, stack: ExitStack, backlog: Backlog, source: KeptServer, target: KeptServer, logs: Path, limit: float
+        self,
+        stack: ExitStack,
+        backlog: Backlog,
+        source: KeptServer,
+        target: KeptServer,
+        logs: Path,
+        limit: float,
+        delay: float,
     ) -> None:
         self._stack, self._backlog, self._source, self._target = stack, backlog, source, target
         self._logs, self._limit = logs, limit
+        self._far = [behind_delay(stack, server, delay) for server in (source, target)]
         self._proxy = closed_proxy(stack)
         self._clear()
         stack.callback(self._clear)
@@ -95,7 +105,7 @@ class Trial:
     def _route(self, follower: Follower) -> Route:
         scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="penstock-bench-")))
         self._target.sql(f"CREATE DATABASE to_{follower.name};")
-        return Route(self._backlog, self._source, self._target, f"to_{follower.name}", scratch)
+        return Route(self._backlog, self._far[0], self._far[1], f"to_{follower.name}", scratch, self._stack)
 
     def _begin(self, follower: Follower, route: Route) -> str | None:
         command = follower.begin(route)
@@ -103,10 +113,13 @@ class Trial:
         return f"first run: {outcome}" if isinstance(outcome, str) else None
 
     def _log(self, route: Route) -> Path:
-        return self._logs / f"{self._backlog.name}_{self._source.scheme}_{self._target.scheme}_{route.database}.log"
+        case = f"{self._backlog.name}_{self._backlog.workload.name}_{self._source.scheme}_{self._target.scheme}"
+        return self._logs / f"{case}_{route.database}.log"
 
-    def _run(self, command: list[str], route: Route) -> Usage | str:
+    def _run(self, command: list[str] | Request, route: Route) -> Usage | str:
         servers = [self._source.pid, self._target.pid]
+        if isinstance(command, Request):
+            return command.measure(servers)
         try:
             return measure(command, self._environment(route), route.scratch, self._log(route), servers, self._limit)
         except TimeoutError:
