@@ -24,7 +24,6 @@ dependencies:
   - libpq=18
   - mariadb-connector-c=3.4
   - libduckdb=1.5.1
-  - libadbc-driver-manager=1
   - libcurl=8
   - fast_float=8
   - rocksdb=11

@@ -7,6 +7,10 @@ namespace {
 
 size_t slot_size(Layout layout) { return layout == Layout::wide ? 16 : 8; }
 
+size_t values_size(Layout layout, size_t rows) {
+  return (layout == Layout::bytes ? rows + 1 : rows) * slot_size(layout);
+}
+
 }  // namespace
 
 void Column::reset(Layout layout, size_t capacity) {
@@ -51,6 +55,22 @@ void Column::copy_rows(size_t at, const Column& other, size_t begin, size_t end)
   const size_t shift = heap_.size() - other.get<size_t>(begin);
   heap_.append(other.bytes(begin, end));
   for (size_t i = 1; i <= count; ++i) set<size_t>(at + i, other.get<size_t>(begin + i) + shift);
+}
+
+void Column::pack(size_t rows, Buffer& out) const {
+  out.push(static_cast<char>(has_nulls_));
+  if (has_nulls_) out.append({nulls_.data(), rows});
+  out.append({values_.data(), values_size(layout_, rows)});
+  if (layout_ == Layout::bytes) out.append(bytes(0, rows));
+}
+
+const char* Column::unpack(size_t rows, const char* in) {
+  const auto take = [&](size_t size) { return std::string_view(std::exchange(in, in + size), size); };
+  has_nulls_ = *in++ != 0;
+  if (has_nulls_) store_bytes(nulls_.data(), take(rows));
+  store_bytes(values_.data(), take(values_size(layout_, rows)));
+  if (layout_ == Layout::bytes) heap_.append(take(get<size_t>(rows)));
+  return in;
 }
 
 void Batch::reset(const Schema& schema, BatchLimits limits) {

@@ -12,7 +12,7 @@
 namespace penstock {
 
 // The values of one field. Rows are set once each, in ascending order, below the capacity given to reset().
-// Values, offsets and bytes lie as in Arrow (offsets are 64-bit); a NULL is a byte rather than a bit.
+// Values of any length lie end to end, with 64-bit offsets. A NULL is marked by a byte.
 class Column {
  public:
   void reset(Layout layout, size_t capacity);
@@ -54,6 +54,11 @@ class Column {
   void copy_rows(size_t at, const Column& other, size_t begin, size_t end);
   // Makes room for more rows, keeping those there are.
   void reserve(size_t capacity);
+
+  // The first rows as bytes for a temporary file, and back into a column that has just been reset, which returns the
+  // end of those bytes.
+  void pack(size_t rows, Buffer& out) const;
+  const char* unpack(size_t rows, const char* in);
 
  private:
   Layout layout_ = Layout::word;

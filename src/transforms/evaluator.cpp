@@ -41,11 +41,14 @@ Batch* Evaluator::evaluate(Batch& batch) {
 std::optional<Error> Evaluator::run(const Query& query, Values operands, size_t begin, size_t end) {
   staging_.clear();
   staging_.add(operands, begin, end);
-  // The text never changes, and making it counts the rows, which is done below at no cost.
-  if (staged_rows_.empty()) staged_rows_ = staging_.select();
   result_.reset(query.result, {.rows = end - begin + 1});
   try {
-    session_->start(query.over({staged_rows_}), query.result);
+    if (std::exchange(planned_, nullptr) == &query) {
+      session_->start_again();
+    } else {
+      session_->start(query.over({staging_.select()}), query.result);
+    }
+    if (&query == &query_) planned_ = &query;
     session_->read(result_);
   } catch (const Error& error) {
     if (!is_about_a_value(error)) throw;

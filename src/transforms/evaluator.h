@@ -27,7 +27,7 @@ class Evaluator {
   std::unique_ptr<duckdb::Session> session_;
   Operands operands_;
   duckdb::StagingTable staging_;
-  std::string staged_rows_;  // a SELECT
+  const Query* planned_ = nullptr;  // by the session
   Batch result_;
   size_t faults_wanted_ = 1;
 };

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "connectors/duckdb/arrow_bridge.h"
+#include "connectors/duckdb/bridge.h"
 #include "core/cast.h"
 #include "core/strings.h"
 #include "core/value_check.h"
@@ -59,7 +59,7 @@ std::span<const Column* const> Operands::pick(const Columns& input, size_t rows,
     }
     picked_[i] = &converted_[i];
   }
-  faults.append_range(duckdb::ArrowExport(fields_, picked_, 0, rows).faults());
+  faults.append_range(duckdb::unfit_values(fields_, picked_, 0, rows));
   return picked_;
 }
 

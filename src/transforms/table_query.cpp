@@ -27,8 +27,17 @@ void TableQuery::count_bytes(size_t bytes) {
 void TableQuery::add(size_t input, const Columns& columns, Batch& batch) {
   connect();
   const auto operands = operands_[input].pick(columns, batch.rows, batch.faults);
-  if (batch.faults.empty()) tables_[input].gather(operands, 0, batch.rows);
+  if (batch.faults.empty()) tables_[input].add(operands, 0, batch.rows);
   for (const Column* column : operands) count_bytes(column->footprint());
+}
+
+// After a filter or a join DuckDB gathers small chunks into full ones, in memory that its limit does not count.
+void TableQuery::refuse_hoarding(const std::string& sql) {
+  if (std::ranges::none_of(tables_, &duckdb::StagingTable::has_too_large_rows)) return;
+  const std::string plan = session_->query("EXPLAIN " + sql).at(0).back().value_or("");
+  if (!plan.contains("FILTER") && !plan.contains("JOIN") && !plan.contains("CROSS_PRODUCT")) return;
+  throw Error(ErrorKind::failed, "these rows are too large for SQL to filter or join, as it holds 2,048 at a time")
+      .hint("use a filter or join step, which take rows of any size, or raise settings.memory");
 }
 
 bool TableQuery::read(Batch& batch) {
@@ -36,10 +45,10 @@ bool TableQuery::read(Batch& batch) {
     if (!std::exchange(started_, true)) {
       connect();
       Names selects;
-      for (size_t i = 0; i < tables_.size(); ++i) {
-        selects.push_back(tables_[i].rows() == 0 ? query_.sources[i].no_rows() : tables_[i].select());
-      }
-      session_->start(query_.over(selects), query_.result);
+      for (const duckdb::StagingTable& table : tables_) selects.push_back(table.select());
+      const std::string sql = query_.over(selects);
+      refuse_hoarding(sql);
+      session_->start(sql, query_.result);
     }
     count_bytes(batch.footprint());
     if (session_ && session_->read(batch)) return true;
@@ -48,9 +57,9 @@ bool TableQuery::read(Batch& batch) {
     if (error.kind() == ErrorKind::data) error.reclassify(ErrorKind::failed);
     throw;
   }
+  session_.reset();
   tables_.clear();
   operands_.clear();
-  session_.reset();
   return false;
 }
 

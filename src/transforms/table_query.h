@@ -7,7 +7,7 @@
 
 namespace penstock::transforms {
 
-// A query over whole inputs, which DuckDB gathers first. What does not fit in its memory goes to disk.
+// A query over whole inputs, which are gathered first. What does not fit in memory goes to disk.
 class TableQuery {
  public:
   TableQuery(Workspace& workspace, Query query);
@@ -29,14 +29,15 @@ class TableQuery {
 
  private:
   void connect();
+  void refuse_hoarding(const std::string& sql);
   bool refill();
   void count_bytes(size_t bytes);
 
   Workspace& workspace_;
   Query query_;
-  std::unique_ptr<duckdb::Session> session_;
   std::deque<Operands> operands_;
   std::deque<duckdb::StagingTable> tables_;
+  std::unique_ptr<duckdb::Session> session_;
   Batch unexpanded_;
   size_t next_row_ = 0;
   size_t bytes_since_trim_ = 0;

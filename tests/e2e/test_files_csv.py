@@ -76,6 +76,12 @@ def test_unclosed_quote_in_a_large_file_loses_no_rows_silently(load):
     load('a,b\nx,"y\n' + "x,y\n" * 6_000_000).failed("quote")
 
 
+def test_lines_of_a_quoted_value_are_no_rows_anywhere_in_a_large_file(load):
+    body = "well, then\n" * 10_000
+    load("id,body\n" + "".join(f'{n},"{body}"\n' for n in range(200))).succeeded(rows=200)
+    assert load.target.query("SELECT DISTINCT body FROM t") == [(body,)]
+
+
 def test_wrong_encoding_names_the_line(load):
     load(b"a\nx\n\x81\n", encoding="gbk").failed("line 3", "gbk")
 

@@ -93,8 +93,8 @@ QUERIES = {
 }
 DEEP_JSON = b"[" * 500_000 + b"]" * 500_000
 FILES = {
-    "endless line": ("in.csv", lambda: b"a,b\n1," + b"x" * 20 * MB, None, "longer than 8 MB"),
-    "endless header": ("in.csv", lambda: b"x" * 20 * MB, None, "longer than 8 MB"),
+    "endless line": ("in.csv", lambda: b"a,b\n1," + b"x" * 40 * MB, None, "longer than 32 MB"),
+    "endless header": ("in.csv", lambda: b"x" * 40 * MB, None, "longer than 32 MB"),
     "endless record": ("in.jsonl", lambda: b'{"a": "' + b"x" * 40 * MB, None, "longer than 32 MB"),
     "many columns": ("in.csv", lambda: b"x," * MB, None, "16384 values"),
     "many keys": ("in.jsonl", lambda: json.dumps(dict.fromkeys(range(20_000))).encode(), None, "16384"),

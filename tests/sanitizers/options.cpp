@@ -12,11 +12,6 @@ const char* __tsan_default_options() { return kOptions; }
 
 // Suppress only what happens inside a library that is not ours, and say why.
 
-const char* __asan_default_suppressions() {
-  // When a statement fails, DuckDB's ADBC driver frees the message and then compares it. We never call strcmp.
-  return "interceptor_name:strcmp\n";
-}
-
 const char* __lsan_default_suppressions() {
   // These ODBC drivers lose blocks of their own although every handle is freed: PostgreSQL's when a query is described,
   // and MariaDB's when some parameters are bound.

@@ -1,6 +1,8 @@
+#include <fmt/format.h>
 #include <bit>
 #include <random>
 
+#include "connectors/duckdb/bridge.h"
 #include "connectors/duckdb/row_filter.h"
 #include "connectors/duckdb/types.h"
 #include "core/calendar.h"
@@ -19,15 +21,9 @@ Schema fields_of(const std::vector<Type>& types) {
   return fields;
 }
 
-std::vector<const Column*> columns_of(const Batch& batch) {
-  std::vector<const Column*> columns(batch.columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) columns[i] = &batch.columns[i];
-  return columns;
-}
-
-class Values {
+class RandomValues {
  public:
-  explicit Values(uint64_t seed) : random_(seed) {}
+  explicit RandomValues(uint64_t seed) : random_(seed) {}
 
   // The two ends come up often.
   int64_t between(int64_t least, int64_t most) {
@@ -90,7 +86,7 @@ TEST_F(DuckBridge, AnyValuesInAnySlicesComeBackTheSame) {
                  Type::of(Kind::interval), Type::of(Kind::timestamp), Type::of(Kind::instant)});
   for (uint64_t seed = 1; seed <= 12; ++seed) {
     SCOPED_TRACE(seed);
-    Values values(seed);
+    RandomValues values(seed);
     Batch sent;
     sent.reset(fields, {.rows = static_cast<size_t>(values.between(1, 5000))});
     sent.rows = sent.capacity();
@@ -104,7 +100,8 @@ TEST_F(DuckBridge, AnyValuesInAnySlicesComeBackTheSame) {
     StagingTable staging(session, fields);
     for (size_t begin = 0, end = 0; begin < sent.rows; begin = end) {
       end = values.between(static_cast<int64_t>(begin), static_cast<int64_t>(sent.rows));
-      EXPECT_TRUE(staging.add(columns_of(sent), begin, end).empty());
+      EXPECT_TRUE(unfit_values(fields, columns_of(sent), begin, end).empty());
+      staging.add(columns_of(sent), begin, end);
     }
 
     Rows expected, actual;
@@ -121,6 +118,31 @@ TEST_F(DuckBridge, AnyValuesInAnySlicesComeBackTheSame) {
     for (size_t row = 0; row < actual.size(); ++row) ASSERT_EQ(actual[row], expected[row]);
     staging.clear();
   }
+}
+
+TEST_F(DuckBridge, RowsPastTheMemoryAreReadInOrderByEachPass) {
+  const Schema fields = fields_of({Type::integer(64), Type::text()});
+  context.memory = size_t{8} << 20;
+  Session small(Database::in_memory(Database::Reach::nothing, context), context);
+  StagingTable staging(small, fields);
+  Batch batch;
+  for (int64_t number = 0; number < 200'000;) {
+    for (batch.reset(fields, {.rows = 1000}); batch.rows < 1000; ++batch.rows, ++number) {
+      batch.columns[0].set(batch.rows, number);
+      number % 7 == 0 ? batch.columns[1].set_null(batch.rows)
+                      : batch.columns[1].set_bytes(batch.rows, fmt::format("the text of {}", number));
+    }
+    staging.add(columns_of(batch), 0, batch.rows);
+  }
+  EXPECT_EQ(small.value(fmt::format("SELECT count(*) FROM ({0}) a JOIN ({0}) b ON a.f0 = b.p "
+                                    "WHERE b.f1 IS NOT DISTINCT FROM if(a.p % 7 = 0, NULL, 'the text of ' || a.p)",
+                                    staging.select("p"))),
+            "200000");
+}
+
+TEST_F(DuckBridge, UsersCannotBorrowRows) {
+  const StagingTable staging(session, fields_of({Type::text()}));
+  EXPECT_THAT(error_of([this] { session.execute("FROM _penstock_lent_rows(1, 0)"); }).what(), HasSubstr("own use"));
 }
 
 // A round trip would hide a mistake made in both directions.
@@ -149,7 +171,7 @@ TEST_F(DuckBridge, ValuesThatDuckDbCannotHoldAreFaults) {
   batch.columns[2].reset(Layout::word, 2);
   batch.columns[2].set<int64_t>(0, 0);
   batch.columns[2].set(1, kZeroDate);
-  const std::vector<Fault> faults = StagingTable(session, fields).add(columns_of(batch), 0, 2);
+  const std::vector<Fault> faults = unfit_values(fields, columns_of(batch), 0, 2);
   ASSERT_EQ(faults.size(), fields.size());
   for (size_t i = 0; i < faults.size(); ++i) {
     EXPECT_EQ(faults[i].row, 1);

@@ -1,3 +1,2 @@
 # libduckdb is not linked: it takes longer to load than a small copy takes to run, so it is opened on first use.
-penstock_find_library(adbc_driver_manager arrow-adbc/adbc.h)
-penstock_module(duckdb penstock_sql deps::adbc_driver_manager)
+penstock_module(duckdb penstock_sql)

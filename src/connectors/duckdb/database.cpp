@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "connectors/duckdb/lent_rows.h"
 #include "connectors/duckdb/session.h"
 #include "core/strings.h"
 
@@ -52,7 +53,10 @@ void shut_in(const std::shared_ptr<Database>& database, const SessionContext& co
   Session session(database, context);
   session.execute("SET enable_external_access = false");
   // Some settings name a file to write to.
-  if (is_confined) session.execute("SET allowed_configs = ['TimeZone', 'Calendar']; SET lock_configuration = true");
+  if (!is_confined) return;
+  session.execute(
+      "SET allowed_configs = ['TimeZone', 'Calendar', 'streaming_buffer_size', 'max_memory']; SET lock_configuration = "
+      "true");
 }
 
 // Under its own name, a file called sales.duckdb would make every name in a schema called sales ambiguous.
@@ -65,39 +69,45 @@ void attach(const std::shared_ptr<Database>& database, const std::filesystem::pa
 
 }  // namespace
 
-Database::Database(size_t memory, size_t threads, const SessionContext& context) {
+Database::Database(size_t memory, size_t threads, const SessionContext& context)
+    : memory_(std::max(memory, kLeastMemory)) {
   const std::pair<const char*, std::string> options[] = {
-      {"driver", "libduckdb.so"},  // the driver manager looks beside itself first
-      {"entrypoint", "duckdb_adbc_init"},
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
       {"allow_persistent_secrets", "false"},
       {"enable_external_file_cache", "false"},
-      {"arrow_large_buffer_size", "true"},
-      {"arrow_lossless_conversion", "true"},
       {"allocator_flush_threshold", "4MiB"},
       {"allocator_bulk_deallocation_flush_threshold", "4MiB"},
-      {"memory_limit", fmt::format("{}KiB", std::max(memory, kLeastMemory) >> 10)},
+      {"memory_limit", fmt::format("{}KiB", memory_ >> 10)},
       {"threads", std::to_string(threads)},
       {"temp_directory", new_spill_folder(context)},
   };
-  Owned<AdbcError> error;
-  AdbcStatusCode status = AdbcDatabaseNew(&handle_, &error);
+  const c::Library& duck = c::library();
+  c::Owned<c::Config> config;
+  c::Owned<char> error;
+  c::State state = duck.create_config(std::out_ptr(config));
   for (const auto& [name, value] : options) {
-    if (status == ADBC_STATUS_OK) status = AdbcDatabaseSetOption(&handle_, name, value.c_str(), &error);
+    if (state == c::kSuccess) state = duck.set_config(config.get(), name, value.c_str());
   }
-  if (status == ADBC_STATUS_OK) status = AdbcDatabaseInit(&handle_, &error);
-  if (status != ADBC_STATUS_OK) throw classify(fmt::format("cannot start DuckDB: {}", error.message));
-  session_setup_ = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'";
+  if (state == c::kSuccess) state = duck.open_ext(nullptr, std::out_ptr(handle_), config.get(), std::out_ptr(error));
+  if (state != c::kSuccess) throw classify(fmt::format("cannot start DuckDB: {}", error ? error.get() : "bad setting"));
+  LentRows::define_function(connect().get());
+  // DuckDB does not count the text in a result's buffer, so the buffer is to hold one chunk.
+  session_setup_ = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET streaming_buffer_size = '128B'";
 }
 
-Database::~Database() { AdbcDatabaseRelease(&handle_, nullptr); }
+c::Owned<c::Connection> Database::connect() const {
+  c::Owned<c::Connection> connection;
+  if (c::library().connect(handle_.get(), std::out_ptr(connection)) != c::kSuccess)
+    throw Error(ErrorKind::failed, "cannot connect to DuckDB");
+  return connection;
+}
 
 void Database::confine() { is_confined = true; }
 
 std::shared_ptr<Database> Database::in_memory(Reach reach, const SessionContext& context) {
   const size_t memory = context.memory / 2;
-  auto database = std::make_shared<Database>(memory, reach == Reach::files ? threads_for(memory) : 1, context);
+  auto database = std::make_shared<Database>(memory, reach == Reach::reads_files ? threads_for(memory) : 1, context);
   if (reach == Reach::nothing) shut_in(database, context);
   return database;
 }
@@ -130,6 +140,10 @@ std::shared_ptr<Database> Database::open_file(const std::filesystem::path& file,
 }
 
 Error classify(std::string_view message) {
+  // The failure of one of its threads comes as the cause of a closed result.
+  constexpr std::string_view kClosed = "query result\nError: ";
+  if (message.starts_with("Invalid Input Error: Attempting to execute") && message.contains(kClosed))
+    message.remove_prefix(message.find(kClosed) + kClosed.size());
   // What follows these is our generated SQL, or advice about settings that are ours to choose.
   for (const std::string_view tail : {"\n\nLINE ", "\n\nPossible solutions:", "\nDatabase is launched in"}) {
     message = message.substr(0, message.find(tail));

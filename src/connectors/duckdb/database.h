@@ -1,11 +1,11 @@
 #pragma once
 
-#include <arrow-adbc/adbc.h>
-
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <string>
 
+#include "connectors/duckdb/library.h"
 #include "core/connector.h"
 #include "core/error.h"
 
@@ -22,21 +22,22 @@ class Database {
   static std::shared_ptr<Database> open_file(const std::filesystem::path& file, Access access,
                                              const SessionContext& context);
 
-  enum class Reach : uint8_t { files, nothing };  // what its SQL can read
+  enum class Reach : uint8_t { nothing, reads_files, writes_files };  // of its SQL
   static std::shared_ptr<Database> in_memory(Reach reach, const SessionContext& context);
 
   // From now on, no user's SQL in this process reaches a file beyond its own database, or changes a setting.
   static void confine();
 
   Database(size_t memory, size_t threads, const SessionContext& context);
-  Database(const Database&) = delete;
-  Database& operator=(const Database&) = delete;
-  ~Database();
 
  private:
   friend class Session;
 
-  AdbcDatabase handle_{};
+  [[nodiscard]] c::Owned<c::Connection> connect() const;
+
+  c::Owned<c::Database> handle_;
+  size_t memory_, room_ = 0;  // see Session::make_room
+  std::mutex room_mutex_;
   std::string session_setup_;
   Access access_ = Access::write;
 };

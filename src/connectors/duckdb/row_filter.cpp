@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "connectors/duckdb/bridge.h"
 #include "connectors/duckdb/types.h"
 #include "core/strings.h"
 
@@ -48,9 +49,17 @@ RowFilter::RowFilter(const Schema& schema, const std::string& condition, const S
 std::vector<uint32_t> RowFilter::select(std::span<const Column* const> columns, size_t rows,
                                         std::vector<Fault>& faults) {
   if (rows == 0) return {};
-  faults.append_range(staging_.add(columns, 0, rows));
-
-  // Outside a transaction, the row ids of a new table count from zero.
+  std::vector<Column> fit;
+  std::vector<const Column*> lent(std::from_range, columns);
+  const std::vector<Fault> unfit = unfit_values(staging_.fields(), columns, 0, rows);
+  if (!unfit.empty()) {
+    fit.reserve(lent.size());
+    for (const Column*& column : lent) column = &fit.emplace_back(*column);
+    for (const Fault& fault : unfit) fit[*find_field(inputs_, fault.column)].mask(fault.row);
+    faults.append_range(unfit);
+  }
+  staging_.clear();
+  staging_.add(lent, 0, rows);
   const Schema result = {{.name = "_penstock_row", .type = Type::integer(64)}};
   session_.start(
       fmt::format("SELECT {0} FROM ({1}) WHERE {2}", result[0].name, staging_.select(result[0].name), condition_),
@@ -58,7 +67,6 @@ std::vector<uint32_t> RowFilter::select(std::span<const Column* const> columns, 
   Batch passed;
   passed.reset(result, {.rows = rows + 1});
   session_.read(passed);
-  staging_.clear();
 
   std::vector<bool> kept(rows);
   for (size_t i = 0; i < passed.rows; ++i) kept.at(passed.columns[0].get<size_t>(i)) = true;

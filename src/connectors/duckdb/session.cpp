@@ -4,33 +4,24 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "connectors/duckdb/bridge.h"
 #include "connectors/duckdb/types.h"
 #include "sql/select.h"
 
 namespace penstock::duckdb {
 namespace {
 
-template <typename Handle, AdbcStatusCode (*release)(Handle*, AdbcError*)>
-void close_handle(Handle* handle) {
-  release(handle, nullptr);
-  delete handle;
-}
+constexpr size_t kSliceBytes = size_t{4} << 20;
 
-std::string text_at(std::string_view format, const ArrowArray& column, size_t row) {
-  if (format == "U") return std::string(bytes_at(column, row, row + 1));
-  if (format == "l") return std::to_string(value_at<int64_t>(column, row));
-  if (format == "i") return std::to_string(value_at<int32_t>(column, row));
-  if (format == "c") return std::to_string(value_at<int8_t>(column, row));
-  throw std::logic_error(fmt::format("a catalog query has a column of Arrow format {}", format));
+std::string text_at(c::TypeId type, const Values& values, size_t row) {
+  if (type == c::TypeId::varchar) return std::string(values.bytes(row));
+  if (type == c::TypeId::bigint) return std::to_string(values.get<int64_t>(row));
+  if (type == c::TypeId::integer) return std::to_string(values.get<int32_t>(row));
+  if (type == c::TypeId::boolean) return std::to_string(values.get<uint8_t>(row));
+  throw std::logic_error(fmt::format("a catalog query has a column of type {}", std::to_underlying(type)));
 }
 
 }  // namespace
-
-template <typename Function, typename... Arguments>
-void Session::call(Function function, Arguments... arguments) {
-  Owned<AdbcError> error;
-  if (function(arguments..., &error) != ADBC_STATUS_OK) fail(error.message);
-}
 
 void Session::fail(const char* message) const {
   watchdog_.throw_if_interrupted();
@@ -40,61 +31,81 @@ void Session::fail(const char* message) const {
 Session::Session(std::shared_ptr<Database> database, const SessionContext& context)
     : database_(std::move(database)),
       watchdog_(context.watchdog),
-      connection_(new AdbcConnection{}, close_handle<AdbcConnection, AdbcConnectionRelease>),
-      statement_(nullptr, close_handle<AdbcStatement, AdbcStatementRelease>) {
-  call(AdbcConnectionNew, connection_.get());
-  call(AdbcConnectionInit, connection_.get(), &database_->handle_);
-  watch_.emplace(watchdog_, [this] { AdbcConnectionCancel(connection_.get(), nullptr); });
+      budget_(context.memory),
+      connection_(database_->connect()) {
+  watch_.emplace(watchdog_, [this] { duck_.interrupt(connection_.get()); });
   execute(database_->session_setup_);
 }
 
 Session::~Session() = default;
 
-void Session::new_statement() {
-  // DuckDB forgets an interruption when the next statement starts.
-  watchdog_.throw_if_interrupted();
+void Session::end_result() {
   chunk_.reset();
-  taken_ = 0;
+  taken_ = chunk_rows_ = 0;
   result_.reset();
-  statement_.reset(new AdbcStatement{});
-  call(AdbcStatementNew, connection_.get(), statement_.get());
 }
 
 void Session::run(const std::string& sql) {
   if (sql.contains('\0')) throw Error(ErrorKind::failed, "a statement for DuckDB cannot hold a NUL character");
-  new_statement();
-  call(AdbcStatementSetSqlQuery, statement_.get(), sql.c_str());
-  call(AdbcStatementExecuteQuery, statement_.get(), &result_, nullptr);
+  end_result();
+  c::Owned<c::Statements> statements;
+  const size_t count = duck_.extract_statements(connection_.get(), sql.c_str(), std::out_ptr(statements));
+  if (const char* message = duck_.extract_statements_error(statements.get())) fail(message);
+  for (size_t i = 0; i < count; ++i) {
+    drain();
+    if (duck_.prepare_extracted(connection_.get(), statements.get(), i, std::out_ptr(prepared_)) != c::kSuccess)
+      fail(duck_.prepare_error(prepared_.get()));
+    start_again();
+  }
+}
+
+void Session::start_again() {
+  // DuckDB forgets an interruption when the next statement starts.
+  watchdog_.throw_if_interrupted();
+  end_result();
+  result_.reset(new c::Result);
+  if (duck_.execute_streaming(prepared_.get(), result_.get()) != c::kSuccess) fail_with_result();
+}
+
+void Session::fail_with_result() {
+  const c::Owned<c::Result> failed = std::move(result_);
+  fail(duck_.result_error(failed.get()));
 }
 
 bool Session::next_chunk() {
   chunk_.reset();
-  taken_ = 0;
-  if (result_.release == nullptr) return false;
-  if (result_.get_next(&result_, &chunk_) != 0) fail(result_.get_last_error(&result_));
+  taken_ = chunk_rows_ = 0;
+  if (!result_) return false;
+  chunk_.reset(duck_.fetch_chunk(*result_));
+  if (!chunk_ && duck_.result_error(result_.get()) != nullptr) fail_with_result();
   // An interrupted result may look as if it had ended.
   watchdog_.throw_if_interrupted();
-  if (chunk_.release == nullptr) result_.reset();
-  return chunk_.release != nullptr;
+  if (chunk_) chunk_rows_ = duck_.chunk_size(chunk_.get());
+  if (!chunk_) result_.reset();
+  return chunk_ != nullptr;
 }
 
-void Session::execute(const std::string& statements) {
-  run(statements);
+void Session::drain() {
   while (next_chunk()) {
   }
 }
 
+void Session::execute(const std::string& statements) {
+  run(statements);
+  drain();
+}
+
 TextRows Session::query(const std::string& sql) {
   run(sql);
-  Owned<ArrowSchema> schema;
-  if (result_.get_schema(&result_, &schema) != 0) fail(result_.get_last_error(&result_));
   TextRows rows;
   while (next_chunk()) {
-    for (int64_t row = 0; row < chunk_.length; ++row) {
-      TextRow& values = rows.emplace_back(chunk_.n_children);
-      for (size_t i = 0; i < values.size(); ++i) {
-        const ArrowArray& column = *chunk_.children[i];
-        if (!is_null(column, row)) values[i] = text_at(schema.children[i]->format, column, row);
+    const size_t first = rows.size(), width = duck_.column_count(result_.get());
+    rows.resize(first + chunk_rows_, TextRow(width));
+    for (size_t i = 0; i < width; ++i) {
+      const c::TypeId type = duck_.column_type(result_.get(), i);
+      const Values values(duck_.chunk_vector(chunk_.get(), i));
+      for (size_t row = 0; row < chunk_rows_; ++row) {
+        if (!values.is_null(row)) rows[first + row][i] = text_at(type, values, row);
       }
     }
   }
@@ -112,6 +123,13 @@ Schema Session::describe(const std::string& query) {
 void Session::start(const std::string& sql, Schema fields) {
   fields_ = std::move(fields);
   run(sql);
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    const c::Owned<c::Type> found(duck_.column_logical_type(result_.get(), i)), wanted = bridge_type(fields_[i].type);
+    if (duck_.type_id(found.get()) != duck_.type_id(wanted.get()) ||
+        duck_.decimal_width(found.get()) != duck_.decimal_width(wanted.get())) {
+      throw Error(ErrorKind::transient, "the column's type changed while it was being read").column(fields_[i].name);
+    }
+  }
 }
 
 bool Session::read(Batch& batch) {
@@ -122,23 +140,22 @@ bool Session::read(Batch& batch) {
     return total;
   };
   while (!batch.full(bytes())) {
-    if (std::cmp_equal(taken_, chunk_.length) && !next_chunk()) return false;
-    const size_t count = std::min(chunk_.length - taken_, batch.capacity() - batch.rows);
-    import_rows(fields_, chunk_, taken_, taken_ + count, batch);
+    if (taken_ == chunk_rows_) {
+      if (!next_chunk()) return false;
+      slice_rows_ = 1 + chunk_rows_ * kSliceBytes / (1 + text_bytes(fields_, chunk_.get()));
+    }
+    const size_t count = std::min({chunk_rows_ - taken_, batch.capacity() - batch.rows, slice_rows_});
+    import_rows(fields_, chunk_.get(), taken_, taken_ + count, batch);
     taken_ += count;
   }
   return true;
 }
 
-void Session::ingest(const std::string& table, bool create, ArrowExport& rows) {
-  new_statement();
-  const char* mode = create ? ADBC_INGEST_OPTION_MODE_CREATE : ADBC_INGEST_OPTION_MODE_APPEND;
-  call(AdbcStatementSetOption, statement_.get(), ADBC_INGEST_OPTION_TARGET_TABLE, table.c_str());
-  call(AdbcStatementSetOption, statement_.get(), ADBC_INGEST_OPTION_TEMPORARY, ADBC_OPTION_VALUE_ENABLED);
-  call(AdbcStatementSetOption, statement_.get(), ADBC_INGEST_OPTION_MODE, mode);
-  ArrowArrayStream stream = rows.stream();
-  call(AdbcStatementBindStream, statement_.get(), &stream);
-  call(AdbcStatementExecuteQuery, statement_.get(), nullptr, nullptr);
+void Session::make_room(size_t bytes) {
+  const std::scoped_lock lock(database_->room_mutex_);
+  if (bytes <= database_->room_) return;
+  execute(fmt::format("SET max_memory = '{}B'", database_->memory_ + bytes));
+  database_->room_ = bytes;
 }
 
 std::string bracketed(std::string_view sql) { return parenthesise(bare_query(sql)); }

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "connectors/duckdb/arrow_bridge.h"
 #include "connectors/duckdb/database.h"
 #include "sql/session.h"
 
@@ -26,30 +25,33 @@ class Session : public SqlSession {
   void start(const std::string& sql, Schema fields);
   // Adds rows of that query until the batch is full. False once there are no more.
   bool read(Batch& batch);
+  // Runs the last statement once more, without planning it again.
+  void start_again();
 
-  // Adds the rows to a temporary table, making it first if asked. The driver loses any error that comes up as it
-  // finishes, so use a StagingTable, which counts what arrived.
-  void ingest(const std::string& table, bool create, ArrowExport& rows);
+  [[nodiscard]] size_t budget() const { return budget_; }  // of the whole run
+  // Lets the database use this much more than its share, for what no spilling can shrink.
+  void make_room(size_t bytes);
 
  private:
-  using Statement = std::unique_ptr<AdbcStatement, void (*)(AdbcStatement*)>;
-
-  template <typename Function, typename... Arguments>
-  void call(Function function, Arguments... arguments);
   [[noreturn]] void fail(const char* message) const;
-  void new_statement();
+  [[noreturn]] void fail_with_result();
   void run(const std::string& sql);
   bool next_chunk();
+  void drain();
+  void end_result();
 
+  const c::Library& duck_ = c::library();
   std::shared_ptr<Database> database_;
   Watchdog& watchdog_;
+  size_t budget_;
   Syntax syntax_{.protocol = Protocol::duckdb};
-  std::unique_ptr<AdbcConnection, void (*)(AdbcConnection*)> connection_;
+  c::Owned<c::Connection> connection_;
   std::optional<Watchdog::Watch> watch_;
-  Statement statement_;
-  Owned<ArrowArrayStream> result_;
-  Owned<ArrowArray> chunk_;
-  size_t taken_ = 0;  // rows of the chunk
+  c::Owned<c::Prepared> prepared_;
+  c::Owned<c::Result> result_;
+  c::Owned<c::Chunk> chunk_;
+  size_t chunk_rows_ = 0, taken_ = 0;
+  size_t slice_rows_ = 0;  // taken at once, so that large values do not overfill a batch
   Schema fields_;
 };
 

@@ -1,18 +1,6 @@
 #include "connectors/duckdb/staging_table.h"
 
-#include <fmt/format.h>
-#include <atomic>
-
-#include "connectors/duckdb/types.h"
-#include "core/strings.h"
-
 namespace penstock::duckdb {
-namespace {
-
-// Each ingest costs DuckDB time for each column, so small batches of wide rows wait for one another.
-constexpr size_t kManyRows = 1024, kWaitingBytes = size_t{4} << 20;
-
-}  // namespace
 
 std::vector<const Column*> columns_of(const Batch& batch) {
   std::vector<const Column*> columns;
@@ -21,63 +9,57 @@ std::vector<const Column*> columns_of(const Batch& batch) {
   return columns;
 }
 
-StagingTable::StagingTable(Session& session, Schema fields) : session_(session), fields_(std::move(fields)) {
-  static std::atomic<uint64_t> count = 0;
-  name_ = fmt::format("{}staging_{}", kWorkTablePrefix, ++count);
+StagingTable::StagingTable(const Session& session, Schema fields)
+    : budget_(session.budget()), lent_(std::move(fields), [this] { return start_pass(); }) {
+  clear();
 }
 
-std::vector<Fault> StagingTable::add(std::span<const Column* const> columns, size_t begin, size_t end) {
-  if (begin == end) return {};
-  ingest_waiting();
+void StagingTable::add(std::span<const Column* const> columns, size_t begin, size_t end) {
+  if (is_worth_lending(last_)) put_aside_last();
+  last_.grow(end - begin);
+  for (size_t i = 0; i < last_.columns.size(); ++i) last_.columns[i].copy_rows(last_.rows, *columns[i], begin, end);
+  last_.rows += end - begin;
   rows_ += end - begin;
-  return ingest(columns, begin, end);
 }
 
-std::vector<Fault> StagingTable::gather(std::span<const Column* const> columns, size_t begin, size_t end) {
-  const auto has_large_values = [&](const Column* column) {
-    return column->layout() == Layout::bytes && column->bytes(begin, end).size() > kWaitingBytes / 4;
+void StagingTable::put_aside_last() {
+  const size_t bytes = last_.bytes(0, last_.rows);
+  bytes_ += bytes;
+  if (bytes / last_.rows > budget_ / c::kChunkRows) large_bytes_ += bytes;
+  if (bytes_ <= budget_ / 8) {
+    kept_.push_back(std::move(last_));
+    last_ = {};
+  } else {
+    if (!file_) file_.emplace();
+    packed_.clear();
+    for (const Column& column : last_.columns) column.pack(last_.rows, packed_);
+    stored_.push_back({.offset = file_->append(packed_.view()), .size = packed_.size(), .rows = last_.rows});
+  }
+  last_.reset(fields(), {});
+}
+
+LentRows::Pass StagingTable::start_pass() const {
+  return [this, next = size_t{0}, packed = Buffer(), batch = Batch()] mutable -> const Batch* {
+    const size_t index = next++, before_last = kept_.size() + stored_.size();
+    if (index < kept_.size()) return &kept_[index];
+    if (index >= before_last) return index == before_last ? &last_ : nullptr;
+    const Stored& stored = stored_[index - kept_.size()];
+    packed.resize(stored.size);
+    file_->read(stored.offset, packed.data(), stored.size);
+    batch.reset(fields(), {.rows = stored.rows});
+    batch.rows = stored.rows;
+    const char* rest = packed.data();
+    for (Column& column : batch.columns) rest = column.unpack(stored.rows, rest);
+    return &batch;
   };
-  if (begin == end || end - begin >= kManyRows || std::ranges::any_of(columns, has_large_values))
-    return add(columns, begin, end);
-  rows_ += end - begin;
-  if (waiting_.rows == 0) waiting_.reset(fields_, {});
-  waiting_.grow(end - begin);
-  for (size_t i = 0; i < fields_.size(); ++i) waiting_.columns[i].copy_rows(waiting_.rows, *columns[i], begin, end);
-  waiting_.rows += end - begin;
-  if (waiting_.bytes(0, waiting_.rows) >= kWaitingBytes) ingest_waiting();
-  return ArrowExport(fields_, columns, begin, end).faults();
-}
-
-std::vector<Fault> StagingTable::ingest(std::span<const Column* const> columns, size_t begin, size_t end) {
-  ArrowExport exported(fields_, columns, begin, end);
-  session_.ingest(name_, !std::exchange(exists_, true), exported);
-  return exported.faults();
-}
-
-void StagingTable::ingest_waiting() {
-  if (waiting_.rows > 0) ingest(columns_of(waiting_), 0, std::exchange(waiting_.rows, 0));
-}
-
-std::string StagingTable::select(const std::string& position) {
-  ingest_waiting();
-  waiting_ = {};
-  const std::string arrived = session_.value("SELECT count(*) FROM temp.main." + name_);
-  if (arrived != std::to_string(rows_)) {
-    throw Error(ErrorKind::failed, fmt::format("DuckDB took {} of {} rows", arrived, rows_))
-        .hint("raise settings.memory, and check that the disk has room");
-  }
-  const Syntax& syntax = session_.syntax();
-  Names columns;
-  for (size_t i = 0; i < fields_.size(); ++i) {
-    columns.push_back(from_bridge(fields_[i], fmt::format("staged.c{}", i)) + " AS " + syntax.name(fields_[i].name));
-  }
-  if (!position.empty()) columns.push_back("staged.rowid AS " + syntax.name(position));
-  return fmt::format("SELECT {} FROM temp.main.{} AS staged", join(columns), name_);
 }
 
 void StagingTable::clear() {
-  rows_ = waiting_.rows = 0;
-  if (std::exchange(exists_, false)) session_.execute("DROP TABLE temp.main." + name_);
+  rows_ = bytes_ = large_bytes_ = 0;
+  kept_.clear();
+  stored_.clear();
+  file_.reset();
+  last_.reset(fields(), {});
 }
 
 }  // namespace penstock::duckdb

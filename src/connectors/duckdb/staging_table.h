@@ -1,41 +1,53 @@
 #pragma once
 
+#include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "connectors/duckdb/lent_rows.h"
 #include "connectors/duckdb/session.h"
+#include "core/temp_file.h"
 
 namespace penstock::duckdb {
 
 std::vector<const Column*> columns_of(const Batch& batch);
 
-// Rows on their way into DuckDB, in a temporary table from which SQL can take them.
+// Rows on their way into DuckDB, which SQL can read any number of times. Those past an eighth of the session's memory
+// wait in a file.
 class StagingTable {
  public:
-  StagingTable(Session& session, Schema fields);
+  StagingTable(const Session& session, Schema fields);
 
-  // Adds rows [begin, end). Returns the values that DuckDB cannot hold, which arrive as NULL.
-  std::vector<Fault> add(std::span<const Column* const> columns, size_t begin, size_t end);
-  // The same, for many batches in a row. They may not be in the table before the next select().
-  std::vector<Fault> gather(std::span<const Column* const> columns, size_t begin, size_t end);
+  // Adds rows [begin, end), which must have no unfit_values.
+  void add(std::span<const Column* const> columns, size_t begin, size_t end);
   [[nodiscard]] size_t rows() const { return rows_; }
+  // Whether DuckDB would pass the budget, without knowing, if it made full chunks of these rows.
+  [[nodiscard]] bool has_too_large_rows() const { return large_bytes_ > budget_; }
+  [[nodiscard]] const Schema& fields() const { return lent_.fields(); }
 
-  // A query for the rows so far: each field under its name and in its column_type, and, if `position` is given,
-  // a column of that name which grows from row to row.
-  std::string select(const std::string& position = {});
+  // As LentRows::select. A statement reads the rows that there are when it runs.
+  [[nodiscard]] std::string select(const std::string& position = {}) const { return lent_.select(rows_, position); }
   void clear();
 
  private:
-  std::vector<Fault> ingest(std::span<const Column* const> columns, size_t begin, size_t end);
-  void ingest_waiting();
+  struct Stored {
+    uint64_t offset;
+    size_t size, rows;
+  };
 
-  Session& session_;
-  Schema fields_;
-  std::string name_;
-  size_t rows_ = 0;
-  Batch waiting_;  // the last of those rows
-  bool exists_ = false;
+  void put_aside_last();
+  [[nodiscard]] LentRows::Pass start_pass() const;
+
+  size_t budget_, bytes_ = 0, large_bytes_ = 0, rows_ = 0;
+  // In the order of their rows:
+  std::deque<Batch> kept_;
+  std::vector<Stored> stored_;
+  Batch last_;
+  std::optional<TempFile> file_;
+  Buffer packed_;
+  LentRows lent_;
 };
 
 }  // namespace penstock::duckdb

@@ -155,11 +155,6 @@ std::string to_bridge(const Field& field, const std::string& value) {
       return cast(crosses_as_json(column_type(field)) ? cast(value, "JSON") : value, "VARCHAR");
     case Kind::duration:
       return fmt::format("epoch_us({})", value);
-    case Kind::interval:
-      return fmt::format(
-          "struct_pack(months := year({0}) * 12 + month({0}), days := day({0}), "
-          "micros := (hour({0}) * 60 + minute({0})) * 60000000 + microsecond({0}))",
-          value);
     case Kind::timestamp:
       return cast(value, "TIMESTAMP");
     case Kind::vector:
@@ -172,9 +167,6 @@ std::string to_bridge(const Field& field, const std::string& value) {
 std::string from_bridge(const Field& field, const std::string& value) {
   const Type& type = field.type;
   if (type.kind == Kind::duration) return fmt::format("to_microseconds({})", value);
-  if (type.kind == Kind::interval) {
-    return fmt::format("(to_months({0}['months']) + to_days({0}['days']) + to_microseconds({0}['micros']))", value);
-  }
   const std::string name = column_type(field);
   const bool parsed = layout_of(type.kind) == Layout::bytes && name != "VARCHAR" && name != "BLOB" && name != "JSON";
   // A float has many spellings, so those in a list are left to check_members.

@@ -12,7 +12,7 @@ Field make_field(std::string name, const std::string& type_name);
 // The DuckDB type that holds every value of the field.
 std::string column_type(const Field& field);
 
-// SQL that turns `value` from the field's column_type into the form in which it crosses the Arrow bridge, and back.
+// SQL that turns `value` from the field's column_type into the form in which it crosses the bridge, and back.
 // The way back raises an error rather than round a value that crosses as text.
 std::string to_bridge(const Field& field, const std::string& value);
 std::string from_bridge(const Field& field, const std::string& value);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "connectors/duckdb/bridge.h"
 #include "connectors/duckdb/staging_table.h"
 #include "core/strings.h"
 
@@ -10,6 +11,8 @@ namespace penstock::duckdb {
 namespace {
 
 constexpr const char* kPosition = "_penstock_position";
+// DuckDB appends to a block of values and a block of NULL marks for each column, however few the rows.
+constexpr size_t kColumnBuffers = size_t{512} << 10;
 
 class StagedWriter : public Writer {
  public:
@@ -19,13 +22,16 @@ class StagedWriter : public Writer {
         syntax_(session.syntax()),
         plan_(plan),
         staging_(session, plan.fields),
-        statement_(statement) {}
+        statement_(statement) {
+    session.make_room(plan.table.fields.size() * kColumnBuffers);
+  }
 
   void write(const Batch& batch, size_t begin, size_t end) override {
-    const size_t first = staging_.rows();
-    const std::vector<Fault> faults = staging_.gather(columns_of(batch), begin, end);
-    if (faults.empty()) return;
-    throw Error(ErrorKind::data, faults[0].reason).column(faults[0].column).row(first + faults[0].row - begin);
+    const std::vector<const Column*> columns = columns_of(batch);
+    const std::vector<Fault> faults = unfit_values(plan_.fields, columns, begin, end);
+    if (faults.empty()) return staging_.add(columns, begin, end);
+    const Fault& first = faults.front();
+    throw Error(ErrorKind::data, first.reason).column(first.column).row(staging_.rows() + first.row - begin);
   }
 
   void flush() override {

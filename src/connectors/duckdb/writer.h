@@ -6,7 +6,7 @@
 
 namespace penstock::duckdb {
 
-// Rows gather in a temporary table, and each flush moves them to the target with one statement.
+// Rows gather in a StagingTable, and each flush moves them to the target with one statement.
 std::unique_ptr<Writer> open_writer(Session& session, const WritePlan& plan);
 
 std::unique_ptr<Writer> open_remover(Session& session, const WritePlan& plan);

@@ -24,6 +24,7 @@ class DraftSink : public Sink {
 
  protected:
   void close_draft();
+  void discard_draft() { draft_.reset(); }  // after which nothing touches its file
 
   FileOutputOptions options_;
   const SessionContext& context_;

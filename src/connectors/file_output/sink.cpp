@@ -28,7 +28,10 @@ class FileSink : public DraftSink {
   }
   FileSink(const FileSink&) = delete;
   FileSink& operator=(const FileSink&) = delete;
-  ~FileSink() override { release(); }
+  ~FileSink() override {
+    discard_draft();
+    release();
+  }
 
   void check_privileges(const WritePlan& /*plan*/, WriteMode /*mode*/, bool /*exists*/) override {
     fs::path folder = file_.parent_path();

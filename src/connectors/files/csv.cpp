@@ -3,6 +3,7 @@
 
 #include "connectors/files/cell_parser.h"
 #include "connectors/files/csv_layout.h"
+#include "connectors/files/csv_splitter.h"
 #include "connectors/files/format.h"
 #include "connectors/files/type_guess.h"
 #include "core/strings.h"
@@ -17,28 +18,23 @@ constexpr BatchLimits kSurveyBatch = {.rows = 2048, .bytes = size_t{4} << 20};
 class Cells {
  public:
   Cells(FileSet& files, size_t index, const CsvLayout& layout)
-      : open_(files.open(index)),
-        columns_(start_reading(files, open_, layout)),
+      : watchdog_(files.context().watchdog),
+        splitter_(files, index, layout.delimiter, layout.skipped_lines, CsvSplitter::Purpose::reading),
+        columns_(std::max<size_t>(layout.columns.size(), 1)),
         before_header_(layout.has_header),
         skips_empty_rows_(layout.skips_empty_rows) {}
 
   // Replaces the rows with the next ones. False once the file has ended.
   bool read(BatchLimits limits) {
+    watchdog_.throw_if_interrupted();
     batch_.reset(columns_, limits);
-    const bool more = open_.session->read(batch_);
-    kept_.clear();
-    for (uint32_t row = 0; row < batch_.rows; ++row) {
-      const auto blank = [row](const Column& column) { return trim(column.bytes(row)).empty(); };
-      const bool is_empty = std::ranges::all_of(batch_.columns, blank);
-      if (before_header_) {
-        before_header_ = is_empty;
-        continue;
-      }
-      if (is_empty) ++empty_rows_;
-      if (!is_empty || !skips_empty_rows_) kept_.push_back(row);
+    for (size_t bytes = 0; !batch_.full(bytes);) {
+      const auto values = splitter_.next_row();
+      if (values.empty()) return false;
+      bytes += 1 + (values.back().text.end() - values.front().text.begin());
+      if (is_wanted(values)) add(values);
     }
-    batch_.keep(kept_);
-    return more;
+    return true;
   }
 
   [[nodiscard]] const Batch& batch() const { return batch_; }
@@ -46,10 +42,40 @@ class Cells {
   [[nodiscard]] bool skips_empty_rows() const { return skips_empty_rows_; }
 
  private:
-  FileSet::Open open_;
+  using Values = std::span<const CsvSplitter::Value>;
+
+  bool is_wanted(Values values) {
+    if (values.size() == 1 && values.front().is_absent() && columns_.size() > 1) return false;
+    const bool is_empty = std::ranges::all_of(values, [](const auto& value) { return trim(value.text).empty(); });
+    if (!before_header_ || !is_empty) check_width(values);
+    if (before_header_) {
+      before_header_ = is_empty;
+      return false;
+    }
+    if (is_empty) ++empty_rows_;
+    return !is_empty || !skips_empty_rows_;
+  }
+
+  // Delimiters at the end of a line add nothing.
+  void check_width(Values values) const {
+    const size_t width = columns_.size();
+    if (values.size() >= width && std::ranges::all_of(values.subspan(width), &CsvSplitter::Value::is_absent)) return;
+    throw splitter_.error(fmt::format("has {} values, but the table has {} columns", values.size(), width),
+                          values.size() > width
+                              ? "put a value that holds the delimiter in quotes, or check delimiter and skip_rows"
+                              : "complete or remove the line, or check delimiter and skip_rows");
+  }
+
+  void add(Values values) {
+    const size_t row = batch_.rows++;
+    for (size_t i = 0; i < columns_.size(); ++i)
+      values[i].is_absent() ? batch_.columns[i].set_null(row) : batch_.columns[i].set_bytes(row, values[i].text);
+  }
+
+  Watchdog& watchdog_;
+  CsvSplitter splitter_;
   Schema columns_;
   Batch batch_;
-  std::vector<uint32_t> kept_;
   bool before_header_, skips_empty_rows_;
   size_t empty_rows_ = 0;
 };
@@ -148,7 +174,7 @@ class Csv : public Format {
   };
 
   void examine(size_t index) {
-    const CsvLayout& layout = layouts_.emplace_back(find_layout(files_, index, files_.open(index)));
+    const CsvLayout& layout = layouts_.emplace_back(find_layout(files_, index));
     if (layout.columns.empty()) return require_empty(index, layout);
     const Names names = column_names(layout);
     if (names_.empty()) {

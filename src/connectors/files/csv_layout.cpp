@@ -5,7 +5,7 @@
 #include <ranges>
 #include <set>
 
-#include "connectors/files/parser_errors.h"
+#include "connectors/files/csv_splitter.h"
 #include "connectors/files/type_guess.h"
 #include "core/strings.h"
 
@@ -13,41 +13,7 @@ namespace penstock::files {
 namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 20;
-constexpr size_t kHeadRows = 50;
-constexpr size_t kFirstTrialWidth = 32;
-constexpr size_t kMaxColumns = 16'384;  // as in a spreadsheet
-
-Error too_wide() { return {ErrorKind::failed, fmt::format("a row has over {} values", kMaxColumns)}; }
-
-std::string quote_of(const FileOptions& options) { return options.quote == "none" ? "" : options.quote; }
-
-std::string read_csv(const FileSet& files, const FileSet::Open& open, const CsvLayout& layout, size_t width,
-                     std::string_view more_options) {
-  const FileOptions& options = files.options();
-  const Syntax& syntax = open.session->syntax();
-  Names columns;
-  for (size_t i = 0; i < width; ++i) columns.push_back(fmt::format("c{}: 'VARCHAR'", i));
-  return fmt::format(
-      "FROM read_csv('{0}', auto_detect = false, header = false, compression = 'none', allow_quoted_nulls = false, "
-      "columns = {{{1}}}, delim = {2}, quote = {3}, escape = {4}, skip = {5}, max_line_size = {6}, buffer_size = "
-      "{6}{7}{8})",
-      open.file->alias(), join(columns), syntax.text(layout.delimiter), syntax.text(quote_of(options)),
-      syntax.text(options.escape.empty() ? quote_of(options) : options.escape), layout.skipped_lines, open.row_bytes,
-      layout.line_end.empty() ? "" : ", new_line = " + syntax.text(layout.line_end), more_options);
-}
-
-// DuckDB would take the first line break for the line end, even one inside a quoted heading.
-std::string find_line_end(std::string_view text, const std::string& quote) {
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (!quote.empty() && text[at] == quote[0]) quoted = !quoted;
-    if (quoted) continue;
-    if (text[at] == '\r') return text.substr(at).starts_with("\r\n") ? "\\r\\n" : "\\r";
-    if (text[at] == '\n') return "\\n";
-  }
-  return {};
-}
-
+constexpr size_t kHeadRows = 50, kLeastHeadRows = 3;
 std::vector<std::string_view> split_lines(std::string_view text) {
   return split(text, text.contains('\n') ? '\n' : '\r');
 }
@@ -60,6 +26,7 @@ size_t count_filled(const Names& row) {
 struct Head {
   std::string delimiter;
   std::vector<Names> rows;
+  bool ends_lines_with_cr = false;
 
   [[nodiscard]] size_t rows_of_width(size_t width) const { return std::ranges::count(rows, width, &Names::size); }
   [[nodiscard]] size_t usual_width() const {
@@ -75,14 +42,11 @@ struct Head {
 
 class Examiner {
  public:
-  Examiner(const FileSet& files, size_t index, const FileSet::Open& open)
-      : files_(files), options_(files.options()), open_(open), text_(open.file->head(kHeadBytes)) {
+  Examiner(FileSet& files, size_t index)
+      : files_(files), options_(files.options()), index_(index), text_(files.open(index)->head(kHeadBytes)) {
     layout_ = {.delimiter = options_.delimiter == "\\t" ? "\t" : options_.delimiter,
-               .line_end = find_line_end(text_, quote_of(options_)),
                .skipped_lines = options_.skip_rows,
                .has_header = options_.header.value_or(true)};
-    // A spreadsheet, which ends its lines with CR, saves the blank rows of a sheet. Others mean a row of NULLs.
-    layout_.skips_empty_rows = options_.skip_empty_rows.value_or(layout_.line_end.starts_with("\\r"));
     lines_ = split_lines(text_);
     // Excel's own way to name the delimiter.
     if (const std::string_view first = lines_[0].substr(0, lines_[0].find('\r'));
@@ -99,10 +63,10 @@ class Examiner {
       throw Error(ErrorKind::failed, "the first line holds NUL bytes: this is not UTF-8 text")
           .hint("set encoding, such as utf-16le, or set format");
     }
-    // While it samples, DuckDB would gather such a line until its memory ran out.
-    if (open_.file->has_line_longer_than(open_.row_bytes)) throw row_too_long(open_.row_bytes);
     const Head head = layout_.delimiter.empty() ? best_head() : read_head(layout_.delimiter);
     layout_.delimiter = head.delimiter;
+    // A spreadsheet, which ends its lines with CR, saves the blank rows of a sheet. Others mean a row of NULLs.
+    layout_.skips_empty_rows = options_.skip_empty_rows.value_or(head.ends_lines_with_cr);
     layout_.skips_empty_rows |= head.rows.empty();  // there are no columns to put them in
     if (head.rows.empty()) return layout_;
     if (layout_.has_header) {
@@ -121,31 +85,17 @@ class Examiner {
  private:
   // This forgives rows of any shape. They are only a sample: the real read forgives nothing.
   [[nodiscard]] Head read_head(const std::string& delimiter) const {
-    size_t marks = 0;
-    for (const std::string_view line : lines_ | std::views::take(layout_.skipped_lines + 2 * kHeadRows)) {
-      marks = std::max<size_t>(marks, std::ranges::count(line, delimiter[0]));
+    CsvSplitter splitter(files_, index_, delimiter, layout_.skipped_lines, CsvSplitter::Purpose::sample);
+    Head head{.delimiter = delimiter};
+    for (size_t rows = 0, bytes = 0; rows < kHeadRows && (bytes < kHeadBytes || rows < kLeastHeadRows); ++rows) {
+      const auto values = splitter.next_row();
+      if (values.empty()) break;
+      Names cells;
+      for (const CsvSplitter::Value& value : values) bytes += cells.emplace_back(value.text).size();
+      if (count_filled(cells) != 0) head.rows.push_back(std::move(cells));
     }
-    // Without quotes the count is exact, and trying so many columns would take all the memory.
-    if (marks >= kMaxColumns && (quote_of(options_).empty() || !text_.contains(quote_of(options_)))) throw too_wide();
-    CsvLayout trial = layout_;
-    trial.delimiter = delimiter;
-    // Every column costs memory. Quoted delimiters make the count too high, and quoted line breaks too low.
-    for (size_t width = std::min(marks + 2, kFirstTrialWidth);;
-         width = width < marks + 2 ? std::min(2 * width, marks + 2) : 2 * width) {
-      const std::string from =
-          read_csv(files_, open_, trial, width,
-                   ", null_padding = true, nullstr = chr(1), strict_mode = false, parallel = false");
-      Head head{.delimiter = delimiter};
-      size_t widest = 0;
-      for (const TextRow& row : open_.session->query(fmt::format("{} LIMIT {}", from, kHeadRows))) {
-        Names cells;
-        for (size_t i = 0; i < row.size() && row[i]; ++i) cells.push_back(*row[i]);
-        widest = std::max(widest, cells.size());
-        if (count_filled(cells) != 0) head.rows.push_back(std::move(cells));
-      }
-      if (widest > kMaxColumns) throw too_wide();
-      if (widest < width) return head;
-    }
+    head.ends_lines_with_cr = splitter.ends_lines_with_cr();
+    return head;
   }
 
   [[nodiscard]] Head best_head() const {
@@ -176,7 +126,7 @@ class Examiner {
 
   // The lines above the row of that index.
   [[nodiscard]] size_t lines_above(size_t row) const {
-    const std::string blank = layout_.delimiter + " \t\r" + quote_of(options_);
+    const std::string blank = layout_.delimiter + " \t\r" + (options_.quote == "none" ? "" : options_.quote);
     size_t line = layout_.skipped_lines;
     for (; line < lines_.size(); ++line) {
       if (lines_[line].find_first_not_of(blank) != std::string_view::npos && row-- == 0) break;
@@ -247,9 +197,9 @@ class Examiner {
     }
   }
 
-  const FileSet& files_;
+  FileSet& files_;
   const FileOptions& options_;
-  const FileSet::Open& open_;
+  size_t index_;
   std::string name_, text_;
   std::vector<std::string_view> lines_;
   bool tabs_expected_ = false;
@@ -258,17 +208,6 @@ class Examiner {
 
 }  // namespace
 
-CsvLayout find_layout(const FileSet& files, size_t index, const FileSet::Open& open) {
-  return Examiner(files, index, open).layout();
-}
-
-Schema start_reading(const FileSet& files, const FileSet::Open& open, const CsvLayout& layout) {
-  // With parallel = false, DuckDB would drop everything after an unclosed quote without a word. Strict mode is
-  // the default; naming it makes DuckDB misread the end of a CRLF file.
-  const size_t width = std::max<size_t>(layout.columns.size(), 1);
-  Schema columns(width);
-  open.session->start(read_csv(files, open, layout, width, ", parallel = true"), columns);
-  return columns;
-}
+CsvLayout find_layout(FileSet& files, size_t index) { return Examiner(files, index).layout(); }
 
 }  // namespace penstock::files

@@ -9,7 +9,6 @@ namespace penstock::files {
 // How one CSV file is laid out.
 struct CsvLayout {
   std::string delimiter;
-  std::string line_end;  // as DuckDB's option spells it; empty if the file has one line
   size_t skipped_lines = 0;
   bool has_header = true;
   bool skips_empty_rows = false;  // below the header
@@ -17,9 +16,6 @@ struct CsvLayout {
 };
 
 // Works the layout out from the options and the first rows. Throws where these can be read in more than one way.
-CsvLayout find_layout(const FileSet& files, size_t index, const FileSet::Open& open);
-
-// Starts a query for every row from the header on, and returns its columns, all text. A malformed row fails it.
-Schema start_reading(const FileSet& files, const FileSet::Open& open, const CsvLayout& layout);
+CsvLayout find_layout(FileSet& files, size_t index);
 
 }  // namespace penstock::files

@@ -68,10 +68,7 @@ Compression compression_named(const fs::path& path) {
 std::string format_extension(const fs::path& path) { return lower(without_compression(path).extension().string()); }
 
 FileSet::FileSet(FileOptions options, const SessionContext& context)
-    : options_(std::move(options)),
-      context_(context),
-      paths_(find_files(options_.path)),
-      database_(duckdb::Database::in_memory(duckdb::Database::Reach::files, context)) {}
+    : options_(std::move(options)), context_(context), paths_(find_files(options_.path)) {}
 
 // A glob gives what comes before its first wildcard, or else its nearest plain folder, so that the name does not
 // depend on which files are there today.
@@ -100,7 +97,7 @@ FileFormat format_of(FileFormat chosen, const fs::path& path) {
 // DuckDB holds a few buffers of this size.
 size_t FileSet::max_row_bytes() const { return std::clamp(context_.memory / 32, kLeastRowLimit, kMostRowLimit); }
 
-FileSet::Open FileSet::open(size_t index) {
+std::shared_ptr<const PlainFile> FileSet::open(size_t index) {
   const std::scoped_lock lock(mutex_);
   if (!last_ || last_index_ != index) {
     last_.reset();
@@ -108,9 +105,16 @@ FileSet::Open FileSet::open(size_t index) {
     last_ = std::make_shared<const PlainFile>(paths_[index], encoding, context_);
     last_index_ = index;
   }
-  return {.file = last_,
+  return last_;
+}
+
+FileSet::Open FileSet::open_in_duckdb(size_t index) {
+  const std::shared_ptr<const PlainFile> file = open(index);
+  const std::scoped_lock lock(mutex_);
+  if (!database_) database_ = duckdb::Database::in_memory(duckdb::Database::Reach::reads_files, context_);
+  return {.file = file,
           .session = std::make_unique<duckdb::Session>(database_, context_),
-          .row_bytes = std::min(max_row_bytes(), last_->size() + kLeastRowLimit)};
+          .row_bytes = std::min(max_row_bytes(), file->size() + kLeastRowLimit)};
 }
 
 Error FileSet::explain(const Error& error, const fs::path& path) const {

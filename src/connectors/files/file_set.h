@@ -23,6 +23,10 @@ class FileSet {
   [[nodiscard]] std::string table_name() const;
   [[nodiscard]] FileFormat format() const;
   [[nodiscard]] size_t max_row_bytes() const;
+  // Penstock's own readers hold one row where DuckDB holds many, so that may be longer.
+  [[nodiscard]] size_t max_line_bytes() const { return 4 * max_row_bytes(); }
+
+  std::shared_ptr<const PlainFile> open(size_t index);
 
   // A file, and a session in which to query it.
   struct Open {
@@ -30,7 +34,7 @@ class FileSet {
     std::unique_ptr<duckdb::Session> session;
     size_t row_bytes = 0;  // room for the longest row that the file may hold
   };
-  Open open(size_t index);
+  Open open_in_duckdb(size_t index);
 
   // Runs `work`, and names the file in any Error that it throws.
   template <typename Work>
@@ -48,10 +52,9 @@ class FileSet {
   FileOptions options_;
   const SessionContext& context_;
   std::vector<std::filesystem::path> paths_;
-  std::shared_ptr<duckdb::Database> database_;
-
-  // The last file stays open, so that a single one is unpacked only once.
   std::mutex mutex_;
+  std::shared_ptr<duckdb::Database> database_;
+  // The last file stays open, so that a single one is unpacked only once.
   size_t last_index_ = 0;
   std::shared_ptr<const PlainFile> last_;
 };

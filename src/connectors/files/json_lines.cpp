@@ -23,15 +23,13 @@ constexpr BatchLimits kRecordBatch = {.rows = 2048, .bytes = size_t{1} << 20};
 // Gives the text of each record, and nothing at the end of the file.
 using Splitter = std::move_only_function<std::optional<std::string_view>()>;
 
-// It holds one line where DuckDB holds many, so that may be longer.
-Splitter split_lines(const FileSet::Open& open) {
+Splitter split_lines(const PlainFile& plain, size_t longest) {
   constexpr size_t kReadAhead = size_t{256} << 10;
   Buffer read_ahead;
   std::ifstream file;
   file.rdbuf()->pubsetbuf(read_ahead.room(kReadAhead), kReadAhead);
-  file.open(open.file->alias());
-  return [longest = 4 * open.row_bytes, read_ahead = std::move(read_ahead), file = std::move(file),
-          line = Buffer()] mutable {
+  file.open(plain.alias());
+  return [longest, read_ahead = std::move(read_ahead), file = std::move(file), line = Buffer()] mutable {
     while (file.getline(line.room(longest + 1), static_cast<std::streamsize>(longest + 1))) {
       const std::string_view text = trim({line.data(), static_cast<size_t>(file.gcount()) - (file.eof() ? 0 : 1)});
       if (!text.empty()) return std::optional(text);
@@ -62,11 +60,14 @@ Splitter split_with_duckdb(const FileSet::Open& open, const char* layout) {
 // The objects of a file: one a line, or the items of one array. In a .json file they may span lines.
 class Records {
  public:
-  Records(FileSet& files, size_t index) : open_(files.open(index)), watchdog_(files.context().watchdog) {
+  Records(FileSet& files, size_t index) : open_{.file = files.open(index)}, watchdog_(files.context().watchdog) {
     const bool is_array = trim(open_.file->head(4096)).starts_with('[');
-    next_text_ = is_array || format_extension(files.paths()[index]) == ".json"
-                     ? split_with_duckdb(open_, is_array ? "array" : "unstructured")
-                     : split_lines(open_);
+    if (is_array || format_extension(files.paths()[index]) == ".json") {
+      open_ = files.open_in_duckdb(index);
+      next_text_ = split_with_duckdb(open_, is_array ? "array" : "unstructured");
+    } else {
+      next_text_ = split_lines(*open_.file, std::min(files.max_line_bytes(), open_.file->size() + 1));
+    }
   }
 
   // Nothing at the end of the file.

@@ -48,7 +48,7 @@ class Parquet : public Format {
  public:
   explicit Parquet(FileSet& files) : files_(files) {
     for (size_t index = 0; index < files.paths().size(); ++index)
-      files.about(index, [&] { examine(files.open(index)); });
+      files.about(index, [&] { examine(files.open_in_duckdb(index)); });
     for (Field& stored : stored_) {
       // Many programs write every timestamp in nanoseconds. It has to travel as text only if some value uses them.
       if (stored.native.name == "TIMESTAMP_NS" && !finer_than_micros_.contains(stored.name)) {
@@ -63,7 +63,7 @@ class Parquet : public Format {
   [[nodiscard]] const Schema& fields() const override { return fields_; }
 
   [[nodiscard]] std::unique_ptr<RowStream> open(size_t file, const Schema& wanted) const override {
-    return std::make_unique<ParquetStream>(files_.open(file), stored_, wanted);
+    return std::make_unique<ParquetStream>(files_.open_in_duckdb(file), stored_, wanted);
   }
 
  private:
@@ -82,6 +82,15 @@ class Parquet : public Format {
       if (first == "TIMESTAMP_NS" && uses_nanoseconds(open, column.name)) finer_than_micros_.insert(column.name);
     }
     refuse_rounding(open, columns);
+    if (has_large_values(open)) open.session->execute("SET threads = 1");  // each holds a few pages
+  }
+
+  static bool has_large_values(const FileSet::Open& open) {
+    return !open.session
+                ->query(fmt::format("SELECT 1 FROM (FROM parquet_metadata('{}') LIMIT 2048) WHERE "
+                                    "total_uncompressed_size > 8192 * row_group_num_rows",
+                                    open.file->alias()))
+                .empty();
   }
 
   static bool uses_nanoseconds(const FileSet::Open& open, const std::string& column) {

@@ -178,28 +178,16 @@ size_t PlainFile::size() const {
   return status.st_size;
 }
 
-bool PlainFile::has_line_longer_than(size_t bytes) const {
-  constexpr size_t kStep = size_t{16} << 10;
-  const size_t total = size();
-  for (size_t line = 0; total - line > bytes;) {
-    size_t start = line + bytes, found = std::string::npos;
-    while (found == std::string::npos) {
-      if (start == line) return true;
-      const size_t count = std::min(kStep, start - line);
-      start -= count;
-      found = part(start, count).find_last_of("\r\n");
-    }
-    line = start + found + 1;
-  }
-  return false;
+std::string PlainFile::head(size_t bytes) const {
+  std::string text(bytes, '\0');
+  text.resize(read(0, text.data(), bytes));
+  return text;
 }
 
-std::string PlainFile::part(size_t start, size_t bytes) const {
-  std::string text(bytes, '\0');
-  const ssize_t count = pread(fileno(file_.get()), text.data(), bytes, static_cast<off_t>(start));
+size_t PlainFile::read(size_t start, char* out, size_t bytes) const {
+  const ssize_t count = pread(fileno(file_.get()), out, bytes, static_cast<off_t>(start));
   if (count < 0) throw system_error("read the file");
-  text.resize(count);
-  return text;
+  return count;
 }
 
 }  // namespace penstock::files

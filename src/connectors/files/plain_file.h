@@ -9,7 +9,7 @@
 
 namespace penstock::files {
 
-// An open file that DuckDB can read as it is. One that is compressed, is not UTF-8 or has a byte-order mark is first
+// An open file of plain bytes. One that is compressed, is not UTF-8 or has a byte-order mark is first
 // copied to a temporary file. DuckDB could decompress it, but takes a file that was cut short for a whole one.
 class PlainFile {
  public:
@@ -17,18 +17,15 @@ class PlainFile {
 
   // A name for the open file in which DuckDB sees no glob, partition or extension.
   [[nodiscard]] std::string alias() const;
-  [[nodiscard]] std::string head(size_t bytes) const { return part(0, bytes); }
+  [[nodiscard]] std::string head(size_t bytes) const;
+  size_t read(size_t start, char* out, size_t bytes) const;  // returns how many there were
   [[nodiscard]] size_t size() const;
-  // Reads only a little before each multiple of `bytes`, unless lines are long.
-  [[nodiscard]] bool has_line_longer_than(size_t bytes) const;
 
  private:
   struct Close {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
   using Handle = std::unique_ptr<std::FILE, Close>;
-
-  [[nodiscard]] std::string part(size_t start, size_t bytes) const;
 
   // Replaces the file with what `convert` writes as it reads it.
   template <typename Convert>

@@ -1,0 +1,173 @@
+#include "connectors/files/csv_splitter.h"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <bit>
+
+#include "connectors/files/parser_errors.h"
+#include "core/strings.h"
+
+namespace penstock::files {
+namespace {
+
+constexpr size_t kBlock = size_t{256} << 10;
+constexpr size_t kMaxColumns = 16'384;  // as in a spreadsheet
+// After the last byte in the buffer: it stops every search, and lets one read a word at a time.
+constexpr std::string_view kPadding = "\n\n\n\n\n\n\n\n";
+
+// The top bit of the first byte of the word that equals `wanted` is set, and none before it.
+uint64_t find_byte(uint64_t word, char wanted) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const uint64_t difference = word ^ kOnes * static_cast<uint8_t>(wanted);
+  return (difference - kOnes) & ~difference & kOnes * 0x80;
+}
+
+}  // namespace
+
+CsvSplitter::CsvSplitter(FileSet& files, size_t index, std::string delimiter, size_t skipped_lines, Purpose purpose)
+    : file_(files.open(index)),
+      delimiter_(std::move(delimiter)),
+      quote_(files.options().quote == "none" ? std::nullopt : std::optional(files.options().quote.front())),
+      escape_(files.options().escape.empty() ? quote_.value_or('\0') : files.options().escape.front()),
+      purpose_(purpose),
+      longest_row_(files.max_line_bytes()) {
+  if (const std::string separators = delimiter_ + "\r\n";
+      quote_ && (separators.contains(*quote_) || separators.contains(escape_)))
+    throw Error(ErrorKind::failed, "the quote and the escape must differ from the delimiter and from a line end");
+  read_more();
+  for (size_t line = 0; line < skipped_lines && (next_ < buffer_.size() || !has_all_); ++line) skip_line();
+}
+
+// Keeps the row that is being cut. False if that is too long.
+bool CsvSplitter::read_more() {
+  const size_t kept = buffer_.size() - next_;
+  if (kept > longest_row_) return false;
+  if (next_ != 0) std::memmove(buffer_.data(), buffer_.data() + next_, kept);
+  buffer_start_ += std::exchange(next_, 0);
+  row_start_ = 0;
+  buffer_.resize(kept);
+  const size_t wanted = std::max(kBlock, std::min(kept, longest_row_ - kept + 1));
+  char* room = buffer_.room(wanted + kPadding.size());
+  const size_t count = file_->read(buffer_start_ + kept, room, wanted);
+  has_all_ = count == 0;
+  buffer_.end_at(room + count);
+  store_bytes(room + count, kPadding);
+  return true;
+}
+
+void CsvSplitter::skip_line() {
+  while (true) {
+    const std::string_view rest = buffer_.view().substr(next_);
+    const size_t found = std::min(rest.find_first_of("\r\n"), rest.size());
+    next_ += found;
+    if (found + 1 < rest.size() || has_all_) {
+      next_ += std::min<size_t>(rest.substr(found).starts_with("\r\n") ? 2 : 1, rest.size() - found);
+      return;
+    }
+    read_more();
+  }
+}
+
+bool CsvSplitter::is_delimiter(const char* in) const {
+  return *in == delimiter_.front() && (delimiter_.size() == 1 || std::string_view(in, end()).starts_with(delimiter_));
+}
+
+// The next delimiter or line break, or else the end of the buffer.
+[[gnu::always_inline]] inline const char* CsvSplitter::find_separator(const char* in) const {
+  while (true) {
+    const auto word = load<uint64_t>(in);
+    const uint64_t found = find_byte(word, delimiter_.front()) | find_byte(word, '\n') | find_byte(word, '\r');
+    in += std::countr_zero(found) / 8;
+    if (found == 0) continue;
+    if (is_delimiter(in) || *in == '\n' || *in == '\r') [[likely]]
+      return in;
+    ++in;
+  }
+}
+
+// `in` follows the opening quote.
+const char* CsvSplitter::cut_quoted(const char* in, Value& value) const {
+  const char quote = quote_.value_or('\0');
+  const char* at = in;
+  for (;; at += 2, value.has_escapes = true) {
+    const size_t left = end() - at;
+    at = escape_ == quote ? at + std::min(std::string_view(at, left).find(quote), left)
+                          : std::find_if(at, end(), [&](char c) { return c == quote || c == escape_; });
+    if (at == end() || (at + 1 == end() && *at != quote)) return nullptr;
+    if (*at != escape_ || (escape_ == quote && at[1] != quote)) break;
+    if (at[1] != quote && at[1] != escape_ && purpose_ == Purpose::reading)
+      throw error("has an escape before something other than a quote", "double it, or check escape");
+  }
+  value.text = {in, at++};
+  value.is_quoted = true;
+  while (*at == ' ' && !is_delimiter(at)) ++at;
+  const char* separator = find_separator(at);
+  if (separator == at || purpose_ == Purpose::sample || (separator == end() && !has_all_)) return separator;
+  throw error("has a quote that is not closed at the end of its value", kQuoteHint);
+}
+
+const char* CsvSplitter::cut_line_end(const char* in) {
+  if (end() - in < 2 && !has_all_) return nullptr;
+  if (in == end()) return in;
+  const std::string_view found = *in == '\n' ? "\n" : end() - in > 1 && in[1] == '\n' ? "\r\n" : "\r";
+  if (line_end_.empty()) line_end_ = found;
+  if (found != line_end_ && purpose_ == Purpose::reading)
+    throw error("has another kind of line end", "save the file with one kind, and quote a value that holds another");
+  return in + found.size();
+}
+
+const char* CsvSplitter::cut_row(const char* in) {
+  values_.clear();
+  const int quote = quote_ ? *quote_ : INT_MAX;
+  while (values_.size() < kMaxColumns) {
+    Value& value = values_.emplace_back();
+    const char* start = in + (*in == ' ' && in[1] == quote && !is_delimiter(in) ? 1 : 0);
+    if (*start == quote) {
+      in = cut_quoted(start + 1, value);
+      if (in == nullptr) return nullptr;
+    } else {
+      in = find_separator(start);
+      value.text = {start, in};
+    }
+    if (*in == '\n' || *in == '\r') return cut_line_end(in);
+    in += delimiter_.size();
+  }
+  throw Error(ErrorKind::failed, fmt::format("a row has over {} values", kMaxColumns));
+}
+
+void CsvSplitter::unescape(Value& value) {
+  char* const start = buffer_.data() + (value.text.data() - buffer_.data());
+  char* out = start;
+  for (size_t at = 0; at < value.text.size(); ++at) *out++ = value.text[at += value.text[at] == escape_ ? 1 : 0];
+  value.text = {start, out};
+}
+
+std::span<const CsvSplitter::Value> CsvSplitter::next_row() {
+  const char* row_end = nullptr;
+  while (row_end == nullptr) {
+    if (next_ == buffer_.size() && has_all_) return {};
+    row_start_ = next_;
+    row_end = cut_row(buffer_.data() + next_);
+    if (row_end != nullptr || (!has_all_ && read_more())) continue;
+    if (purpose_ == Purpose::sample) return {};
+    throw has_all_ ? error("has a quote that is never closed", kQuoteHint) : row_too_long(longest_row_);
+  }
+  next_ = row_end - buffer_.data();
+  if (!is_utf8({buffer_.data() + row_start_, row_end})) throw error("is not UTF-8 text", kEncodingHint);
+  for (Value& value : values_) {
+    if (value.has_escapes) unescape(value);
+  }
+  return values_;
+}
+
+Error CsvSplitter::error(std::string_view problem, const std::string& hint) const {
+  size_t line = 1;
+  std::string block(kBlock, '\0');
+  for (size_t at = 0, stop = buffer_start_ + row_start_; at < stop; at += kBlock) {
+    const size_t count = file_->read(at, block.data(), std::min(kBlock, stop - at));
+    line += std::ranges::count(std::string_view(block).substr(0, count), line_end_ == "\r" ? '\r' : '\n');
+  }
+  return Error(ErrorKind::failed, fmt::format("line {} {}", line, problem)).hint(hint);
+}
+
+}  // namespace penstock::files
