@@ -1,7 +1,7 @@
 #include "engine/spool.h"
 
 #include <algorithm>
-#include <numeric>
+#include <ranges>
 
 #include "engine/pump.h"
 
@@ -19,10 +19,10 @@ Spool::Spool(Attempt& attempt, const std::string& name, Feed upstream)
 }
 
 Feed Spool::feed() {
-  std::vector<size_t> all(pieces.size());
-  std::iota(all.begin(), all.end(), 0);
   return {.shape = upstream_.shape,
-          .branches = {{.origin = this, .pieces = std::move(all), .start = upstream_.shape}},
+          .branches = {{.origin = this,
+                        .pieces = std::views::iota(size_t{0}, pieces.size()) | std::ranges::to<std::vector>(),
+                        .start = upstream_.shape}},
           .key_is_per_table = upstream_.key_is_per_table};
 }
 

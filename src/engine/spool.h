@@ -2,7 +2,7 @@
 
 #include "engine/attempt.h"
 #include "engine/feed.h"
-#include "engine/packed_rows.h"
+#include "engine/packed_reader.h"
 
 namespace penstock {
 

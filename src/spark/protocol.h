@@ -2,7 +2,7 @@
 
 #include "engine/feed.h"
 #include "engine/mapping.h"
-#include "engine/packed_rows.h"
+#include "engine/packed_reader.h"
 #include "engine/records.h"
 #include "engine/rejects.h"
 

@@ -43,12 +43,7 @@ std::optional<Error> Evaluator::run(const Query& query, Values operands, size_t 
   staging_.add(operands, begin, end);
   result_.reset(query.result, {.rows = end - begin + 1});
   try {
-    if (std::exchange(planned_, nullptr) == &query) {
-      session_->start_again();
-    } else {
-      session_->start(query.over({staging_.select()}), query.result);
-    }
-    if (&query == &query_) planned_ = &query;
+    session_->start(query.over({staging_.select()}), query.result);
     session_->read(result_);
   } catch (const Error& error) {
     if (!is_about_a_value(error)) throw;

@@ -27,7 +27,6 @@ class Evaluator {
   std::unique_ptr<duckdb::Session> session_;
   Operands operands_;
   duckdb::StagingTable staging_;
-  const Query* planned_ = nullptr;  // by the session
   Batch result_;
   size_t faults_wanted_ = 1;
 };

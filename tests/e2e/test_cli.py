@@ -1,46 +1,21 @@
 """The commands: usage, exit statuses, what goes to which stream, the terminal and signals."""
 
 import os
-import pty
 import re
 import signal
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from harness.faults import BytesReceived, Effect, FaultyRelay
 from support.numbered import create_numbered
-from support.program import DEADLINE_SECONDS, pipeline
+from support.program import pipeline
 from support.routes import between, cases
+from support.terminal import Terminal
 
 COPY = ["copy", "duckdb:a.duckdb", "duckdb:b.duckdb", "--table", "t"]
 mariadb_to_postgresql = between(("mariadb", "postgresql"))
-
-
-class Terminal:
-    """Runs the program with a terminal for both of its outputs."""
-
-    def __init__(self, penstock, *arguments):
-        self.screen, line = pty.openpty()
-        self.text = ""
-        command = ["timeout", "--signal=KILL", DEADLINE_SECONDS, penstock.binary, *arguments]
-        environment = penstock.environment | {"TERM": "xterm"}
-        self.process = subprocess.Popen(map(str, command), env=environment, stdout=line, stderr=line)
-        os.close(line)
-
-    def read(self, until=None):
-        with suppress(OSError):  # the program has closed its end
-            while until is None or until not in self.text:
-                self.text += os.read(self.screen, 4096).decode()
-        return self.text
-
-    def finish(self):
-        self.read()
-        os.close(self.screen)
-        assert self.process.wait() == 0, self.text
-        return self.text
 
 
 def test_version(penstock):

@@ -46,3 +46,14 @@ def test_before_that_removes_as_many_other_rows_brings_no_second_load(run, targe
     run(WORKING, FAILING).failed("after")
     run("DELETE FROM t WHERE day = 1", WORKING).failed("left 3 rows", "removed 3")
     assert sorted(target.rows()) == [(1, 2), (2, 2), (3, 2)]
+
+
+@into("postgresql")
+def test_size_noted_for_a_journal_that_has_gone_counts_for_nothing(run, target):
+    run("DELETE FROM t WHERE id = 2", FAILING).failed("after")
+    run("DELETE FROM t WHERE id = 2", WORKING).failed("left 3 rows")
+    [ledger] = set(target.tables()) - {"t"}
+    target.execute(f"DROP TABLE {ledger}", "DELETE FROM t")
+    run(WORKING, FAILING).failed("after")
+    run(WORKING, WORKING).succeeded(rows=0)
+    assert len(target.rows()) == 3

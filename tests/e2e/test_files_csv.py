@@ -33,6 +33,11 @@ READABLE = {
     "delimiter ends each line": (TABLE.replace("\n", ",\n"), {}),
     "backslash escapes": (TABLE.replace('""', '\\"'), {"escape": "\\"}),
     "title": ("Price list\n\n" + TABLE, {}),
+    "title of two lines": ('"Price\nlist"\n' + TABLE, {}),
+    "skipped heading of two lines": (
+        TABLE.replace("name", '"long\nname"'),
+        {"header": False, "skip_rows": 1, "fields": ["id", "name", "price"]},
+    ),
     "title padded with delimiters": ("Price list,,\n,,\n" + TABLE, {}),
     "title of several cells": ("Price list,net\n\n" + TABLE, {"skip_rows": 2}),
     "no header": (TABLE.partition("\n")[2], {"header": False, "fields": ["id", "name", "price"]}),

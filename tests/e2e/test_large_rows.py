@@ -53,3 +53,15 @@ def test_large_values(penstock, source, target, tmp_path, way, count):
 def test_sql_that_would_hoard_large_rows_is_refused(penstock, source, target):
     create_documents(source, 30)
     Steps(penstock, source, target)(step("sql", query="FROM t WHERE id > 0")).failed("too large", "filter or join step")
+
+
+@pytest.mark.measures_memory
+def test_left_join_with_a_wide_empty_table(penstock, source, target):
+    source.execute(f"CREATE TABLE a AS SELECT n AS id FROM {source.series(70_000)}")
+    source.execute(f"CREATE TABLE b AS SELECT n AS id, {WIDE} FROM {source.series(0)}")
+    joined = step("join", ["a", "b"], kind="left", match={"id": "id"})
+    running = penstock.launch(
+        Steps(penstock, source, target).document(joined, step("output", "result", "o", path="/dev/null"))
+    )
+    assert running.finish().succeeded().summary["rows_written"] == 70_000
+    assert running.peak_megabytes < 200

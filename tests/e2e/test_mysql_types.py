@@ -214,6 +214,17 @@ def test_large_tables_give_the_same_characters(penstock, source, target):
     assert target.query(digests.format("", "") + " ORDER BY id") == expected
 
 
+@out_of("mysql_odd")
+def test_text_that_outgrows_the_packet_limit_when_converted_never_arrives_as_null(penstock, source, target):
+    source.create("t", "id INT PRIMARY KEY, body MEDIUMTEXT CHARACTER SET gbk")
+    source.execute("INSERT INTO t VALUES (1, repeat(CONVERT('数' USING gbk), 1800000))")
+    query = {"query": "SELECT id, body FROM t"}
+    penstock.transfer(source, target, query, {"create": True}).succeeded(rows=1)
+    assert target.query("SELECT body = repeat('数', 1800000) FROM t") == [(True,)]
+    source.execute("UPDATE t SET body = concat(body, '?')")
+    penstock.transfer(source, target, query, {"mode": "replace"}).failed("body")
+
+
 @out_of("mysql", "mariadb", "goldendb")
 def test_question_marks_in_other_character_sets_are_kept(penstock, source, target):
     rows = [(1, "?", "吗?"), (2, "", None), (3, "数据 ", "数"), (4, "好?吗??", "? ?")]

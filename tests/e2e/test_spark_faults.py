@@ -15,6 +15,7 @@ from support.numbered import KEYED, KEYLESS, assert_each_row_once, create_number
 from support.program import DEADLINE_SECONDS, pipeline
 from support.routes import between, cases
 from support.spark import SPLIT, TWINS, descendants, is_alive, signal_all, sockets_of, tasks_under
+from support.terminal import Terminal
 
 ROWS = 400
 OLD = [(1, "old")]
@@ -205,3 +206,14 @@ def test_cluster_that_runs_no_task(spark, source, target):
     document = pipeline(source, target, write={"create": True})
     spark.run(document, "spark.task.maxFailures=0", "spark.penstock.patience=1s").failed("has run no task for 1s")
     assert target.tables() == []
+
+
+@postgresql
+def test_progress_shows_while_a_task_is_still_running(spark, source, target):
+    with FaultyRelay(target.port, Request(TASKS_COMMIT), Effect.HOLD) as relay:
+        document = pipeline(source, target.url(via=relay, sslmode="disable"), write={"create": True})
+        terminal = Terminal(spark.penstock, "run", spark.penstock.save(document), "--spark", spark.master)
+        assert "Wrote" not in terminal.read(until=f"{ROWS} rows  ")
+        assert relay.reached.wait(DEADLINE_SECONDS)
+        relay.release()
+        assert f"Wrote {ROWS} rows" in terminal.finish()

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from support.steps import step
+from support.steps import reading, step
 
 COLUMNS = "id INT PRIMARY KEY, price DECIMAL(15,2), quantity DECIMAL(15,2), n TINYINT, ratio DOUBLE, note TEXT"
 ROWS = [(1, "10.01", "3", 100, 0.5, "7"), (2, "9999999999999.99", "0", 127, 2.0, "x"), (3, None, "8", None, None, None)]
@@ -138,3 +138,8 @@ def test_numbers_of_any_length_count_as_numbers(steps):
     chain = [step("filter", name="large", where="v > 9.75"), step("compute", "large", fields={"square": "v * v"})]
     steps(*chain).failed("step large", "column v", "id=3", "select step")
     assert steps.rows(*chain, max_rejects=2) == [(2, Decimal("10.25"), Decimal("105.0625"))]
+
+
+def test_the_clock_goes_on_from_batch_to_batch(filled):
+    filled(reading("t", batch_rows=1), step("compute", fields={"seen": "localtimestamp"}), concurrency=1).succeeded()
+    assert len({row[-1] for row in filled.target.rows()}) > 1

@@ -25,7 +25,8 @@ class Database {
   enum class Reach : uint8_t { nothing, reads_files, writes_files };  // of its SQL
   static std::shared_ptr<Database> in_memory(Reach reach, const SessionContext& context);
 
-  // From now on, no user's SQL in this process reaches a file beyond its own database, or changes a setting.
+  // From now on, no user's SQL in this process reaches a file beyond its own database, or changes a setting
+  // that a pipeline could not.
   static void confine();
 
   Database(size_t memory, size_t threads, const SessionContext& context);

@@ -39,15 +39,10 @@ Session::Session(std::shared_ptr<Database> database, const SessionContext& conte
 
 Session::~Session() = default;
 
-void Session::end_result() {
-  chunk_.reset();
-  taken_ = chunk_rows_ = 0;
-  result_.reset();
-}
-
 void Session::run(const std::string& sql) {
   if (sql.contains('\0')) throw Error(ErrorKind::failed, "a statement for DuckDB cannot hold a NUL character");
-  end_result();
+  result_.reset();
+  drain();
   c::Owned<c::Statements> statements;
   const size_t count = duck_.extract_statements(connection_.get(), sql.c_str(), std::out_ptr(statements));
   if (const char* message = duck_.extract_statements_error(statements.get())) fail(message);
@@ -55,16 +50,11 @@ void Session::run(const std::string& sql) {
     drain();
     if (duck_.prepare_extracted(connection_.get(), statements.get(), i, std::out_ptr(prepared_)) != c::kSuccess)
       fail(duck_.prepare_error(prepared_.get()));
-    start_again();
+    // DuckDB forgets an interruption when the next statement starts.
+    watchdog_.throw_if_interrupted();
+    result_.reset(new c::Result);
+    if (duck_.execute_streaming(prepared_.get(), result_.get()) != c::kSuccess) fail_with_result();
   }
-}
-
-void Session::start_again() {
-  // DuckDB forgets an interruption when the next statement starts.
-  watchdog_.throw_if_interrupted();
-  end_result();
-  result_.reset(new c::Result);
-  if (duck_.execute_streaming(prepared_.get(), result_.get()) != c::kSuccess) fail_with_result();
 }
 
 void Session::fail_with_result() {

@@ -25,8 +25,6 @@ class Session : public SqlSession {
   void start(const std::string& sql, Schema fields);
   // Adds rows of that query until the batch is full. False once there are no more.
   bool read(Batch& batch);
-  // Runs the last statement once more, without planning it again.
-  void start_again();
 
   [[nodiscard]] size_t budget() const { return budget_; }  // of the whole run
   // Lets the database use this much more than its share, for what no spilling can shrink.
@@ -38,7 +36,6 @@ class Session : public SqlSession {
   void run(const std::string& sql);
   bool next_chunk();
   void drain();
-  void end_result();
 
   const c::Library& duck_ = c::library();
   std::shared_ptr<Database> database_;

@@ -31,25 +31,19 @@ void StagingTable::put_aside_last() {
     last_ = {};
   } else {
     if (!file_) file_.emplace();
-    packed_.clear();
-    for (const Column& column : last_.columns) column.pack(last_.rows, packed_);
-    stored_.push_back({.offset = file_->append(packed_.view()), .size = packed_.size(), .rows = last_.rows});
+    pack_rows(last_, packed_);
+    stored_.push_back(file_->append(packed_));
   }
   last_.reset(fields(), {});
 }
 
 LentRows::Pass StagingTable::start_pass() const {
-  return [this, next = size_t{0}, packed = Buffer(), batch = Batch()] mutable -> const Batch* {
+  return [this, next = size_t{0}, packed = PackedRows(), batch = Batch()] mutable -> const Batch* {
     const size_t index = next++, before_last = kept_.size() + stored_.size();
     if (index < kept_.size()) return &kept_[index];
     if (index >= before_last) return index == before_last ? &last_ : nullptr;
-    const Stored& stored = stored_[index - kept_.size()];
-    packed.resize(stored.size);
-    file_->read(stored.offset, packed.data(), stored.size);
-    batch.reset(fields(), {.rows = stored.rows});
-    batch.rows = stored.rows;
-    const char* rest = packed.data();
-    for (Column& column : batch.columns) rest = column.unpack(stored.rows, rest);
+    file_->read(stored_[index - kept_.size()], packed);
+    unpack_rows(packed, fields(), batch);
     return &batch;
   };
 }

@@ -8,7 +8,7 @@
 
 #include "connectors/duckdb/lent_rows.h"
 #include "connectors/duckdb/session.h"
-#include "core/temp_file.h"
+#include "core/packed_rows.h"
 
 namespace penstock::duckdb {
 
@@ -32,21 +32,16 @@ class StagingTable {
   void clear();
 
  private:
-  struct Stored {
-    uint64_t offset;
-    size_t size, rows;
-  };
-
   void put_aside_last();
   [[nodiscard]] LentRows::Pass start_pass() const;
 
   size_t budget_, bytes_ = 0, large_bytes_ = 0, rows_ = 0;
   // In the order of their rows:
   std::deque<Batch> kept_;
-  std::vector<Stored> stored_;
+  std::vector<RowFile::Chunk> stored_;
   Batch last_;
-  std::optional<TempFile> file_;
-  Buffer packed_;
+  std::optional<RowFile> file_;
+  PackedRows packed_;
   LentRows lent_;
 };
 

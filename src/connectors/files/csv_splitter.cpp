@@ -29,13 +29,15 @@ CsvSplitter::CsvSplitter(FileSet& files, size_t index, std::string delimiter, si
       delimiter_(std::move(delimiter)),
       quote_(files.options().quote == "none" ? std::nullopt : std::optional(files.options().quote.front())),
       escape_(files.options().escape.empty() ? quote_.value_or('\0') : files.options().escape.front()),
-      purpose_(purpose),
+      purpose_(Purpose::sample),
       longest_row_(files.max_line_bytes()) {
   if (const std::string separators = delimiter_ + "\r\n";
       quote_ && (separators.contains(*quote_) || separators.contains(escape_)))
     throw Error(ErrorKind::failed, "the quote and the escape must differ from the delimiter and from a line end");
   read_more();
-  for (size_t line = 0; line < skipped_lines && (next_ < buffer_.size() || !has_all_); ++line) skip_line();
+  while (skipped_lines > 0 && cut_next_row()) --skipped_lines;
+  purpose_ = purpose;
+  line_end_ = {};
 }
 
 // Keeps the row that is being cut. False if that is too long.
@@ -53,19 +55,6 @@ bool CsvSplitter::read_more() {
   buffer_.end_at(room + count);
   store_bytes(room + count, kPadding);
   return true;
-}
-
-void CsvSplitter::skip_line() {
-  while (true) {
-    const std::string_view rest = buffer_.view().substr(next_);
-    const size_t found = std::min(rest.find_first_of("\r\n"), rest.size());
-    next_ += found;
-    if (found + 1 < rest.size() || has_all_) {
-      next_ += std::min<size_t>(rest.substr(found).starts_with("\r\n") ? 2 : 1, rest.size() - found);
-      return;
-    }
-    read_more();
-  }
 }
 
 bool CsvSplitter::is_delimiter(const char* in) const {
@@ -142,18 +131,23 @@ void CsvSplitter::unescape(Value& value) {
   value.text = {start, out};
 }
 
-std::span<const CsvSplitter::Value> CsvSplitter::next_row() {
+bool CsvSplitter::cut_next_row() {
   const char* row_end = nullptr;
   while (row_end == nullptr) {
-    if (next_ == buffer_.size() && has_all_) return {};
+    if (next_ == buffer_.size() && has_all_) return false;
     row_start_ = next_;
     row_end = cut_row(buffer_.data() + next_);
     if (row_end != nullptr || (!has_all_ && read_more())) continue;
-    if (purpose_ == Purpose::sample) return {};
+    if (purpose_ == Purpose::sample) return false;
     throw has_all_ ? error("has a quote that is never closed", kQuoteHint) : row_too_long(longest_row_);
   }
   next_ = row_end - buffer_.data();
-  if (!is_utf8({buffer_.data() + row_start_, row_end})) throw error("is not UTF-8 text", kEncodingHint);
+  return true;
+}
+
+std::span<const CsvSplitter::Value> CsvSplitter::next_row() {
+  if (!cut_next_row()) return {};
+  if (!is_utf8(buffer_.view().substr(row_start_, next_ - row_start_))) throw error("is not UTF-8 text", kEncodingHint);
   for (Value& value : values_) {
     if (value.has_escapes) unescape(value);
   }

@@ -23,6 +23,7 @@ class CsvSplitter {
   // A sample passes over text after a closing quote and mixed line ends, and ends at a row that does not.
   enum class Purpose : uint8_t { reading, sample };
 
+  // A skipped line may hold quoted line breaks.
   CsvSplitter(FileSet& files, size_t index, std::string delimiter, size_t skipped_lines, Purpose purpose);
 
   // Valid until the next call, and empty at the end of the file. A blank line has one value.
@@ -34,7 +35,7 @@ class CsvSplitter {
  private:
   [[nodiscard]] const char* end() const { return buffer_.data() + buffer_.size(); }
   bool read_more();
-  void skip_line();
+  bool cut_next_row();
   // These return where what they have taken ends, or null if that lies past the buffer.
   const char* cut_row(const char* in);
   const char* cut_quoted(const char* in, Value& value) const;

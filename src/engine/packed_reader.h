@@ -3,31 +3,9 @@
 #include <functional>
 
 #include "core/connector.h"
-#include "core/temp_file.h"
+#include "core/packed_rows.h"
 
-// Whole batches as bytes, to keep on disk or to send to another machine.
 namespace penstock {
-
-struct PackedRows {
-  size_t count = 0;
-  Buffer bytes;
-};
-
-void pack_rows(const Batch& batch, PackedRows& out);
-
-// Thread-safe.
-class RowFile {
- public:
-  struct Chunk {
-    uint64_t offset;
-    size_t size, rows;
-  };
-  Chunk append(const PackedRows& rows);
-  void read(const Chunk& chunk, PackedRows& out) const;
-
- private:
-  TempFile file_;
-};
 
 class PackedReader : public Reader {
  public:
@@ -42,10 +20,10 @@ class PackedReader : public Reader {
   Fetch fetch_;
   const Scan* scan_ = nullptr;
   Split split_;
-  std::vector<size_t> columns_;
   size_t next_ = 0;
-  PackedRows chunk_;  // counts the rows in unread_
-  std::string_view unread_;
+  PackedRows packed_;
+  Batch chunk_;
+  size_t taken_ = 0;  // of its rows
 };
 
 }  // namespace penstock
