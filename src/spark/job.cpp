@@ -135,7 +135,10 @@ void Job::converse(Channel& channel, Referee::Try& one) {
       [&](const SetAside& bad) { referee_.set_aside(one, bad); },
       [&](const Notice& notice) { run_.notice(notice.text); },
       [&](const Ready& result) { reply(referee_.ready(one, result)); },
-      [&](const Committed& /*nothing*/) { referee_.committed(one); },
+      [&](const Committed& /*nothing*/) {
+        reply(Verdict::go);  // first, as the job may end with this
+        referee_.committed(one);
+      },
       [&](const Failed& failed) { reply(referee_.failed(one, error_of(failed.error))); },
   };
   while (true) std::visit(answer, from_bytes<Request>(channel.receive()));

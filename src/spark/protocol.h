@@ -82,7 +82,7 @@ struct Ready {  // Verdict: whether to commit
   std::map<std::string, int64_t> step_rows;
   Commit sample;  // for its witness
 };
-struct Committed {};
+struct Committed {};  // Verdict
 struct Failed {  // Verdict
   Error::Parts error;
 };

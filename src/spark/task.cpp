@@ -70,8 +70,7 @@ class Try {
     if (verdict != Verdict::go) return verdict;
     if (sink && sink->traits().atomic_writes) sink->prepare_receipt();
     if (sink) sink->commit();
-    line_.tell(Committed{});
-    return verdict;
+    return line_.ask<Verdict>(Committed{});  // if that is lost, this try must fail, so that another comes
   }
 
   void require_same_server(const Endpoint& endpoint) const {

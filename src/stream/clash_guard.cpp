@@ -1,4 +1,4 @@
-// Under each key lie the rows that have it, oldest first, each after its size. A target gets the oldest, so
+// Under each key lie the rows that have it, oldest first, each after its table and size. A target gets the oldest, so
 // that a clash overwrites nothing.
 #include "stream/stored_rows.h"
 
@@ -55,12 +55,8 @@ class Guard : public ClashGuard {
     const auto now = std::chrono::steady_clock::now();
     if (std::exchange(watched_, found.front().key) != found.front().key) watched_since_ = now;
     if (!is_final && now - watched_since_ < context_.attempt.run.settings.timeout) return;
-    Batch row;
-    row.reset(shape_.fields, {});
-    unpack_row(found.front().value, columns_, 0, row);
-    throw Error(ErrorKind::failed, "two of the unioned tables hold this key, so one row would overwrite the other")
-        .step(step_)
-        .key(key_text(shape_, row, 0))
+    throw clash_error("two rows hold this key, in unioned tables or after a cast, so one would overwrite the other",
+                      found.front().value)
         .hint(
             "remove one of the two; or add source_table_field to the input and to the target's key, and use --restart");
   }
@@ -68,6 +64,10 @@ class Guard : public ClashGuard {
  private:
   struct Row {
     std::string key, packed;
+  };
+  struct Kept {
+    uint64_t table;
+    std::string packed;
   };
   struct Result {
     Change change;
@@ -86,22 +86,41 @@ class Guard : public ClashGuard {
   // Either row may be absent. Returns what the target is then to hold under that key.
   Result change(const std::string& key, const Row* removed, const Row* added) {
     State& state = *context_.state;
-    Names rows = split_rows(state.get(rows_ + key).value_or(""));
+    std::vector<Kept> rows = split_rows(state.get(rows_ + key).value_or(""));
     const size_t had = rows.size();
     auto place = rows.end();
+    uint64_t table = context_.table;
     if (removed != nullptr && had > 0) {
-      const auto same = std::ranges::find(rows, removed->packed);
-      place = rows.erase(same == rows.end() ? rows.begin() : same);
+      place = find_row(rows, *removed);
+      table = place->table;
+      place = rows.erase(place);
     }
-    if (added != nullptr) rows.insert(place, added->packed);
+    if (added != nullptr) rows.insert(place, {table, added->packed});
     rows.empty() ? state.erase(rows_ + key) : state.put(rows_ + key, join_rows(rows));
     if (std::max(had, rows.size()) > 1) {
-      rows.size() > 1 ? state.put(clashes_ + key, rows.back()) : state.erase(clashes_ + key);
+      rows.size() > 1 ? state.put(clashes_ + key, rows.back().packed) : state.erase(clashes_ + key);
       may_clash_ = true;
       if (rows.size() == 1 && watched_ == clashes_ + key) watched_.clear();
     }
-    if (!rows.empty()) return {Change::insert, rows.front()};
+    if (!rows.empty()) return {Change::insert, rows.front().packed};
     return {Change::remove, removed != nullptr ? removed->packed : ""};
+  }
+
+  // A step such as encrypt gives other bytes each time.
+  std::vector<Kept>::iterator find_row(std::vector<Kept>& rows, const Row& wanted) const {
+    if (rows.size() == 1) return rows.begin();
+    if (const auto same = std::ranges::find(rows, wanted.packed, &Kept::packed); same != rows.end()) return same;
+    if (std::ranges::count(rows, context_.table, &Kept::table) == 1)
+      return std::ranges::find(rows, context_.table, &Kept::table);
+    throw clash_error("two rows had this key, and nothing tells which of them has changed", wanted.packed)
+        .hint("see that only one has it, and run the stream again with --restart");
+  }
+
+  [[nodiscard]] Error clash_error(const std::string& message, std::string_view packed) const {
+    Batch row;
+    row.reset(shape_.fields, {});
+    unpack_row(packed, columns_, 0, row);
+    return Error(ErrorKind::failed, message).step(step_).key(key_text(shape_, row, 0));
   }
 
   void emit(const Result& result) {
@@ -111,20 +130,23 @@ class Guard : public ClashGuard {
     });
   }
 
-  static Names split_rows(std::string_view bytes) {
-    Names rows;
+  static std::vector<Kept> split_rows(std::string_view bytes) {
+    constexpr size_t kHeader = sizeof(uint64_t) + sizeof(uint32_t);
+    std::vector<Kept> rows;
     while (!bytes.empty()) {
-      rows.emplace_back(bytes.substr(sizeof(uint32_t), load<uint32_t>(bytes.data())));
-      bytes.remove_prefix(sizeof(uint32_t) + rows.back().size());
+      const auto size = load<uint32_t>(bytes.data() + sizeof(uint64_t));
+      rows.push_back({load<uint64_t>(bytes.data()), std::string(bytes.substr(kHeader, size))});
+      bytes.remove_prefix(kHeader + size);
     }
     return rows;
   }
 
-  std::string_view join_rows(const Names& rows) {
+  std::string_view join_rows(const std::vector<Kept>& rows) {
     joined_.clear();
-    for (const std::string& row : rows) {
-      joined_.end_at(store(joined_.room(sizeof(uint32_t)), static_cast<uint32_t>(row.size())));
-      joined_.append(row);
+    for (const auto& [table, packed] : rows) {
+      char* header = joined_.room(sizeof table + sizeof(uint32_t));
+      joined_.end_at(store(store(header, table), static_cast<uint32_t>(packed.size())));
+      joined_.append(packed);
     }
     return joined_.view();
   }

@@ -1,6 +1,7 @@
 #include "stream/definition.h"
 
 #include <fmt/format.h>
+#include <openssl/evp.h>
 
 #include "core/strings.h"
 #include "engine/job.h"
@@ -10,6 +11,15 @@ namespace {
 
 std::string names_in(const std::vector<FieldSpec>& fields) {
   return join_each(fields, ",", [](const FieldSpec& field) { return field.name; });
+}
+
+// Slow and salted, as the checkpoint keeps what is made of it.
+std::string secret_digest(const std::string& secret, const std::string& salt) {
+  constexpr int kRounds = 100'000;
+  std::array<unsigned char, 16> bytes{};
+  PKCS5_PBKDF2_HMAC(secret.data(), static_cast<int>(secret.size()), reinterpret_cast<const unsigned char*>(salt.data()),
+                    static_cast<int>(salt.size()), kRounds, EVP_sha256(), bytes.size(), bytes.data());
+  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace
@@ -42,6 +52,10 @@ std::string definition_of(const Pipeline& pipeline) {
                               input->start == kStartWithSnapshot ? "all" : "later"});
     } else if (const auto* join = std::get_if<JoinStep>(&step.options)) {
       rows.emplace_back(join->lookup ? "lookup" : "");
+    } else if (const auto* mask = std::get_if<MaskStep>(&step.options); mask != nullptr && !mask->key.empty()) {
+      rows.push_back(secret_digest(mask->key, pipeline.name));
+    } else if (const auto* encrypt = std::get_if<EncryptStep>(&step.options)) {
+      rows.push_back(secret_digest(encrypt->key, pipeline.name));
     } else if (const auto* output = std::get_if<OutputStep>(&step.options)) {
       rows.append_range(
           Names{job_id(movable, step), penstock::join(output->key), names_in(output->fields), output->file.path,

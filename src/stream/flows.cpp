@@ -12,6 +12,10 @@ using transforms::NamedShape;
 
 Rows rows_of(const std::string& step, const Flow& flow) { return {step, flow.shape, flow.identity}; }
 
+std::function<bool()> old_rows_check(const Flow& flow) {
+  return [taps = flow.taps] { return std::ranges::all_of(taps, &Tap::has_old_rows); };
+}
+
 void add_taps(Flow& flow, const Flow& other) {
   for (Tap* tap : other.taps) {
     if (!std::ranges::contains(flow.taps, tap)) flow.taps.push_back(tap);
@@ -80,12 +84,19 @@ Flow Flows::read(const penstock::Step& step, Tap* only) {
 }
 
 void Flows::apply(Flow& flow, const std::string& step, const transforms::RowStep& transform) {
-  append(flow, make_row_node(context_, rows_of(step, flow), transform));
+  append(flow, make_row_node(context_, rows_of(step, flow), transform, std::nullopt));
+  flow.shape = transform->shape();
+}
+
+void Flows::apply_expressions(Flow& flow, const penstock::Step& step, const transforms::RowStep& transform) {
+  const KeysAlone keys_alone{.has_old_rows = old_rows_check(flow),
+                             .output = flow.identity.after(step, flow.shape.fields, transform->shape().fields)};
+  append(flow, make_row_node(context_, rows_of(step.name, flow), transform, keys_alone));
   flow.shape = transform->shape();
 }
 
 void Flows::take_exit(Flow& flow, bool exit) {
-  append(flow, make_condition(exit, [taps = flow.taps] { return std::ranges::all_of(taps, &Tap::has_old_rows); }));
+  append(flow, make_condition(exit, old_rows_check(flow)));
   flow.shape.fields.pop_back();
   flow.identity.fields.pop_back();
 }
@@ -97,18 +108,18 @@ void Flows::extend(Flow& flow, const penstock::Step& step) {
       [&]<typename Options>(const Options& options) {
         if constexpr (requires { options.where; }) {
           require_repeatable(flow, options.where);
-          apply(flow, step.name, transforms::make_row_step(RouteStep{options.where}, flow.shape, workspace_));
+          apply_expressions(flow, step, transforms::make_row_step(RouteStep{options.where}, flow.shape, workspace_));
+        } else if constexpr (std::is_same_v<Options, ComputeStep>) {
+          apply_expressions(flow, step, transforms::make_row_step(options, flow.shape, workspace_));
+          for (const auto& field : options.fields) flow.computed.emplace_back(step.name, field.second);
         } else if constexpr (std::is_same_v<Options, ThrottleStep>) {
           apply(
               flow, step.name,
               throttles_.try_emplace(step.name, options, context_.attempt.watchdog).first->second.step_for(flow.shape));
         } else if constexpr (requires { transforms::make_row_step(options, flow.shape, workspace_); }) {
           apply(flow, step.name, transforms::make_row_step(options, flow.shape, workspace_));
-          if constexpr (std::is_same_v<Options, EncryptStep> || std::is_same_v<Options, EmbedStep>) {
+          if constexpr (std::is_same_v<Options, EncryptStep> || std::is_same_v<Options, EmbedStep>)
             flow.unrepeatable = "step " + step.name;
-          } else if constexpr (std::is_same_v<Options, ComputeStep>) {
-            for (const auto& field : options.fields) flow.computed.emplace_back(step.name, field.second);
-          }
         } else {
           throw Error(ErrorKind::invalid, "this step cannot run on a stream");
         }

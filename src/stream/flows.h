@@ -55,6 +55,7 @@ class Flows {
   Flow aggregate(const penstock::Step& step, const AggregateStep& options);
   void extend(Flow& flow, const penstock::Step& step);
   void apply(Flow& flow, const std::string& step, const transforms::RowStep& transform);
+  void apply_expressions(Flow& flow, const penstock::Step& step, const transforms::RowStep& transform);
   void take_exit(Flow& flow, bool exit);
   void require_repeatable(const Flow& flow, const std::string& condition = "");
   void require_all_rows(const Flow& flow);

@@ -125,7 +125,7 @@ class Follower {
       ends[run.table] += run.rows;
       if (run.rows == 0 || context_.in_order || network_.needs_times) push_waiting();
       if (run.rows > 0) continue;
-      for (Tap* tap : chunk.server->taps[run.table]) tap->truncate();
+      for (Tap* tap : chunk.server->taps[run.table]) enter(*tap).truncate();
     }
     push_waiting();
     context_.is_regrouped = false;
@@ -136,7 +136,7 @@ class Follower {
     for (size_t stop = 0; begin < end; begin = stop) {
       stop = context_.has_slow_steps ? std::min(begin + kRowsAtOnce, end) : end;
       if (changes.changes[stop - 1] == Change::before_update) ++stop;
-      for (Tap* tap : chunk.server->taps[table]) tap->apply(chunk.server->tables[table], changes, begin, stop);
+      for (Tap* tap : chunk.server->taps[table]) enter(*tap).apply(chunk.server->tables[table], changes, begin, stop);
     }
   }
 
@@ -158,6 +158,11 @@ class Follower {
     open_ = nullptr;
     intent_ = {};
     chunks_done_ = 0;
+  }
+
+  Tap& enter(Tap& tap) const {
+    context_.table = tap.id;
+    return tap;
   }
 
   void note_lag(int64_t change_time) {
@@ -190,7 +195,7 @@ class Follower {
     }
     for (Grouping* grouping : network_.flows.groupings) grouping->begin();
     for (Tap* tap : network_.taps_in_order()) {
-      while (is_emitting(*tap) && tap->emit_slice()) {
+      while (is_emitting(*tap) && enter(*tap).emit_slice()) {
         context_.attempt.watchdog.throw_if_interrupted();
         if (!replaces) commit();
       }

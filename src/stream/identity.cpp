@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/strings.h"
+#include "transforms/shapes.h"
 
 namespace penstock::stream {
 namespace {
@@ -21,6 +22,10 @@ Identity of_distinct_fields(size_t count) {
   Identity identity{.atom_count = count};
   for (size_t atom = 0; atom < count; ++atom) identity.fields.push_back({.atoms = {atom}});
   return identity;
+}
+
+bool is_in_a_key(const Atoms& atoms, const std::vector<Atoms>& keys) {
+  return std::ranges::any_of(keys | std::views::join, [&](size_t atom) { return atoms.contains(atom); });
 }
 
 std::optional<size_t> named_field(const Schema& fields, std::string_view text) {
@@ -126,6 +131,8 @@ Identity Identity::after(const penstock::Step& step, const Schema& input, const 
             for (const auto& [old_name, new_name] : options.rename) {
               if (is_it(new_name)) source = find_field(input, old_name);
             }
+            if (source && transforms::may_merge_values(input[*source].type, output[i].type))
+              next.may_clash |= is_in_a_key(fields[*source].atoms, keys);
           } else if constexpr (std::is_same_v<Options, ComputeStep>) {
             for (const auto& [name, expression] : options.fields) {
               if (!is_it(name)) continue;

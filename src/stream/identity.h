@@ -18,7 +18,7 @@ struct Identity {
   std::vector<Lineage> fields;
   std::vector<Atoms> keys;  // no two rows agree on all the atoms of one of these
   size_t atom_count = 0;
-  bool may_clash = false;       // the keys hold within each of several unioned tables, but maybe not across them
+  bool may_clash = false;       // the keys held in each source table, but a union or a cast may have merged some
   std::optional<size_t> label;  // the atom of source_table_field
 
   // `shape.unique_keys` count if none of their fields can be NULL.

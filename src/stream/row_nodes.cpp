@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/cast.h"
-#include "engine/pump.h"
+
 #include "stream/steps.h"
 #include "transforms/row_step.h"
 
@@ -12,28 +12,6 @@ namespace {
 class Relay : public Step {
  public:
   void push(size_t /*input*/, Batch& batch) override { exit.send(batch); }
-};
-
-class RowNode : public Step {
- public:
-  RowNode(const Context& context, const Rows& input, transforms::RowStep transform)
-      : context_(context), step_(input.step), input_(input.shape), transform_(std::move(transform)) {}
-
-  void push(size_t /*input*/, Batch& batch) override {
-    const Place place{.step = step_, .table = input_.name.display(), .shape = input_};
-    in_context(step_, "", [&] {
-      if (!operator_) operator_ = transform_->open();
-      apply_to_good_rows(batch, [&] { operator_->apply(batch); }, [&] { reject_changes(context_, place, batch); });
-    });
-    exit.send(batch);
-  }
-
- private:
-  const Context& context_;
-  std::string step_;
-  Table input_;
-  transforms::RowStep transform_;
-  std::unique_ptr<RowOperator> operator_;
 };
 
 class Condition : public Step {
@@ -134,10 +112,6 @@ class Conversion : public RowOperator {
 }  // namespace
 
 std::unique_ptr<Step> make_relay() { return std::make_unique<Relay>(); }
-
-std::unique_ptr<Step> make_row_node(const Context& context, const Rows& input, transforms::RowStep transform) {
-  return std::make_unique<RowNode>(context, input, std::move(transform));
-}
 
 std::unique_ptr<Step> make_condition(bool exit, std::function<bool()> has_old_rows) {
   return std::make_unique<Condition>(exit, std::move(has_old_rows));

@@ -20,7 +20,14 @@ struct Rows {
 std::unique_ptr<Step> make_relay();
 
 // Applies a step of a batch pipeline to every row, old and new.
-std::unique_ptr<Step> make_row_node(const Context& context, const Rows& input, transforms::RowStep transform);
+// While `has_old_rows` says no, a removal has little but its key, on which an expression may fail. It then passes with
+// the fields of `output` that come from those of the input.
+struct KeysAlone {
+  std::function<bool()> has_old_rows;
+  Identity output;
+};
+std::unique_ptr<Step> make_row_node(const Context& context, const Rows& input, transforms::RowStep transform,
+                                    std::optional<KeysAlone> keys_alone);
 
 // Takes the output of a route, and keeps the rows of one exit. While `has_old_rows` says no, every removal passes, as
 // nothing tells where its row had gone.

@@ -107,9 +107,9 @@ class StreamRunner {
                             [](const TableRecord& table) { return table.phase < Phase::copied; }))
       return false;
     if (checkpoint.definition.starts_with(now.substr(0, now.find('/')))) return true;
-    throw Error(
-        ErrorKind::failed,
-        fmt::format("the stream {} was started with other steps, so its targets hold other rows", run_.pipeline.name))
+    throw Error(ErrorKind::failed,
+                fmt::format("the stream {} was started with other steps or keys, so its targets hold other rows",
+                            run_.pipeline.name))
         .hint("run it with --restart to copy the rows again, or give this pipeline another name");
   }
 

@@ -2,6 +2,7 @@
 
 #include "core/left_out.h"
 #include "core/row_bytes.h"
+#include "core/strings.h"
 #include "transforms/shapes.h"
 
 namespace penstock::stream {
@@ -10,6 +11,7 @@ Tap::Tap(const Context& context, Input& source, size_t source_piece, TableRecord
     : input(source),
       piece(source_piece),
       record(its_record),
+      id(hash_bytes(name_of(source.step, source.pieces[source_piece]))),
       is_new(is_fresh),
       shape(source.feed({source_piece}).shape),
       context_(context),
@@ -130,7 +132,8 @@ void Tap::pass_through_mirror(const Batch& batch) {
 }
 
 void Tap::emit(Change change, std::string_view packed) {
-  if (record.phase == Phase::catching_up) return;
+  // Until it is live, what the mirror takes goes through the steps with the rest of its rows.
+  if (record.phase != Phase::live && !context_.is_first_copy) return;
   emitter_.add(change, [&](Batch& batch, size_t row) {
     unpack_row(packed, columns_, row, batch);
     if (label_) batch.columns.back().set_bytes(row, *label_);

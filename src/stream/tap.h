@@ -32,6 +32,7 @@ class Tap {
   Input& input;
   const size_t piece;
   TableRecord& record;
+  const uint64_t id;  // the same in every run
   const bool is_new;  // to the stream
   Table shape;
   Names added_fields;  // since the last start

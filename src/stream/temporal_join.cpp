@@ -20,6 +20,7 @@ class TemporalJoin : public JoinNode {
       : JoinNode(context, std::move(layout), left),
         shapes_{left.shape, right.shape},
         name_(RowName::of(left, {})),
+        version_name_(RowName::of(right, {})),
         is_history_(!right.identity.is_identified_by(layout_.sides[kRight].matched)),
         delay_(layout_.time_kind == Kind::date ? std::chrono::ceil<std::chrono::days>(delay).count()
                                                : std::chrono::microseconds(delay).count()) {}
@@ -93,16 +94,28 @@ class TemporalJoin : public JoinNode {
       state.put(key_at(std::min(std::max(time, latest_), INT64_MAX - 1) + 1), wrap({}));
       return;
     }
+    std::string key = key_at(time);
+    if (is_history_) version_name_.key.append(batch, row, key);  // two rows may have one time, if only for a moment
+    if (is_history_ && version_name_.may_repeat && count_copy(key, is_removal(change))) return;
     if (is_removal(change)) {
-      state.erase(key_at(time));
+      state.erase(key);
     } else {
       // A row that comes back is there from its own time on.
       const auto newest = state.scan(versions_ + match, versions_ + match, 1);
       if (!newest.empty() && newest.front().value.empty() && newest.front().key < key_at(time))
         state.erase(newest.front().key);
-      state.put(key_at(time), wrap(pack(kRight, batch, row, packed_)));
+      state.put(key, wrap(pack(kRight, batch, row, packed_)));
     }
     if (context_.is_first_copy || static_cast<Int128>(latest_) - time <= delay_) revise(match, time);
+  }
+
+  // True if an equal row is there both before and after.
+  bool count_copy(const std::string& version, bool removes) {
+    const auto stored = context_.state->get(copies_ + version);
+    const uint32_t before = stored ? Counted::read(*stored).count : 0;
+    const uint32_t after = removes ? std::max(before, 1U) - 1 : before + 1;
+    Counted{.count = after}.save(*context_.state, copies_ + version, scratch_);
+    return before > 0 && after > 0;
   }
 
   void revise(const std::string& match, int64_t since) {
@@ -124,11 +137,11 @@ class TemporalJoin : public JoinNode {
   }
 
   std::array<Table, 2> shapes_;
-  RowName name_;
+  RowName name_, version_name_;
   bool is_history_;  // the right table has a row for each version, rather than one that is updated
   int64_t delay_;
   std::string events_ = key_prefix("events " + step_), versions_ = key_prefix("versions " + step_),
-              clock_ = key_prefix("clock " + step_);
+              copies_ = key_prefix("copies " + step_), clock_ = key_prefix("clock " + step_);
   int64_t latest_ = kNever;  // of the left's event times
   Buffer packed_, scratch_;
 };

@@ -115,11 +115,7 @@ RowStep make_row_step(const SelectStep& options, const Table& named, Workspace& 
   for (const auto& [name, type] : options.cast) {
     const bool is_old_name = find_field(input.fields, name).has_value();
     const size_t index = require_chosen(find_fields(is_old_name ? input.fields : renamed, {name}).front());
-    // '1' and '01' are one number.
-    if (layout_of(input.fields[index].type.kind) == Layout::bytes && type.kind != Kind::text &&
-        type.kind != Kind::binary) {
-      forget_key_with(shape, renamed[index].name);
-    }
+    if (may_merge_values(input.fields[index].type, type)) forget_key_with(shape, renamed[index].name);
     renamed[index] = retyped(renamed[index], type);
     is_cast[index] = true;
   }

@@ -26,4 +26,9 @@ std::optional<Type> common_type(const Type& a, const Type& b);
 // `a`, made to hold the values of `b` too. Nothing if no type can.
 std::optional<Field> common_field(const Field& a, const Field& b);
 
+// Whether a cast may make two values one, as '1' and '01' are one number.
+inline bool may_merge_values(const Type& from, const Type& to) {
+  return layout_of(from.kind) == Layout::bytes && to.kind != Kind::text && to.kind != Kind::binary && from != to;
+}
+
 }  // namespace penstock::transforms
