@@ -7,8 +7,11 @@ namespace {
 
 size_t slot_size(Layout layout) { return layout == Layout::wide ? 16 : 8; }
 
-size_t values_size(Layout layout, size_t rows) {
-  return (layout == Layout::bytes ? rows + 1 : rows) * slot_size(layout);
+constexpr size_t kWidestSlot = sizeof(Int128);
+constexpr char kValue = 0, kBareNull = 1, kMaskedValue = 2;
+
+void copy_slot(char* to, const char* from, size_t size) {
+  size == kWidestSlot ? store(to, load<Int128>(from)) : store(to, load<int64_t>(from));
 }
 
 }  // namespace
@@ -57,18 +60,44 @@ void Column::copy_rows(size_t at, const Column& other, size_t begin, size_t end)
   for (size_t i = 1; i <= count; ++i) set<size_t>(at + i, other.get<size_t>(begin + i) + shift);
 }
 
+// With NULLs, a column leaves out the slots that hold nothing: its flag tells which.
 void Column::pack(size_t rows, Buffer& out) const {
   out.push(static_cast<char>(has_nulls_));
-  if (has_nulls_) out.append({nulls_.data(), rows});
-  out.append({values_.data(), values_size(layout_, rows)});
+  const size_t slot = slot_size(layout_);
+  const char* slots = values_.data() + (layout_ == Layout::bytes ? slot : 0);
+  if (has_nulls_) {
+    char* flags = out.room(rows * (1 + slot));
+    char* next = flags + rows;
+    for (size_t row = 0; row < rows; ++row) {
+      const bool is_bare = layout_ != Layout::bytes || bytes(row).empty();
+      flags[row] = static_cast<char>(!is_null(row) ? kValue : is_bare ? kBareNull : kMaskedValue);
+      copy_slot(next, slots + row * slot, slot);
+      next += flags[row] == kBareNull ? 0 : slot;
+    }
+    out.end_at(next);
+  } else {
+    out.append({slots, rows * slot});
+  }
   if (layout_ == Layout::bytes) out.append(bytes(0, rows));
 }
 
 const char* Column::unpack(size_t rows, const char* in) {
   const auto take = [&](size_t size) { return std::string_view(std::exchange(in, in + size), size); };
   has_nulls_ = *in++ != 0;
-  if (has_nulls_) store_bytes(nulls_.data(), take(rows));
-  store_bytes(values_.data(), take(values_size(layout_, rows)));
+  const size_t slot = slot_size(layout_);
+  char* slots = values_.data() + (layout_ == Layout::bytes ? slot : 0);
+  if (has_nulls_) {
+    store_bytes(nulls_.data(), take(rows));
+    constexpr char kZeros[kWidestSlot] = {};
+    const char* bare = kZeros;
+    for (size_t row = 0; row < rows; ++row) {
+      const char* value = nulls_.data()[row] == kBareNull ? bare : take(slot).data();
+      copy_slot(slots + row * slot, value, slot);
+      if (layout_ == Layout::bytes) bare = value;
+    }
+  } else {
+    store_bytes(slots, take(rows * slot));
+  }
   if (layout_ == Layout::bytes) heap_.append(take(get<size_t>(rows)));
   return in;
 }

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "core/calendar.h"
 #include "core/durable_file.h"
+#include "core/row_bytes.h"
 #include "core/strings.h"
 #include "core/value_text.h"
 #include "engine/stored_json.h"
@@ -21,14 +23,20 @@ constexpr int kFormatVersion = 1;
 constexpr size_t kMostRowsInOverlap = 2'000'000;
 
 // Of the values' text, because it is stored.
-uint64_t row_hash(const Schema& fields, const Batch& batch, size_t row, Buffer& text) {
+uint64_t row_hash(const Schema& fields, std::span<const size_t> columns, const Batch& batch, size_t row, Buffer& text) {
   text.clear();
-  for (size_t i = 0; i < fields.size(); ++i) {
+  for (const size_t i : columns) {
     const bool is_null = batch.columns[i].is_null(row);
     if (!is_null) formatter_for(fields[i].type.kind)(fields[i].type, batch.columns[i], row, text);
     text.push(is_null ? '\xFE' : '\xFF');
   }
   return hash_bytes(text.view());
+}
+
+std::string text_of(const std::filesystem::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  return std::move(text).str();
 }
 
 bool is_id(const Type& type) { return type.kind == Kind::integer || (type.kind == Kind::decimal && type.scale == 0); }
@@ -50,20 +58,29 @@ Increment::Increment(const Incremental& options, std::filesystem::path file, boo
       staged_file_(file_.string() + ".next"),
       drops_repeats_(drops_repeats) {}
 
-void Increment::load() {
-  if (!exists(file_)) return;
-  const json stored = parse_stored(std::ifstream(file_));
+void Increment::load(const std::string& run) {
+  is_loaded_ = true;
   const std::string title = "the checkpoint " + file_.string();
   read_stored(title, [&] {
+    const json staged = parse_stored(text_of(staged_file_));
+    takes_staged_ =
+        staged.is_object() && staged.value("run", run) != run && std::filesystem::exists(staged.value("file", ""));
+    text_at_start_ = text_of(takes_staged_ ? staged_file_ : file_);
+    if (!takes_staged_ && !exists(file_)) return;
+    const json stored = parse_stored(text_at_start_);
     if (stored.at("version") != kFormatVersion)
       throw Error(ErrorKind::failed, title + " comes from a newer Penstock").hint("--restart reads every row again");
     for (const auto& [table, mark] : stored.at("marks").items()) marks_[table] = mark.get<int64_t>();
     mark_type_ = stored.at("unit");
+    floors_ = stored.at("floors");
+    hashed_names_ = stored.at("fields");
     for (const uint64_t hash : stored.at("rows")) ++delivered_[hash];
   });
 }
 
-void Increment::forget() {
+void Increment::begin() {
+  if (takes_staged_) advance();
+  if (is_loaded_) return;
   if (remove(file_)) sync_to_disk(file_.parent_path());
 }
 
@@ -84,8 +101,29 @@ int64_t Increment::floor(const Mark& mark) const {
   return mark && *mark > INT64_MIN + overlap_ ? *mark - overlap_ : INT64_MIN;
 }
 
+// A longer overlap reaches no row of which the hash has been forgotten.
+int64_t Increment::floor(const std::string& table) const {
+  const auto earlier = floors_.find(table);
+  return std::max(floor(marks_.at(table)), drops_repeats_ && earlier != floors_.end() ? earlier->second : INT64_MIN);
+}
+
+void Increment::find_hashed_fields() {
+  all_ = first_columns(fields_.size());
+  if (delivered_.empty()) hashed_names_ = names_of(fields_);
+  for (const std::string& name : hashed_names_) {
+    const auto column = find_field(fields_, name);
+    if (!column) {
+      throw Error(ErrorKind::failed, "the column has gone since the last run, so its last rows cannot be recognised")
+          .column(name)
+          .hint("empty the target, and run again with --restart");
+    }
+    hashed_.push_back(*column);
+  }
+}
+
 void Increment::start(const Schema& fields, Source& source) {
   fields_ = fields;
+  find_hashed_fields();
   column_ = require_field(fields, options_.field, "the input");
   const Field& field = fields_[column_];
   const Type type = Type::of(is_id(field.type) ? Kind::integer : field.type.kind);
@@ -116,7 +154,7 @@ std::string Increment::condition(const TableName& table, const Syntax& syntax) c
   const Type type = Type::of(is_id(field.type) ? Kind::integer : field.type.kind);
   Column value;
   value.reset(Layout::word, 1);
-  value.set(0, floor(mark->second));
+  value.set(0, floor(mark->first));
   const std::string name = syntax.name(field.name);
   Names cases = {name + " >= " + syntax.literal(type, value_string(type, value, 0))};
   if (field.nullable) cases.push_back(name + " IS NULL");
@@ -142,8 +180,9 @@ void Increment::sift(const TableName& table, Batch& batch) {
   for (uint32_t row = 0; row < batch.rows; ++row) {
     const int64_t value = position(type, column, row).value_or(INT64_MAX);
     if (value >= floor(mark) || !delivered_.empty()) {
-      const uint64_t hash = row_hash(fields_, batch, row, text) ^ table_hash;
+      uint64_t hash = row_hash(fields_, all_, batch, row, text) ^ table_hash;
       seen_.push_back({&mark, value, hash});
+      if (hashed_ != all_) hash = row_hash(fields_, hashed_, batch, row, text) ^ table_hash;
       if (const auto known = delivered_.find(hash); known != delivered_.end()) {
         if (--known->second == 0) delivered_.erase(known);
         continue;
@@ -165,15 +204,20 @@ void Increment::forget_old_rows() {
       .hint("shorten the overlap, or write with mode upsert");
 }
 
-void Increment::stage() {
+void Increment::stage(const std::string& run, const std::filesystem::path& file) {
   const std::scoped_lock lock(mutex_);
+  if (drops_repeats_ && text_of(file_) != text_at_start_)
+    throw Error(ErrorKind::transient, "another run has delivered these rows meanwhile");
   forget_old_rows();
-  json marks = json::object(), rows = json::array();
+  json marks = json::object(), floors = json::object(), rows = json::array();
   for (const auto& [table, mark] : marks_) {
-    if (mark) marks[table] = *mark;
+    if (!mark) continue;
+    marks[table] = *mark;
+    floors[table] = floor(table);
   }
   for (const Seen& row : seen_) rows.push_back(row.hash);
-  const json stored = {{"version", kFormatVersion}, {"marks", marks}, {"unit", mark_type_}, {"rows", rows}};
+  const json stored = {{"version", kFormatVersion},   {"marks", marks}, {"floors", floors}, {"unit", mark_type_},
+                       {"fields", names_of(fields_)}, {"rows", rows},   {"run", run},       {"file", file.string()}};
   replace_durably(staged_file_, stored.dump());
 }
 

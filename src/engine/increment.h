@@ -19,14 +19,17 @@ class Increment {
  public:
   Increment(const Incremental& options, std::filesystem::path file, bool drops_repeats);
 
-  void load();    // without this, every row is new
-  void forget();  // before a full load begins, so that it stays a full load until it has succeeded
+  // Without this, every row is new. `run` is the id of the present one.
+  void load(const std::string& run);
+  // Before any row is written. A full load stays one until it has succeeded.
+  void begin();
   void start(const Schema& fields, Source& source);
   [[nodiscard]] std::string condition(const TableName& table, const Syntax& syntax) const;  // empty for all its rows
   void sift(const TableName& table, Batch& batch);                                          // thread-safe
 
-  // The new checkpoint goes to disk before the rows commit, and takes effect after.
-  void stage();
+  // The new checkpoint goes to disk before the rows commit, and takes effect after. If they are to become `file`, a
+  // later run takes that file as proof of the commit.
+  void stage(const std::string& run, const std::filesystem::path& file = {});
   void advance();
 
  private:
@@ -38,11 +41,14 @@ class Increment {
   };
   [[nodiscard]] int64_t overlap_of(const Field& field) const;
   [[nodiscard]] int64_t floor(const Mark& mark) const;
+  [[nodiscard]] int64_t floor(const std::string& table) const;
+  void find_hashed_fields();
   void forget_old_rows();
 
   const Incremental& options_;
   std::filesystem::path file_, staged_file_;
-  bool drops_repeats_;
+  bool drops_repeats_, is_loaded_ = false, takes_staged_ = false;
+  std::string text_at_start_;  // of file_
   Schema fields_;
   size_t column_ = 0;
   int64_t overlap_ = 0, ceiling_ = INT64_MAX;
@@ -51,6 +57,9 @@ class Increment {
   std::map<std::string, Mark> marks_;  // by table
   std::string mark_type_;
   std::unordered_map<uint64_t, uint32_t> delivered_;  // how many times, by hash
+  std::map<std::string, int64_t> floors_;             // by table: those hashes cover no row below this
+  Names hashed_names_;                                // and are of these fields,
+  std::vector<size_t> hashed_, all_;                  // which are now here
   std::vector<Seen> seen_;
   size_t next_pruning_ = 0;
 };

@@ -14,6 +14,43 @@ bool descends_from(const Pipeline& pipeline, const Step& step, const Step& ances
   });
 }
 
+bool is_incremental(const Step& step) {
+  const auto* input = std::get_if<InputStep>(&step.options);
+  return input != nullptr && input->incremental;
+}
+
+// Whether the join would miss a match of the new rows of `input`, or take a row for one without a match.
+bool joins_a_part(const Pipeline& pipeline, const Step& input, const Step& step, JoinKind kind) {
+  const auto reaches = [&](const Step& origin, size_t side) {
+    return descends_from(pipeline, pipeline.step(step.from[side]), origin);
+  };
+  if (reaches(input, 0) && reaches(input, 1)) return false;
+  const size_t other = reaches(input, 0) ? 1 : 0;
+  return kind == JoinKind::full || kind == (other == 0 ? JoinKind::left : JoinKind::right) ||
+         std::ranges::any_of(pipeline.steps,
+                             [&](const Step& each) { return is_incremental(each) && reaches(each, other); });
+}
+
+// Refuses a step between the two whose result for the new rows alone would be written as if it were that for all.
+void refuse_partial_results(const Pipeline& pipeline, const Step& input, const Step& output, bool upserts) {
+  const std::string field = std::get<InputStep>(input.options).incremental.value_or(Incremental()).field;
+  const auto is_field = [&](const std::string& name) { return equals_ignoring_case(name, field); };
+  for (const Step& step : pipeline.steps) {
+    if (!descends_from(pipeline, step, input) || !descends_from(pipeline, output, step)) continue;
+    const auto* aggregate = std::get_if<AggregateStep>(&step.options);
+    if (aggregate != nullptr && upserts && std::ranges::none_of(aggregate->by, is_field)) {
+      throw Error(ErrorKind::invalid,
+                  "step " + step.name + " would overwrite its groups with those of the new rows alone")
+          .hint("put " + field + " in `by`, remove `incremental`, or use mode: stream");
+    }
+    const auto* join = std::get_if<JoinStep>(&step.options);
+    if (join != nullptr && joins_a_part(pipeline, input, step, join->kind)) {
+      throw Error(ErrorKind::invalid, "step " + step.name + " would not find the matches that earlier runs have read")
+          .hint("keep `incremental` only on one side, whose rows the join keeps; or use mode: stream");
+    }
+  }
+}
+
 // A target that was dropped or emptied needs every row again.
 bool starts_empty(Output& output) {
   const bool keeps_rows = output.options().mode == WriteMode::upsert && output.options().before.empty();
@@ -24,37 +61,43 @@ bool starts_empty(Output& output) {
 
 }  // namespace
 
-Increments::Increments(Run& run, Graph& graph, std::deque<Output>& outputs) {
+Increments::Increments(Run& run, Graph& graph, std::deque<Output>& outputs) : run_(run) {
   for (const Step& step : run.pipeline.steps) {
-    const auto* options = std::get_if<InputStep>(&step.options);
-    if (options == nullptr || !options->incremental) continue;
+    if (!is_incremental(step)) continue;
     std::vector<Output*> fed;
     for (Output& output : outputs) {
       if (descends_from(run.pipeline, output.step(), step)) fed.push_back(&output);
     }
-    if (!fed.empty()) in_context(step.name, "", [&] { add(run, graph.input(step), std::move(fed)); });
+    if (!fed.empty()) in_context(step.name, "", [&] { add(graph.input(step), std::move(fed)); });
   }
   for (Output& output : outputs) {
     output.on_all_read([this, &output] {
       for (Entry& entry : entries_) {
-        if (!entry.all_upsert && entry.outputs.front() == &output) entry.increment.stage();
+        if (entry.all_upsert || entry.outputs.front() != &output) continue;
+        // A file that is there already proves nothing, unless this run made it.
+        const std::filesystem::path file = output.options().file.path;
+        const bool is_proof = !file.empty() && (!exists(file) || output.has_committed());
+        entry.increment.stage(run_.id, is_proof ? absolute(file) : "");
       }
     });
   }
 }
 
-void Increments::add(Run& run, Input& input, std::vector<Output*> fed) {
+void Increments::add(Input& input, std::vector<Output*> fed) {
+  const Run& run = run_;
   const bool all_upsert =
       std::ranges::all_of(fed, [](const Output* output) { return output->options().mode == WriteMode::upsert; });
   Names identity = {input.step, input.options().incremental->field};
   for (Output* output : fed) {
     const OutputStep& options = output->options();
+    refuse_partial_results(run.pipeline, run.pipeline.step(input.step), output->step(), all_upsert);
     if (options.mode == WriteMode::replace && options.endpoint) {
       throw Error(ErrorKind::invalid,
                   "step " + output->step().name + " would replace all its rows with the new ones alone")
           .hint("use mode upsert");
     }
-    if (!options.endpoint && !run.options.restart && std::filesystem::exists(options.file.path)) {
+    if (!options.endpoint && !run.options.restart && !output->has_committed() &&
+        std::filesystem::exists(options.file.path)) {
       throw Error(ErrorKind::failed, options.file.path + " exists, and the new rows alone would take its place")
           .hint("give each run a path of its own, such as orders_$[yyyymmddHHmiss].csv");
     }
@@ -62,20 +105,22 @@ void Increments::add(Run& run, Input& input, std::vector<Output*> fed) {
       throw Error(ErrorKind::invalid, "an incremental input can feed several tables only if all are upserts");
     }
     identity.push_back(job_id(run.pipeline, output->step()) + (options.endpoint ? options.endpoint->display() : ""));
+    for (const FieldSpec& field : options.fields) identity.push_back(field.name);
+    for (const auto& [to, from] : options.mapping.pairs) identity.append_range(Names{to, from});
+    identity.push_back(std::to_string(std::to_underlying(options.mapping.by)));
   }
+  for (const FieldSpec& field : input.options().fields) identity.push_back(field.name);
+  identity.emplace_back(all_upsert ? "upsert" : "insert");
   const bool is_first_run =
       run.options.restart || std::ranges::any_of(fed, [](Output* output) { return starts_empty(*output); });
   const std::filesystem::path file = run.options.home / "checkpoints" / (digest(join(identity, "\n")) + ".json");
   Entry& entry = entries_.emplace_back(*input.options().incremental, file, std::move(fed), all_upsert);
-  entry.is_first_run = is_first_run;
-  if (!is_first_run) entry.increment.load();
+  if (!is_first_run) entry.increment.load(run.id);
   input.narrow_to(entry.increment);
 }
 
 void Increments::begin() {
-  for (Entry& entry : entries_) {
-    if (entry.is_first_run) entry.increment.forget();
-  }
+  for (Entry& entry : entries_) entry.increment.begin();
 }
 
 void Increments::advance() {
@@ -84,7 +129,7 @@ void Increments::advance() {
     const bool is_behind = std::ranges::any_of(
         entry.outputs, [](Output* output) { return std::ranges::any_of(output->loads(), &Load::was_done_earlier); });
     if (entry.all_upsert && is_behind) continue;
-    if (entry.all_upsert) entry.increment.stage();
+    if (entry.all_upsert) entry.increment.stage(run_.id);
     entry.increment.advance();
   }
 }

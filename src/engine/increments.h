@@ -19,13 +19,14 @@ class Increments {
   struct Entry {
     Increment increment;
     std::vector<Output*> outputs;
-    bool all_upsert, is_first_run = false;
+    bool all_upsert;
 
     Entry(const Incremental& options, std::filesystem::path file, std::vector<Output*> fed, bool upserts)
         : increment(options, std::move(file), !upserts), outputs(std::move(fed)), all_upsert(upserts) {}
   };
-  void add(Run& run, Input& input, std::vector<Output*> fed);
+  void add(Input& input, std::vector<Output*> fed);
 
+  Run& run_;
   std::deque<Entry> entries_;
 };
 

@@ -14,8 +14,8 @@ KeyClashCheck::KeyClashCheck(const Schema& fields, const Names& key, Among among
 }
 
 void KeyClashCheck::add(const Batch& written, const Part& part) {
-  char table[sizeof(uintptr_t)];
-  store(table, &part.scan().table);
+  char table[2 * sizeof(uintptr_t)];  // and the branch, as a union may have one table twice
+  store(store(table, &part.scan().table), part.branch);
   Buffer key;
   const std::scoped_lock lock(mutex_);
   for (size_t row = 0; row < written.rows; ++row) {
@@ -39,6 +39,11 @@ void KeyClashCheck::throw_on_clash() {
       throw Error(ErrorKind::data, "two rows have this key, so one would overwrite the other")
           .key(key_text(shape_, row, 0))
           .hint(kDuplicateKeyHint);
+    }
+    if (name(records.front()) == name(records.back())) {
+      throw Error(ErrorKind::data, "two inputs of the union hold this key, so one row would overwrite the other")
+          .key(key_text(shape_, row, 0))
+          .hint("give each a constant field, and make that column part of the target's key");
     }
     throw Error(ErrorKind::data, fmt::format("both {} and {} hold this key, so one row would overwrite the other",
                                              name(records.front()), name(records.back())))

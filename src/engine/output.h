@@ -30,6 +30,7 @@ class Output {
   Sink& sink() { return *sinks_.front(); }
   [[nodiscard]] const Step& step() const { return step_; }
   [[nodiscard]] const OutputStep& options() const { return options_; }
+  [[nodiscard]] bool has_committed() const { return state_.has_rows; }  // in some try of this run, perhaps
   void on_all_read(std::function<void()> work) { context_.on_all_read = std::move(work); }
   void run();
   void run_after();

@@ -12,7 +12,7 @@ Spool::Spool(Attempt& attempt, const std::string& name, Feed upstream)
   step = name;
   replays = true;
   for (const Part& part : whole_parts(upstream_)) {
-    if (!piece_of_.emplace(&part.scan(), pieces.size()).second) continue;
+    piece_of_.emplace(std::pair(part.branch, part.piece), pieces.size());
     pieces.push_back({.scan = {.table = part.scan().table, .fields = upstream_.shape.fields}});
   }
   chunks_.resize(pieces.size());
@@ -62,7 +62,8 @@ void Spool::fill(const std::string& owner) {
     bytes_ += chunk.size;
   };
   Pump{.owner = owner, .max_readers = lanes, .consume = consume}.run(attempt_, parts);
-  for (size_t i = 0; i < parts.size(); ++i) chunks_[piece_of_.at(&parts[i].scan())].append_range(of_part[i]);
+  for (size_t i = 0; i < parts.size(); ++i)
+    chunks_[piece_of_.at({parts[i].branch, parts[i].piece})].append_range(of_part[i]);
 }
 
 }  // namespace penstock

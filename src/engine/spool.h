@@ -27,8 +27,8 @@ class Spool : public Origin {
   Feed upstream_;
   std::optional<RowFile> file_;
   size_t bytes_ = 0;
-  std::map<const Scan*, size_t> piece_of_;           // each table upstream stays a piece of its own
-  std::vector<std::vector<RowFile::Chunk>> chunks_;  // of each piece
+  std::map<std::pair<const Branch*, size_t>, size_t> piece_of_;  // each one upstream stays a piece of its own
+  std::vector<std::vector<RowFile::Chunk>> chunks_;              // of each piece
   std::vector<std::unique_ptr<Reader>> readers_;
 };
 

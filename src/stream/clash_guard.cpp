@@ -1,5 +1,5 @@
-// Under each key lie the rows that have it, oldest first, each after its table and size. A target gets the oldest, so
-// that a clash overwrites nothing.
+// Under each key lie the rows that have it, oldest first, each after its Context::path and size. A target gets the
+// oldest, so that a clash overwrites nothing.
 #include "stream/stored_rows.h"
 
 namespace penstock::stream {
@@ -7,13 +7,14 @@ namespace {
 
 class Guard : public ClashGuard {
  public:
-  Guard(const Context& context, const Rows& input, const std::vector<size_t>& key)
+  Guard(const Context& context, const Rows& input, const Guarded& guarded)
       : context_(context),
         step_(input.step),
         shape_{.fields = input.shape.fields},
-        key_(shape_.fields, key),
+        guarded_(guarded),
+        key_(shape_.fields, guarded.key),
         emitter_(context, shape_.fields, exit) {
-    for (const size_t column : key) shape_.key.push_back(shape_.fields[column].name);
+    for (const size_t column : guarded.key) shape_.key.push_back(shape_.fields[column].name);
   }
 
   void push(size_t /*input*/, Batch& batch) override {
@@ -39,7 +40,12 @@ class Guard : public ClashGuard {
     emitter_.flush();
   }
 
-  void truncate(size_t /*input*/, const Label& /*label*/) override {
+  void truncate(size_t /*input*/, const Label& label) override {
+    if (guarded_.has_one_table) {
+      for (const std::string& prefix : {rows_, clashes_})
+        context_.state->for_each(prefix, [this](const State::Entry& entry) { context_.state->erase(entry.key); });
+      return exit.truncate(label);
+    }
     throw Error(ErrorKind::failed,
                 "one of several unioned tables was truncated, and nothing tells which rows were its own")
         .step(step_)
@@ -66,7 +72,7 @@ class Guard : public ClashGuard {
     std::string key, packed;
   };
   struct Kept {
-    uint64_t table;
+    uint64_t path;
     std::string packed;
   };
   struct Result {
@@ -89,13 +95,13 @@ class Guard : public ClashGuard {
     std::vector<Kept> rows = split_rows(state.get(rows_ + key).value_or(""));
     const size_t had = rows.size();
     auto place = rows.end();
-    uint64_t table = context_.table;
-    if (removed != nullptr && had > 0) {
-      place = find_row(rows, *removed);
-      table = place->table;
+    uint64_t path = context_.path;
+    if (removed != nullptr) place = find_row(rows, *removed);
+    if (place != rows.end()) {
+      path = place->path;
       place = rows.erase(place);
     }
-    if (added != nullptr) rows.insert(place, {table, added->packed});
+    if (added != nullptr) rows.insert(place, {path, added->packed});
     rows.empty() ? state.erase(rows_ + key) : state.put(rows_ + key, join_rows(rows));
     if (std::max(had, rows.size()) > 1) {
       rows.size() > 1 ? state.put(clashes_ + key, rows.back().packed) : state.erase(clashes_ + key);
@@ -108,10 +114,11 @@ class Guard : public ClashGuard {
 
   // A step such as encrypt gives other bytes each time.
   std::vector<Kept>::iterator find_row(std::vector<Kept>& rows, const Row& wanted) const {
-    if (rows.size() == 1) return rows.begin();
+    const auto own = std::ranges::count(rows, context_.path, &Kept::path);
+    if (own == 0 && !guarded_.has_all_rows) return rows.end();  // it is from before the start
     if (const auto same = std::ranges::find(rows, wanted.packed, &Kept::packed); same != rows.end()) return same;
-    if (std::ranges::count(rows, context_.table, &Kept::table) == 1)
-      return std::ranges::find(rows, context_.table, &Kept::table);
+    // Behind a join, a row may have come with a change to the other side.
+    if (own <= 1) return own == 0 ? rows.begin() : std::ranges::find(rows, context_.path, &Kept::path);
     throw clash_error("two rows had this key, and nothing tells which of them has changed", wanted.packed)
         .hint("see that only one has it, and run the stream again with --restart");
   }
@@ -143,9 +150,9 @@ class Guard : public ClashGuard {
 
   std::string_view join_rows(const std::vector<Kept>& rows) {
     joined_.clear();
-    for (const auto& [table, packed] : rows) {
-      char* header = joined_.room(sizeof table + sizeof(uint32_t));
-      joined_.end_at(store(store(header, table), static_cast<uint32_t>(packed.size())));
+    for (const auto& [path, packed] : rows) {
+      char* header = joined_.room(sizeof path + sizeof(uint32_t));
+      joined_.end_at(store(store(header, path), static_cast<uint32_t>(packed.size())));
       joined_.append(packed);
     }
     return joined_.view();
@@ -154,10 +161,12 @@ class Guard : public ClashGuard {
   const Context& context_;
   std::string step_;
   Table shape_;
+  Guarded guarded_;
   RowKey key_;
   Emitter emitter_;
   std::vector<size_t> columns_ = first_columns(shape_.fields.size());
-  std::string rows_ = key_prefix("guard " + step_), clashes_ = key_prefix("clashes " + step_);
+  std::string rows_ = key_prefix("guard " + step_ + "/" + guarded_.target),
+              clashes_ = key_prefix("clashes " + step_ + "/" + guarded_.target);
   Buffer packed_, joined_;
   bool may_clash_ = true;
   std::string watched_;  // the first clash
@@ -166,9 +175,8 @@ class Guard : public ClashGuard {
 
 }  // namespace
 
-std::unique_ptr<ClashGuard> make_clash_guard(const Context& context, const Rows& input,
-                                             const std::vector<size_t>& key) {
-  return std::make_unique<Guard>(context, input, key);
+std::unique_ptr<ClashGuard> make_clash_guard(const Context& context, const Rows& input, const Guarded& guarded) {
+  return std::make_unique<Guard>(context, input, guarded);
 }
 
 }  // namespace penstock::stream

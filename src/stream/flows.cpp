@@ -172,7 +172,10 @@ Flow Flows::unite(const penstock::Step& step) {
     shapes.push_back(input.shape);
   }
   const auto conversions = transforms::make_union(named);
-  for (size_t i = 0; i < inputs.size(); ++i) apply(inputs[i], step.name, conversions[i]);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    apply(inputs[i], step.name, conversions[i]);
+    append(inputs[i], make_union_inlet(context_, i));
+  }
   Flow all = inputs.front();
   all.keep_mirrors();
   Step& relay = append(all, make_relay());

@@ -41,6 +41,8 @@ class Flows {
     return added;
   }
 
+  void apply(Flow& flow, const std::string& step, const transforms::RowStep& transform);
+
   std::vector<Grouping*> groupings;
   bool needs_order = false;  // among the tables, as the source had it
   std::string row_names;     // how the steps name the rows that they keep, which depends on the tables' keys
@@ -54,7 +56,6 @@ class Flows {
   Flow join(const penstock::Step& step, const JoinStep& options);
   Flow aggregate(const penstock::Step& step, const AggregateStep& options);
   void extend(Flow& flow, const penstock::Step& step);
-  void apply(Flow& flow, const std::string& step, const transforms::RowStep& transform);
   void apply_expressions(Flow& flow, const penstock::Step& step, const transforms::RowStep& transform);
   void take_exit(Flow& flow, bool exit);
   void require_repeatable(const Flow& flow, const std::string& condition = "");

@@ -161,7 +161,7 @@ class Follower {
   }
 
   Tap& enter(Tap& tap) const {
-    context_.table = tap.id;
+    context_.path = tap.id;
     return tap;
   }
 

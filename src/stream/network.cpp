@@ -60,10 +60,18 @@ void Network::add_output(const penstock::Step& step) {
   for (const Flow& flow : inputs) targets.push_back(&destination.add_target({step.name, flow.shape, flow.identity}));
   destination.describe();
   for (auto [flow, target] : std::views::zip(inputs, targets)) {
+    if (const std::optional<Table> converted = target->take_key_types()) {
+      flows.apply(flow, step.name, make_conversion(flow.shape, *converted, first_columns(flow.shape.fields.size())));
+      flow.identity.may_clash = true;
+    }
     if (flow.identity.may_clash) {
       flows.row_names += step.name + " " + join(target->plan().key) + ";";
       flow.keep_mirrors();
-      guards_.push_back(&flows.append(flow, make_clash_guard(context_, target->input, target->key_columns())));
+      const Guarded guarded{.target = target->name.display(),
+                            .key = target->key_columns(),
+                            .has_one_table = flow.taps.size() == 1,
+                            .has_all_rows = std::ranges::all_of(flow.taps, &Tap::starts_with_snapshot)};
+      guards_.push_back(&flows.append(flow, make_clash_guard(context_, target->input, guarded)));
       needs_mirrors_ = true;
     }
     flow.exit->connect(*target);

@@ -24,11 +24,11 @@ struct WrongGuess : std::exception {
 // What the nodes of one attempt share.
 struct Context {
   Attempt& attempt;
-  State* state = nullptr;  // none while a pipeline is only checked
-  size_t slice_bytes = 0;  // of changes that are worked on at once
-  size_t window = 0;       // counts them
-  int64_t time = 0;        // when the source made the changes being pushed
-  uint64_t table = 0;      // and the Tap::id of their table
+  State* state = nullptr;     // none while a pipeline is only checked
+  size_t slice_bytes = 0;     // of changes that are worked on at once
+  size_t window = 0;          // counts them
+  int64_t time = 0;           // when the source made the changes being pushed
+  mutable uint64_t path = 0;  // tells their table, and the inputs of the unions that they have passed
   int64_t first_change_id = 0;
   bool has_slow_steps = false;  // so that targets should not wait for a whole chunk
   bool is_first_copy = false;   // the rows come from the mirrors

@@ -1,5 +1,6 @@
 // The nodes that look at one change at a time.
 #include <algorithm>
+#include <bit>
 
 #include "core/cast.h"
 
@@ -12,6 +13,21 @@ namespace {
 class Relay : public Step {
  public:
   void push(size_t /*input*/, Batch& batch) override { exit.send(batch); }
+};
+
+class UnionInlet : public Step {
+ public:
+  UnionInlet(const Context& context, size_t input) : context_(context), input_(input) {}
+
+  void push(size_t /*input*/, Batch& batch) override {
+    const uint64_t before = std::exchange(context_.path, std::rotl(context_.path, 8) + input_ + 1);
+    exit.send(batch);
+    context_.path = before;
+  }
+
+ private:
+  const Context& context_;
+  size_t input_;
 };
 
 class Condition : public Step {
@@ -112,6 +128,10 @@ class Conversion : public RowOperator {
 }  // namespace
 
 std::unique_ptr<Step> make_relay() { return std::make_unique<Relay>(); }
+
+std::unique_ptr<Step> make_union_inlet(const Context& context, size_t input) {
+  return std::make_unique<UnionInlet>(context, input);
+}
 
 std::unique_ptr<Step> make_condition(bool exit, std::function<bool()> has_old_rows) {
   return std::make_unique<Condition>(exit, std::move(has_old_rows));

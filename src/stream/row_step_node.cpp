@@ -69,9 +69,14 @@ class RowNode : public Step {
     carried.reset(fields, {.rows = batch.rows});
     carried.rows = batch.rows;
     for (size_t i = 0; i < fields.size(); ++i) {
-      const Identity::Atoms& atoms = output.fields[i].atoms;
-      const size_t source = std::ranges::find(sources, atoms, &Identity::Lineage::atoms) - sources.begin();
-      if (atoms.empty() || source == sources.size()) {
+      // Copies of one field may have been cast to different types.
+      const auto likeness = [&](size_t source) {
+        const Field& field = input_.shape.fields[source];
+        return std::tuple(sources[source].atoms == output.fields[i].atoms, field.type == fields[i].type,
+                          field.name == fields[i].name);
+      };
+      const size_t source = std::ranges::max(std::views::iota(size_t{0}, sources.size()), {}, likeness);
+      if (sources[source].atoms.empty() || sources[source].atoms != output.fields[i].atoms) {
         for (size_t row = 0; row < batch.rows; ++row) carried.columns[i].set_null(row);
       } else {
         cast_column(input_.shape.fields[source].type, batch.columns[source], batch.rows, fields[i], carried.columns[i],

@@ -19,6 +19,9 @@ struct Rows {
 // Passes on whatever comes, from any number of exits.
 std::unique_ptr<Step> make_relay();
 
+// The same for one input of a union, which it adds to Context::path.
+std::unique_ptr<Step> make_union_inlet(const Context& context, size_t input);
+
 // Applies a step of a batch pipeline to every row, old and new.
 // While `has_old_rows` says no, a removal has little but its key, on which an expression may fail. It then passes with
 // the fields of `output` that come from those of the input.
@@ -41,7 +44,12 @@ class ClashGuard : public Step {
  public:
   virtual void check(bool is_final) = 0;  // between windows; throws for a clash that has lasted, or if it is final
 };
-std::unique_ptr<ClashGuard> make_clash_guard(const Context& context, const Rows& input, const std::vector<size_t>& key);
+struct Guarded {
+  std::string target;
+  std::vector<size_t> key;
+  bool has_one_table, has_all_rows;  // the latter unless an input starts without a first copy
+};
+std::unique_ptr<ClashGuard> make_clash_guard(const Context& context, const Rows& input, const Guarded& guarded);
 
 using transforms::JoinLayout;
 std::unique_ptr<Step> make_two_way_join(const Context& context, JoinLayout layout, const Rows& left, const Rows& right);

@@ -20,6 +20,9 @@ class Target : public Node {
   [[nodiscard]] Table model() const;
   // Throws unless the table has a key that identifies a row.
   void bind_to(const Table& table);
+  // If the table's key may make one value of two texts, as of '1' and '01': the shape in which it takes its rows from
+  // now on, with those fields converted.
+  std::optional<Table> take_key_types();
   [[nodiscard]] const WritePlan& plan() const { return binding_.plan; }
   [[nodiscard]] const std::vector<size_t>& key_columns() const { return key_columns_; }  // in the input
   // Whether a row's key cannot be had from the source's primary key alone.
@@ -44,7 +47,7 @@ class Target : public Node {
   void write_in_order();
   void clear(bool is_one_of_many);
 
-  const Rows input;
+  Rows input;
   const TableName name;
   bool exists = false;
   bool is_referenced = false;  // by a foreign key

@@ -3,6 +3,7 @@
 
 #include "core/strings.h"
 #include "stream/target.h"
+#include "transforms/shapes.h"
 
 namespace penstock::stream {
 namespace {
@@ -66,6 +67,26 @@ void Target::bind_to(const Table& table) {
   if (!binding_.unused.empty())
     context_.attempt.run.notice(
         fmt::format("{} has no column for {}, so that is not written", name.display(), join(binding_.unused)));
+}
+
+std::optional<Table> Target::take_key_types() {
+  bool converts = false;
+  for (const auto [column, stored] : std::views::zip(key_columns_, key_binding_.plan.fields)) {
+    Field& field = input.shape.fields[column];
+    if (field.type.kind != Kind::text || !transforms::may_merge_values(field.type, stored.type)) continue;
+    // How these are read depends on the output's zone.
+    if (stored.type.kind == Kind::timestamp || stored.type.kind == Kind::instant) continue;
+    if (std::ranges::count(binding_.sources, column) > 1) {
+      throw Error(ErrorKind::invalid, "the text is both converted for the key and written to another column")
+          .column(field.name)
+          .hint("compute a copy of it for that column");
+    }
+    field = {.name = field.name, .type = stored.type, .nullable = field.nullable};
+    converts = true;
+  }
+  if (!converts) return std::nullopt;
+  bind_to(Table(plan().table));
+  return input.shape;
 }
 
 bool Target::needs_old_rows() const {

@@ -87,6 +87,9 @@ class TemporalJoin : public JoinNode {
     const auto key_at = [&](int64_t moment) { return with_time(versions_ + match, ~moment); };
     const Change change = batch.changes[row];
     const bool ends_row = is_removal(change) && !is_history_;
+    // A row that moves between unioned tables may come before it goes.
+    const bool has_twin = !is_history_ && version_name_.may_repeat && count_copy(match, is_removal(change));
+    if (ends_row && has_twin) return;
     std::string next_match;
     if (ends_row && change == Change::before_update && append_match(row + 1, next_match) && next_match == match) return;
     if (ends_row) {

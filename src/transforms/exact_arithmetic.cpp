@@ -182,6 +182,14 @@ class Rewrite {
   bool changed_ = false;
 };
 
+// As a parameter arrives.
+bool is_quoted_zero(const Tree& constant) {
+  if (SqlType(constant["value"].at("type")).id != "VARCHAR") return false;
+  const std::string text = text_at(constant["value"], "value");
+  const auto numeral = Numeral::read(trim(text));
+  return numeral && numeral->span() == Numeral::Span();
+}
+
 }  // namespace
 
 bool prepare_arithmetic(duckdb::Session& session, Tree& syntax) {
@@ -198,6 +206,8 @@ bool prepare_arithmetic(duckdb::Session& session, Tree& syntax) {
       } else if (text_at(divisor, "class") != "CONSTANT") {
         divisor = make_expression(session, "_penstock_divisor(first)", divisor);
         changed = true;
+      } else if (is_quoted_zero(divisor)) {
+        throw Error(ErrorKind::invalid, "division by zero");
       }
     }
     if (const auto rounding = as_rounding(node); rounding && is_call(*rounding->value, {"avg", "mean"}, 1)) {

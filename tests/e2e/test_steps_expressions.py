@@ -143,3 +143,9 @@ def test_numbers_of_any_length_count_as_numbers(steps):
 def test_the_clock_goes_on_from_batch_to_batch(filled):
     filled(reading("t", batch_rows=1), step("compute", fields={"seen": "localtimestamp"}), concurrency=1).succeeded()
     assert len({row[-1] for row in filled.target.rows()}) > 1
+
+
+@pytest.mark.parametrize("operator", ["/", "//", "%"])
+def test_dividing_by_a_parameter_of_zero_is_refused(filled, operator):
+    document = filled.document(step("compute", fields={"part": f"id {operator} ${{d}}"}))
+    filled.penstock.run(document, "-p", "d=0").refused("division by zero")

@@ -164,3 +164,18 @@ def test_a_wrong_key_is_refused_and_not_shown(steps, key, words):
     steps.penstock.environment["KEY"] = KEY + "z"
     result = steps(step("encrypt", fields="v", key=key)).failed(words, codes=(2,))
     assert KEY not in result.stderr + result.stdout
+
+
+def test_a_key_in_two_branches_of_one_input_is_a_clash(steps):
+    steps.source.create("t", "id INT PRIMARY KEY", [(1,)])
+    steps.target.create("t", "id INT PRIMARY KEY, side TEXT")
+    sides = [step("compute", name=name, fields={"side": f"'{name}'"}) for name in "ab"]
+    steps(*sides, step("union", ["a", "b"]), writing(mode="upsert")).failed("union", "id=1")
+
+
+def test_a_second_reader_leaves_the_order_of_a_union(steps):
+    steps.source.create("a", "k INT, v TEXT", [(1, "first"), (1, "last")])
+    steps.source.create("b", "k INT, v TEXT", [(1, "between")])
+    routed = step("route", "a", "r", where="v = 'first'"), step("union", ["r.true", "b", "r.false"], "all")
+    last = step("deduplicate", "all", key=["k"], keep="last")
+    assert steps.rows(*routed, last, writing(), writing("all", "u")) == [(1, "last")]

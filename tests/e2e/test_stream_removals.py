@@ -92,3 +92,58 @@ def test_change_counts_once_while_a_replace_waits_for_another_log(stream, source
         relay.release()
         assert running.wait_until(lambda: target.rows("copied") and (0, 0) not in target.rows())
         assert target.rows() == [(5, 3)]
+
+
+def test_texts_that_the_target_makes_one_key_clash(stream, source, target):
+    source.create("t", "id TEXT PRIMARY KEY, name TEXT", [("1", "first")])
+    target.create("t", "id BIGINT PRIMARY KEY, name TEXT")
+    stream.define(writing("t")).after()
+    assert stream.after("INSERT INTO t VALUES ('01', 'second')", "DELETE FROM t WHERE id = '01'") == [(1, "first")]
+
+
+def test_tables_with_cast_keys_do_not_clash_with_each_other(stream, source, target):
+    for table in "ab":
+        source.create(table, "id TEXT PRIMARY KEY, name TEXT", [("1", table)])
+    both = reading("t") | {"table": "a;b"}
+    stream.define(both, step("select", cast={"id": "bigint"}), writing(table=None)).catch_up().succeeded()
+    assert (target.rows("a"), target.rows("b")) == ([(1, "a")], [(1, "b")])
+
+
+def test_truncate_passes_a_cast_key_without_a_first_copy(stream, source):
+    source.create("t", "id TEXT PRIMARY KEY")
+    stream.define(reading("t", start="now"), step("select", cast={"id": "bigint"})).after()
+    assert stream.after("INSERT INTO t VALUES ('1'), ('2')", "TRUNCATE t", "INSERT INTO t VALUES ('01')") == [(1,)]
+
+
+def test_row_changes_sides_of_a_route_before_a_step_that_never_repeats(stream, source):
+    source.create("t", "id INT PRIMARY KEY, v INT", [(1, 0)])
+    sides = step("route", name="r", where="v > 0"), step("union", ["r.true", "r.false"], "both")
+    stream.define(*sides, step("compute", "both", fields={"toss": "random()"})).after()
+    for values in ([1], [0, 2], [3, 0]):
+        rows = stream.after("BEGIN", *(f"UPDATE t SET v = {value}" for value in values), "COMMIT")
+        assert [row[:2] for row in rows] == [(1, values[-1])]
+
+
+def test_row_from_before_the_start_takes_no_other_away(stream, source):
+    source.create("a", "id INT PRIMARY KEY, name TEXT", [(1, "old")])
+    source.create("b", "id INT PRIMARY KEY, name TEXT")
+    stream.define(reading("a", start="now"), reading("b", start="now"), step("union", ["a", "b"])).after()
+    assert stream.after("INSERT INTO b VALUES (1, 'new')", "DELETE FROM a") == [(1, "new")]
+
+
+def test_version_that_moves_to_another_table_stays(stream, source):
+    source.create("a", "id INT PRIMARY KEY, k INT, made DATE")
+    source.create("b", "k INT PRIMARY KEY, since DATE, rate INT", [(1, "2024-01-01", 5)])
+    source.create("c", "k INT PRIMARY KEY, since DATE, rate INT")
+    join = step("join", ["a", "rates"], kind="left", match={"k": "k"}, as_of={"made": "since"})
+    stream.define(step("union", ["b", "c"], "rates"), join).after()
+    rows = stream.after("INSERT INTO c TABLE b", "DELETE FROM b", "INSERT INTO a VALUES (1, 1, '2024-06-01')")
+    assert [row[-1] for row in rows] == [5]
+
+
+def test_removal_finds_a_key_that_is_a_copy_in_another_type(stream, source):
+    source.create("t", "id INT PRIMARY KEY", [(1,), (2,)])
+    copied = step("compute", name="a", fields={"k": "id"})
+    cast = step("select", "a", "b", cast={"id": "decimal(10,2)", "k": "text"})
+    stream.define(copied, cast, step("filter", "b", where="id > 0"), writing(key=["k"])).after()
+    assert [row[1] for row in stream.after("DELETE FROM t WHERE id = 1")] == ["2"]

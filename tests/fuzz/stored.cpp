@@ -52,7 +52,7 @@ void read_journal_entry(Input input) {
 
 void read_marks(Input input) {
   const Incremental options;
-  Increment(options, scratch_file("marks", input.rest()), true).load();
+  Increment(options, scratch_file("marks", input.rest()), true).load("r");
 }
 
 void read_checkpoint(Input input) {
@@ -102,7 +102,9 @@ Targets stored_targets() {
        read_journal_entry,
        {Commit{.run = "r", .rows_read = 2, .witness = {{"c", "é"}}}.encode(),
         encode_splits({{.by = Split::By::key, .key = {"id"}, .lower = {"1"}}})}},
-      {"incremental_marks", read_marks, {R"({"version":1,"marks":{"t":5},"unit":"date","rows":[1,2]})"}},
+      {"incremental_marks",
+       read_marks,
+       {R"({"version":1,"marks":{"t":5},"floors":{"t":4},"unit":"date","fields":["a"],"rows":[1,2]})"}},
       {"stream_checkpoint",
        read_checkpoint,
        {R"({"version":1,"id":"i","definition":"d","row_names":"","first_change_id":1,"slice_bytes":2,)"

@@ -72,15 +72,11 @@ void attach(const std::shared_ptr<Database>& database, const std::filesystem::pa
 Database::Database(size_t memory, size_t threads, const SessionContext& context)
     : memory_(std::max(memory, kLeastMemory)) {
   const std::pair<const char*, std::string> options[] = {
-      {"autoinstall_known_extensions", "false"},
-      {"autoload_known_extensions", "false"},
-      {"allow_persistent_secrets", "false"},
-      {"enable_external_file_cache", "false"},
-      {"allocator_flush_threshold", "4MiB"},
-      {"allocator_bulk_deallocation_flush_threshold", "4MiB"},
-      {"memory_limit", fmt::format("{}KiB", memory_ >> 10)},
-      {"threads", std::to_string(threads)},
-      {"temp_directory", new_spill_folder(context)},
+      {"autoinstall_known_extensions", "false"}, {"autoload_known_extensions", "false"},
+      {"allow_persistent_secrets", "false"},     {"enable_external_file_cache", "false"},
+      {"allocator_flush_threshold", "4MiB"},     {"allocator_bulk_deallocation_flush_threshold", "4MiB"},
+      {"write_buffer_row_group_count", "1"},     {"memory_limit", fmt::format("{}KiB", memory_ >> 10)},
+      {"threads", std::to_string(threads)},      {"temp_directory", new_spill_folder(context)},
   };
   const c::Library& duck = c::library();
   c::Owned<c::Config> config;

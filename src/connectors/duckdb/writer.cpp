@@ -1,5 +1,7 @@
 #include "connectors/duckdb/writer.h"
 
+#include <malloc.h>
+
 #include <fmt/format.h>
 #include <algorithm>
 
@@ -38,6 +40,7 @@ class StagedWriter : public Writer {
     if (staging_.rows() == 0) return;
     session_.execute((this->*statement_)());
     staging_.clear();
+    malloc_trim(0);  // the next flush may come on a thread with another heap
   }
 
   std::string remove() {

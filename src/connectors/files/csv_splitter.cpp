@@ -57,7 +57,7 @@ bool CsvSplitter::read_more() {
   return true;
 }
 
-bool CsvSplitter::is_delimiter(const char* in) const {
+[[gnu::always_inline]] inline bool CsvSplitter::is_delimiter(const char* in) const {
   return *in == delimiter_.front() && (delimiter_.size() == 1 || std::string_view(in, end()).starts_with(delimiter_));
 }
 

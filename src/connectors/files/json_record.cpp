@@ -36,7 +36,7 @@ bool is_number(std::string_view text) {
 }
 
 // A number, true, false or null.
-std::string_view bare_text(json::value value) {
+std::string_view bare_text(json::value& value) {
   std::string_view text = value.raw_json_token();
   while (text.ends_with(' ') || text.ends_with('\t') || text.ends_with('\r') || text.ends_with('\n'))
     text.remove_suffix(1);
@@ -75,9 +75,12 @@ struct JsonRecordParser::State {
   void parse() {
     json::document document = parser.iterate(padded.data(), padded.size(), padded.capacity());
     if (document.type().value() != json::json_type::object) throw Error(ErrorKind::failed, "is not a JSON object");
-    for (json::field field : document.get_object()) {
+    // By reference, as each copy of these stalls the processor.
+    for (auto&& found : document.get_object()) {
+      json::field& field = found.value_unsafe();
+      if (found.error() != simdjson::SUCCESS) throw simdjson::simdjson_error(found.error());
       JsonMember& member = members.emplace_back(field.unescaped_key(false).value());
-      json::value value = field.value();
+      json::value& value = field.value();
       const json::json_type type = value.type();
       if (type == json::json_type::string) {
         member.form = Form::string;

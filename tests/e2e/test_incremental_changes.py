@@ -1,0 +1,94 @@
+"""An incremental run stays exact when the things around it change, and refuses steps that need every row."""
+
+import pytest
+
+from harness.faults import Effect, FaultyRelay, Request
+from support.program import pipeline
+from support.routes import between, cases
+from support.steps import Steps, reading, step, writing
+
+pytestmark = between(("postgresql", "postgresql"))
+BY_ID = {"incremental": "id"}
+NEW_ROWS = reading("t", **BY_ID)
+
+
+@pytest.fixture(autouse=True)
+def tables(source, target):
+    source.create("t", "id INT PRIMARY KEY, k INT", [(1, 7), (5000, 7)])
+    target.create("t", "id INT, k INT")
+
+
+def ids(target):
+    return sorted(row[0] for row in target.rows())
+
+
+def test_new_column_doubles_no_row(penstock, source, target):
+    penstock.transfer(source, target, BY_ID).succeeded()
+    source.execute("ALTER TABLE t ADD note TEXT DEFAULT 'x'", "INSERT INTO t VALUES (5001, 7)")
+    for _ in range(2):
+        penstock.transfer(source, target, BY_ID).succeeded()
+        assert ids(target) == [1, 5000, 5001]
+    source.execute("ALTER TABLE t DROP note")
+    penstock.transfer(source, target, BY_ID).failed("note", "has gone")
+
+
+def test_longer_overlap_doubles_no_row(penstock, source, target):
+    for overlap in (1000, 50_000, 50_000):
+        penstock.transfer(source, target, {"incremental": {"field": "id", "overlap_ids": overlap}}).succeeded()
+        assert ids(target) == [1, 5000]
+
+
+def test_run_that_waited_for_another_doubles_no_row(penstock, source, target):
+    with FaultyRelay(target.port, Request(rb"pg_advisory_lock"), Effect.HOLD) as relay:
+        document = pipeline(source, target.url(via=relay, sslmode="disable"), BY_ID)
+        waiting = penstock.launch(document).reach(relay)
+        penstock.run(document).succeeded(rows=2)
+        relay.release()
+        waiting.finish().succeeded()
+    assert ids(target) == [1, 5000]
+
+
+def test_other_mapping_reads_every_row_again(penstock, source, target):
+    target.execute("ALTER TABLE t ADD PRIMARY KEY (id)")
+    for mapping in ({"id": "id", "k": "k"}, {"id": "id", "k": "id"}):
+        penstock.transfer(source, target, BY_ID, {"mode": "upsert", "mapping": mapping}).succeeded(rows=2)
+
+
+def test_file_is_delivered_once_although_a_later_output_fails(penstock, source, target):
+    source.create("u", "code TEXT", [("x",)])
+    target.create("u", "code INT")
+
+    def run(path):
+        return Steps(penstock, source, target)(NEW_ROWS, step("output", path=path), writing("u", "u"))
+
+    run("first.csv").failed("code")
+    source.execute("UPDATE u SET code = '1'", "INSERT INTO t VALUES (5001, 7)")
+    run("second.csv").succeeded()
+    texts = [(penstock.folder / name).read_text() for name in ("first.csv", "second.csv")]
+    assert texts == ["id,k\n1,7\n5000,7\n", "id,k\n5001,7\n"]
+
+
+def joining(kind, sides, **other):
+    return [reading("u", **other), step("join", sides, kind=kind, match={"k": "k"}), writing(table="joined")]
+
+
+def grouping(by):
+    return [step("aggregate", by=[by], fields={"n": "count(*)"}), writing(table="groups", mode="upsert", key=[by])]
+
+
+@cases(
+    ("steps", "works"),
+    {
+        "aggregate": (grouping("k"), False),
+        "aggregate by the field": (grouping("id"), True),
+        "kept side": (joining("left", ["t", "u"]), True),
+        "optional side": (joining("left", ["u", "t"]), False),
+        "optional left side": (joining("right", ["t", "u"]), False),
+        "right side": (joining("inner", ["u", "t"]), True),
+        "both sides": (joining("inner", ["t", "u"], incremental="k"), False),
+    },
+)
+def test_step_that_needs_the_earlier_rows_is_refused(penstock, source, target, steps, works):
+    source.create("u", "k INT", [(7,)])
+    result = Steps(penstock, source, target)(NEW_ROWS, *steps)
+    result.succeeded() if works else result.refused("step result", "mode: stream")
