@@ -15,10 +15,13 @@ namespace {
 
 constexpr size_t kHeader = 1 + sizeof(uint64_t);  // a record's side and row hash come before its row
 
+uint64_t hash_of(std::string_view record) { return load<uint64_t>(&record[1]); }
+
 }  // namespace
 
-Differences::Differences(const Binding& binding)
+Differences::Differences(const Binding& binding, Repeats repeats)
     : binding_(binding),
+      repeats_(repeats),
       shape_{.fields = binding.plan.fields, .key = binding.plan.key},
       all_columns_(first_columns(shape_.fields.size())) {
   for (const std::string& name : shape_.key) key_columns_.push_back(require_field(shape_.fields, name, "the row"));
@@ -43,13 +46,23 @@ void Differences::for_each(const std::function<void(Kind, std::string_view, std:
     found.clear();
     for (const Partitions::Record& record : records)
       (load<Side>(record.value.data()) == Side::expected ? expected : found).push_back(record.value);
-    if (!key_columns_.empty() && expected.size() > 1) expected = {expected.back()};  // as in an upsert
+    if (!key_columns_.empty() && expected.size() > 1) {
+      const auto is_there = [&](std::string_view row) {
+        return !found.empty() && hash_of(row) == hash_of(found.front());
+      };
+      const auto there = std::ranges::find_if(expected, is_there);
+      if (repeats_ != Repeats::last_wins)
+        std::iter_swap(there == expected.end() ? expected.begin() : there, expected.rbegin());
+      for (size_t i = 0; repeats_ == Repeats::fail && i + 1 < expected.size(); ++i)
+        visit(Kind::unwritable, expected[i].substr(kHeader), {});
+      expected = {expected.back()};
+    }
     for (size_t i = 0; i < std::max(expected.size(), found.size()); ++i) {
       if (i >= found.size()) {
         visit(Kind::missing, expected[i].substr(kHeader), {});
       } else if (i >= expected.size()) {
         visit(Kind::extra, {}, found[i].substr(kHeader));
-      } else if (load<uint64_t>(&expected[i][1]) != load<uint64_t>(&found[i][1])) {
+      } else if (hash_of(expected[i]) != hash_of(found[i])) {
         visit(Kind::changed, expected[i].substr(kHeader), found[i].substr(kHeader));
       }
     }
@@ -79,11 +92,12 @@ std::string Differences::changes(const Batch& expected, const Batch& found) cons
 
 void Differences::list(Comparison& result, size_t most) {
   for_each([&](Kind kind, std::string_view expected, std::string_view found) {
-    int64_t* const counts[] = {&result.missing, &result.extra, &result.changed};
+    int64_t* const counts[] = {&result.missing, &result.extra, &result.changed, &result.unwritable};
     if (static_cast<size_t>(++*counts[static_cast<size_t>(kind)]) > most) return;
     const Batch row = unpacked(kind == Kind::extra ? found : expected);
+    const std::string detail = kind == Kind::unwritable ? "another row has this key" : "";
     result.listed.push_back(
-        {kind, key_text(shape_, row, 0), kind == Kind::changed ? changes(row, unpacked(found)) : ""});
+        {kind, key_text(shape_, row, 0), kind == Kind::changed ? changes(row, unpacked(found)) : detail});
   });
 }
 
@@ -117,6 +131,10 @@ void Differences::repair(Run& run, Output& output, const VerifyOptions& options,
     throw Error(ErrorKind::failed, "the target has no key by which to repair its rows")
         .hint("run the pipeline with mode replace");
   }
+  if (deletes && result.unwritable > 0) {
+    throw Error(ErrorKind::failed, "some rows cannot be written, and their older versions would be deleted as extra")
+        .hint("mend the rows that verify lists as unwritable, or leave out --delete-extra");
+  }
   sink.begin();
   if (deletes) delete_extra(sink);
   TableWriter writer(run, sink, binding_, output.options().batch,
@@ -126,7 +144,7 @@ void Differences::repair(Run& run, Output& output, const VerifyOptions& options,
   batch.reset(shape_.fields, kLimits);
   size_t bytes = 0;
   for_each([&](Kind kind, std::string_view expected, std::string_view /*found*/) {
-    if (kind == Kind::extra) return;
+    if (kind == Kind::extra || kind == Kind::unwritable) return;
     unpack_row(expected, all_columns_, batch.rows++, batch);
     bytes += expected.size();
     if (!batch.full(bytes)) return;

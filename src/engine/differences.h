@@ -12,8 +12,10 @@ class Differences {
  public:
   enum class Side : char { expected, found };
 
+  enum class Repeats : uint8_t { last_wins, are_set_aside, fail };  // what a run does with rows that share a key
+
   // `binding` is an upsert if the target has a key to compare by; otherwise whole rows are counted.
-  explicit Differences(const Binding& binding);
+  Differences(const Binding& binding, Repeats repeats);
 
   void add(Side side, const Batch& rows, size_t row, uint64_t row_hash);  // thread-safe
   void list(Comparison& result, size_t most);
@@ -28,6 +30,7 @@ class Differences {
   void delete_extra(Sink& sink);
 
   const Binding& binding_;
+  Repeats repeats_;
   Table shape_;
   std::vector<size_t> all_columns_, key_columns_;
   std::mutex mutex_;

@@ -12,7 +12,11 @@ Table written_shape(const Pipeline& pipeline, const Step& step, const RunOptions
   Attempt attempt(run);
   Graph graph(attempt, false);
   OutputState state;
-  return Output(attempt, graph, step, state).loads().front().binding().plan.table;
+  Output output(attempt, graph, step, state);
+  const Load& load = output.loads().front();
+  Table shape = load.binding().plan.table;
+  if (load.feed().key_is_per_table) shape.key.clear();
+  return shape;
 }
 
 }  // namespace

@@ -27,7 +27,14 @@ uint64_t row_hash(const Schema& fields, std::span<const size_t> columns, const B
   text.clear();
   for (const size_t i : columns) {
     const bool is_null = batch.columns[i].is_null(row);
-    if (!is_null) formatter_for(fields[i].type.kind)(fields[i].type, batch.columns[i], row, text);
+    const Type& type = fields[i].type;
+    const size_t start = text.size();
+    if (!is_null) formatter_for(type.kind)(type, batch.columns[i], row, text);
+    // A column may gain places, and its values stay the same.
+    if ((type.kind == Kind::decimal || type.kind == Kind::number) && text.view().substr(start).contains('.')) {
+      text.resize(text.view().find_last_not_of('0') + 1);
+      if (text.view().ends_with('.')) text.resize(text.size() - 1);
+    }
     text.push(is_null ? '\xFE' : '\xFF');
   }
   return hash_bytes(text.view());
@@ -37,6 +44,10 @@ std::string text_of(const std::filesystem::path& file) {
   std::ostringstream text;
   text << std::ifstream(file).rdbuf();
   return std::move(text).str();
+}
+
+bool is_of_another_run(const json& staged, const std::string& run_id) {
+  return staged.contains("run") && staged["run"] != run_id;
 }
 
 bool is_id(const Type& type) { return type.kind == Kind::integer || (type.kind == Kind::decimal && type.scale == 0); }
@@ -52,19 +63,19 @@ std::optional<int64_t> position(const Type& type, const Column& column, size_t r
 
 }  // namespace
 
-Increment::Increment(const Incremental& options, std::filesystem::path file, bool drops_repeats)
+Increment::Increment(const Incremental& options, std::filesystem::path file, std::string run_id, bool drops_repeats)
     : options_(options),
       file_(std::move(file)),
       staged_file_(file_.string() + ".next"),
+      run_id_(std::move(run_id)),
       drops_repeats_(drops_repeats) {}
 
-void Increment::load(const std::string& run) {
+void Increment::load() {
   is_loaded_ = true;
   const std::string title = "the checkpoint " + file_.string();
   read_stored(title, [&] {
     const json staged = parse_stored(text_of(staged_file_));
-    takes_staged_ =
-        staged.is_object() && staged.value("run", run) != run && std::filesystem::exists(staged.value("file", ""));
+    takes_staged_ = is_of_another_run(staged, run_id_) && std::filesystem::exists(staged.value("file", ""));
     text_at_start_ = text_of(takes_staged_ ? staged_file_ : file_);
     if (!takes_staged_ && !exists(file_)) return;
     const json stored = parse_stored(text_at_start_);
@@ -81,6 +92,7 @@ void Increment::load(const std::string& run) {
 void Increment::begin() {
   if (takes_staged_) advance();
   if (is_loaded_) return;
+  if (is_of_another_run(parse_stored(text_of(staged_file_)), run_id_)) remove(staged_file_);
   if (remove(file_)) sync_to_disk(file_.parent_path());
 }
 
@@ -204,7 +216,7 @@ void Increment::forget_old_rows() {
       .hint("shorten the overlap, or write with mode upsert");
 }
 
-void Increment::stage(const std::string& run, const std::filesystem::path& file) {
+void Increment::stage(const std::filesystem::path& file) {
   const std::scoped_lock lock(mutex_);
   if (drops_repeats_ && text_of(file_) != text_at_start_)
     throw Error(ErrorKind::transient, "another run has delivered these rows meanwhile");
@@ -217,7 +229,7 @@ void Increment::stage(const std::string& run, const std::filesystem::path& file)
   }
   for (const Seen& row : seen_) rows.push_back(row.hash);
   const json stored = {{"version", kFormatVersion},   {"marks", marks}, {"floors", floors}, {"unit", mark_type_},
-                       {"fields", names_of(fields_)}, {"rows", rows},   {"run", run},       {"file", file.string()}};
+                       {"fields", names_of(fields_)}, {"rows", rows},   {"run", run_id_},   {"file", file.string()}};
   replace_durably(staged_file_, stored.dump());
 }
 

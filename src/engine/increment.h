@@ -17,10 +17,9 @@ namespace penstock {
 // other outputs the checkpoint also holds a hash of each row in the overlap, and those rows are dropped.
 class Increment {
  public:
-  Increment(const Incremental& options, std::filesystem::path file, bool drops_repeats);
+  Increment(const Incremental& options, std::filesystem::path file, std::string run_id, bool drops_repeats);
 
-  // Without this, every row is new. `run` is the id of the present one.
-  void load(const std::string& run);
+  void load();  // without this, every row is new
   // Before any row is written. A full load stays one until it has succeeded.
   void begin();
   void start(const Schema& fields, Source& source);
@@ -29,7 +28,7 @@ class Increment {
 
   // The new checkpoint goes to disk before the rows commit, and takes effect after. If they are to become `file`, a
   // later run takes that file as proof of the commit.
-  void stage(const std::string& run, const std::filesystem::path& file = {});
+  void stage(const std::filesystem::path& file = {});
   void advance();
 
  private:
@@ -47,6 +46,7 @@ class Increment {
 
   const Incremental& options_;
   std::filesystem::path file_, staged_file_;
+  std::string run_id_;
   bool drops_repeats_, is_loaded_ = false, takes_staged_ = false;
   std::string text_at_start_;  // of file_
   Schema fields_;

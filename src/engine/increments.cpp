@@ -19,32 +19,39 @@ bool is_incremental(const Step& step) {
   return input != nullptr && input->incremental;
 }
 
+bool is_its_field(const Step& input, const std::string& name) {
+  const auto& incremental = std::get<InputStep>(input.options).incremental;
+  return incremental && equals_ignoring_case(incremental->field, name);
+}
+
 // Whether the join would miss a match of the new rows of `input`, or take a row for one without a match.
-bool joins_a_part(const Pipeline& pipeline, const Step& input, const Step& step, JoinKind kind) {
+bool joins_a_part(const Pipeline& pipeline, const Step& input, const Step& step, const JoinStep& join) {
   const auto reaches = [&](const Step& origin, size_t side) {
     return descends_from(pipeline, pipeline.step(step.from[side]), origin);
   };
-  if (reaches(input, 0) && reaches(input, 1)) return false;
+  const auto stays_within = [&](const auto& pair) {
+    return is_its_field(input, pair.first) && is_its_field(input, pair.second);
+  };
+  if (reaches(input, 0) && reaches(input, 1)) return std::ranges::none_of(join.match, stays_within);
   const size_t other = reaches(input, 0) ? 1 : 0;
-  return kind == JoinKind::full || kind == (other == 0 ? JoinKind::left : JoinKind::right) ||
+  return join.kind == JoinKind::full || join.kind == (other == 0 ? JoinKind::left : JoinKind::right) ||
          std::ranges::any_of(pipeline.steps,
                              [&](const Step& each) { return is_incremental(each) && reaches(each, other); });
 }
 
 // Refuses a step between the two whose result for the new rows alone would be written as if it were that for all.
 void refuse_partial_results(const Pipeline& pipeline, const Step& input, const Step& output, bool upserts) {
-  const std::string field = std::get<InputStep>(input.options).incremental.value_or(Incremental()).field;
-  const auto is_field = [&](const std::string& name) { return equals_ignoring_case(name, field); };
+  const auto is_field = [&](const std::string& name) { return is_its_field(input, name); };
   for (const Step& step : pipeline.steps) {
     if (!descends_from(pipeline, step, input) || !descends_from(pipeline, output, step)) continue;
     const auto* aggregate = std::get_if<AggregateStep>(&step.options);
     if (aggregate != nullptr && upserts && std::ranges::none_of(aggregate->by, is_field)) {
       throw Error(ErrorKind::invalid,
                   "step " + step.name + " would overwrite its groups with those of the new rows alone")
-          .hint("put " + field + " in `by`, remove `incremental`, or use mode: stream");
+          .hint("put the incremental field in `by`, remove `incremental`, or use mode: stream");
     }
     const auto* join = std::get_if<JoinStep>(&step.options);
-    if (join != nullptr && joins_a_part(pipeline, input, step, join->kind)) {
+    if (join != nullptr && joins_a_part(pipeline, input, step, *join)) {
       throw Error(ErrorKind::invalid, "step " + step.name + " would not find the matches that earlier runs have read")
           .hint("keep `incremental` only on one side, whose rows the join keeps; or use mode: stream");
     }
@@ -77,7 +84,7 @@ Increments::Increments(Run& run, Graph& graph, std::deque<Output>& outputs) : ru
         // A file that is there already proves nothing, unless this run made it.
         const std::filesystem::path file = output.options().file.path;
         const bool is_proof = !file.empty() && (!exists(file) || output.has_committed());
-        entry.increment.stage(run_.id, is_proof ? absolute(file) : "");
+        entry.increment.stage(is_proof ? absolute(file) : "");
       }
     });
   }
@@ -105,17 +112,17 @@ void Increments::add(Input& input, std::vector<Output*> fed) {
       throw Error(ErrorKind::invalid, "an incremental input can feed several tables only if all are upserts");
     }
     identity.push_back(job_id(run.pipeline, output->step()) + (options.endpoint ? options.endpoint->display() : ""));
+    if (!all_upsert) continue;  // reading every row again would double them
     for (const FieldSpec& field : options.fields) identity.push_back(field.name);
     for (const auto& [to, from] : options.mapping.pairs) identity.append_range(Names{to, from});
     identity.push_back(std::to_string(std::to_underlying(options.mapping.by)));
+    for (const FieldSpec& field : input.options().fields) identity.push_back(field.name);
   }
-  for (const FieldSpec& field : input.options().fields) identity.push_back(field.name);
-  identity.emplace_back(all_upsert ? "upsert" : "insert");
   const bool is_first_run =
       run.options.restart || std::ranges::any_of(fed, [](Output* output) { return starts_empty(*output); });
   const std::filesystem::path file = run.options.home / "checkpoints" / (digest(join(identity, "\n")) + ".json");
-  Entry& entry = entries_.emplace_back(*input.options().incremental, file, std::move(fed), all_upsert);
-  if (!is_first_run) entry.increment.load(run.id);
+  Entry& entry = entries_.emplace_back(*input.options().incremental, file, run.id, std::move(fed), all_upsert);
+  if (!is_first_run) entry.increment.load();
   input.narrow_to(entry.increment);
 }
 
@@ -129,7 +136,7 @@ void Increments::advance() {
     const bool is_behind = std::ranges::any_of(
         entry.outputs, [](Output* output) { return std::ranges::any_of(output->loads(), &Load::was_done_earlier); });
     if (entry.all_upsert && is_behind) continue;
-    if (entry.all_upsert) entry.increment.stage(run_.id);
+    if (entry.all_upsert) entry.increment.stage();
     entry.increment.advance();
   }
 }

@@ -21,8 +21,9 @@ class Increments {
     std::vector<Output*> outputs;
     bool all_upsert;
 
-    Entry(const Incremental& options, std::filesystem::path file, std::vector<Output*> fed, bool upserts)
-        : increment(options, std::move(file), !upserts), outputs(std::move(fed)), all_upsert(upserts) {}
+    Entry(const Incremental& options, std::filesystem::path file, const std::string& run, std::vector<Output*> fed,
+          bool upserts)
+        : increment(options, std::move(file), run, !upserts), outputs(std::move(fed)), all_upsert(upserts) {}
   };
   void add(Input& input, std::vector<Output*> fed);
 

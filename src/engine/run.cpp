@@ -38,31 +38,41 @@ class Runner {
 
  private:
   void attempt() {
-    Progress& progress = run_.progress;
-    progress.rows_read = progress.rows_written = progress.rows_committed = progress.tables_done =
-        progress.tables_created = 0;
-    progress.steps.clear();
+    if (!is_loaded_) reset_progress();
     Attempt attempt(run_);
     std::deque<Output> outputs;
-    const auto each_output = [&](void (Output::*work)()) {
-      for (Output& output : outputs) in_context(output.step().name, "", [&] { (output.*work)(); });
-    };
     {
       Graph graph(attempt);
       for (auto& [step, state] : states_)
         in_context(step->name, "", [&] { outputs.emplace_back(attempt, graph, *step, state); });
       run_.has_connected = true;
-      if (run_.options.cluster != nullptr) run_.options.cluster->check(run_, graph);
-      Increments increments(run_, graph, outputs);
-      progress.rows_expected = graph.expected_rows();
-      increments.begin();
-      each_output(&Output::run);
-      increments.advance();
+      if (!is_loaded_) load(graph, outputs);
     }  // The sources close here, so that they hold no lock that the SQL after a load would wait for.
-    each_output(&Output::run_after);
+    each_output(outputs, &Output::run_after);
     complete_ = true;
     if (run_.options.on_complete) run_.options.on_complete();
-    each_output(&Output::finish);
+    each_output(outputs, &Output::finish);
+  }
+
+  static void each_output(std::deque<Output>& outputs, void (Output::*work)()) {
+    for (Output& output : outputs) in_context(output.step().name, "", [&] { (output.*work)(); });
+  }
+
+  void load(Graph& graph, std::deque<Output>& outputs) {
+    if (run_.options.cluster != nullptr) run_.options.cluster->check(run_, graph);
+    Increments increments(run_, graph, outputs);
+    run_.progress.rows_expected = graph.expected_rows();
+    increments.begin();
+    each_output(outputs, &Output::run);
+    increments.advance();
+    is_loaded_ = true;  // with the marks moved, another try would find other rows
+  }
+
+  void reset_progress() {
+    Progress& progress = run_.progress;
+    progress.rows_read = progress.rows_written = progress.rows_committed = progress.tables_done =
+        progress.tables_created = 0;
+    progress.steps.clear();
   }
 
   bool back_off(const Error& error, size_t failures) {
@@ -104,7 +114,7 @@ class Runner {
 
   Run run_;
   std::map<const Step*, OutputState> states_;  // in the order of the pipeline
-  bool complete_ = false;
+  bool is_loaded_ = false, complete_ = false;
 };
 
 }  // namespace

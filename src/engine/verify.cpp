@@ -53,7 +53,7 @@ class Comparer {
   }
 
   void compare_rows(const std::vector<bool>& buckets, const VerifyOptions& options, Comparison& result) {
-    Differences differences(binding_);
+    Differences differences(binding_, repeats());
     const bool needs_order = binding_.plan.upsert && binding_.plan.keys_repeat;
     read_both(needs_order ? 1 : lanes_, [&](Side side, size_t /*lane*/, const Batch& rows, const Hashes& hashes) {
       for (size_t row = 0; row < rows.rows; ++row) {
@@ -76,6 +76,13 @@ class Comparer {
   [[nodiscard]] bool is_file() const { return !output_.options().endpoint; }
   [[nodiscard]] bool has_target() const {
     return is_file() ? std::filesystem::exists(output_.options().file.path) : load_.target().has_value();
+  }
+
+  [[nodiscard]] Differences::Repeats repeats() const {
+    using enum Differences::Repeats;
+    if (output_.options().mode == WriteMode::upsert)
+      return load_.feed().key_is_per_table && !binding_.plan.keys_repeat ? fail : last_wins;
+    return attempt_.run.settings.max_rejects.allows_any() ? are_set_aside : fail;
   }
 
   [[nodiscard]] Hashes hash(const Batch& batch) const {
@@ -166,7 +173,13 @@ std::vector<Comparison> compare_outputs(const Pipeline& pipeline, const VerifyOp
       results.back().listed.push_back({Comparison::Difference::Kind::unwritable, fault.parts().key, fault.what()});
     }
   });
+  std::set<std::pair<std::string, TableName>> written;
   for_each_target(run, [&](Attempt& attempt, Output& output, Load& load) {
+    const Endpoint place = output.options().endpoint.value_or(Endpoint());
+    if (verify.delete_extra && !written.emplace(place.display() + place.option("partition"), load.name()).second) {
+      throw Error(ErrorKind::invalid, "two outputs write this table, so the rows of each would be deleted as extra")
+          .hint("bring their rows together in a union step");
+    }
     Comparison& result = results.emplace_back(output.step().name, load.name().display());
     std::vector<bool> buckets = Comparer(attempt, output, load).compare_sums(result);
     if (!buckets.empty()) suspects[load.owner()] = {results.size() - 1, std::move(buckets)};

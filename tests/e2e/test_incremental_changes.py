@@ -92,3 +92,29 @@ def test_step_that_needs_the_earlier_rows_is_refused(penstock, source, target, s
     source.create("u", "k INT", [(7,)])
     result = Steps(penstock, source, target)(NEW_ROWS, *steps)
     result.succeeded() if works else result.refused("step result", "mode: stream")
+
+
+@pytest.mark.parametrize(("left", "works"), [("id", True), ("k", False)])
+def test_self_join_must_stay_within_the_new_rows(penstock, source, target, left, works):
+    joined = step("select", name="up"), step("join", ["t", "up"], kind="left", match={left: "id"})
+    result = Steps(penstock, source, target)(NEW_ROWS, *joined, writing(table="joined"))
+    result.succeeded() if works else result.refused("step result", "earlier runs")
+
+
+def test_more_fields_and_more_places_double_no_row(penstock, source, target):
+    source.execute("ALTER TABLE t ALTER k TYPE numeric(10,2), ADD note TEXT")
+    penstock.transfer(source, target, BY_ID | {"fields": ["id", "k"]}).succeeded()
+    source.execute("ALTER TABLE t ALTER k TYPE numeric(12,3)")
+    penstock.transfer(source, target, BY_ID | {"fields": ["id", "k", "note"]}).succeeded()
+    assert ids(target) == [1, 5000]
+
+
+def test_retry_after_the_rows_are_in_leaves_the_file(penstock, source, target):
+    source.create("u", "id INT", [(1,)])
+    second_login = Request(rb"SET standard_conforming_strings", 2)  # that of the SQL in `after`
+    with FaultyRelay(target.port, second_login, Effect.CUT) as relay:
+        steps = Steps(penstock, source, target.url(via=relay, sslmode="disable"))
+        result = steps(NEW_ROWS, step("output", path="new.csv"), writing("u", "u", after="INSERT INTO u VALUES (2)"))
+    assert "retrying" in result.succeeded(rows=3).stderr
+    assert target.rows("u") == [(1,), (2,)]
+    assert (penstock.folder / "new.csv").read_text() == "id,k\n1,7\n5000,7\n"

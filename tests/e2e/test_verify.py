@@ -112,3 +112,36 @@ def test_a_whole_database_and_a_missing_table(penstock, source, target):
     target.execute("DROP TABLE b")
     assert [table["missing"] for table in verify(penstock, document, code=3)["tables"]] == [0, 1]
     assert target.tables() == ["a"]
+
+
+@between(("postgresql", "postgresql"))
+@pytest.mark.parametrize("mode", ["insert", "upsert"])
+def test_key_that_two_tables_hold_never_passes(penstock, source, target, mode):
+    for table in "ab":
+        source.create(table, COLUMNS, [(1, table, 0)])
+    target.create("t", COLUMNS, [(1, "a", 0)])
+    document = pipeline(source, target, {"table": "a;b"}, {"mode": mode})
+    assert differences(verify(penstock, document, "--repair", code=3)) == [("unwritable", "id=1")]
+    assert target.rows() == [(1, "a", 0)]
+
+
+@between(("postgresql", "postgresql"))
+def test_file_that_lacks_one_of_two_rows_with_a_key_differs(penstock, source, target):
+    for table in "ab":
+        source.create(table, "id INT PRIMARY KEY, note TEXT", [(1, table)])
+    document = pipeline(source, target, {"table": "a;b"}, {"connection": None, "table": None, "path": "out.csv"})
+    penstock.run(document).succeeded(rows=2)
+    (penstock.folder / "out.csv").write_text("id,note\n1,b\n")
+    assert [kind for kind, _ in differences(verify(penstock, document, code=3))] == ["missing"]
+
+
+@between(("postgresql", "postgresql"))
+def test_rows_that_only_look_extra_are_not_deleted(penstock, source, target):
+    source.create("t", "id INT PRIMARY KEY, n TEXT", [(1, "x")])
+    target.create("t", "id INT PRIMARY KEY, n INT", [(1, 6)])
+    document = pipeline(source, target)
+    penstock("verify", penstock.save(document), "--repair", "--delete-extra").failed("cannot be written")
+    source.execute("UPDATE t SET id = 2, n = '7'")
+    document["steps"].append(document["steps"][-1] | {"name": "again"})
+    penstock("verify", penstock.save(document), "--repair", "--delete-extra").refused("two outputs")
+    assert target.rows() == [(1, 6)]

@@ -52,7 +52,7 @@ void read_journal_entry(Input input) {
 
 void read_marks(Input input) {
   const Incremental options;
-  Increment(options, scratch_file("marks", input.rest()), true).load("r");
+  Increment(options, scratch_file("marks", input.rest()), "r", true).load();
 }
 
 void read_checkpoint(Input input) {

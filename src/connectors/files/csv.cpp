@@ -45,7 +45,8 @@ class Cells {
   using Values = std::span<const CsvSplitter::Value>;
 
   bool is_wanted(Values values) {
-    if (values.size() == 1 && values.front().is_absent() && columns_.size() > 1) return false;
+    if (values.size() == 1 && !values.front().is_quoted && trim(values.front().text).empty() && columns_.size() > 1)
+      return false;
     const bool is_empty = std::ranges::all_of(values, [](const auto& value) { return trim(value.text).empty(); });
     if (!before_header_ || !is_empty) check_width(values);
     if (before_header_) {

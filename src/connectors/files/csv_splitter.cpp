@@ -100,7 +100,9 @@ const char* CsvSplitter::cut_line_end(const char* in) {
   if (in == end()) return in;
   const std::string_view found = *in == '\n' ? "\n" : end() - in > 1 && in[1] == '\n' ? "\r\n" : "\r";
   if (line_end_.empty()) line_end_ = found;
-  if (found != line_end_ && purpose_ == Purpose::reading)
+  // Files get pasted together. But where nothing is quoted, a CR may as well be the end of a value.
+  const bool is_alike = found == line_end_ || (quote_ && found.ends_with('\n') && line_end_.ends_with('\n'));
+  if (!is_alike && purpose_ == Purpose::reading)
     throw error("has another kind of line end", "save the file with one kind, and quote a value that holds another");
   return in + found.size();
 }
