@@ -22,6 +22,7 @@ const char* __lsan_default_suppressions() {
 const char* __tsan_default_suppressions() {
   // These synchronise their own threads with atomics, which TSan sees only in code that it has compiled.
   return "race:libduckdb.so\n"
-         "race:librocksdb.so\n";
+         "race:librocksdb.so\n"
+         "race:ossl_ht_get\n";
 }
 }
