@@ -1,4 +1,5 @@
 add_library(sanitizer_options OBJECT options.cpp)
+target_compile_definitions(sanitizer_options PRIVATE PENSTOCK_BUILD_FOLDER="${CMAKE_BINARY_DIR}")
 if(CMAKE_BUILD_TYPE STREQUAL Sanitized)
   foreach(program penstock unit_tests fuzz)
     target_link_libraries(${program} PRIVATE sanitizer_options)

@@ -1,7 +1,8 @@
 // What a sanitized program starts with. The environment would not do, as the server starts its workers without one.
 namespace {
 
-constexpr const char* kOptions = "include=%d/sanitizer.options";  // scripts/build-sanitized writes it
+// scripts/build-sanitized writes it. The path is absolute, as Spark runs a copy of the program elsewhere.
+constexpr const char* kOptions = "include='" PENSTOCK_BUILD_FOLDER "/sanitizer.options'";
 
 }  // namespace
 
