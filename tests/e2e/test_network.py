@@ -82,6 +82,17 @@ def test_slow_statement_is_not_taken_for_a_stall(penstock, source, target):
     assert target.rows() == [(1,)]
 
 
+@out_of("postgresql")
+def test_asking_after_a_slow_statement_needs_no_temporary_folder(penstock, source, target, tmp_path):
+    (tmp_path / "gone").mkdir()
+    penstock.environment["TMPDIR"] = str(tmp_path / "gone")
+    read = {"query": "SELECT 1 AS id FROM pg_sleep(2)"}
+    running = penstock.launch(pipeline(source, target, read, {"create": True}, timeout="1s", retries=0))
+    assert running.wait_until(target.tables)
+    (tmp_path / "gone").rmdir()
+    running.finish().succeeded(rows=1)
+
+
 @out_of("mysql", "postgresql")
 def test_wrong_password_is_not_retried(penstock, source, target):
     with Relay(source.port) as relay:

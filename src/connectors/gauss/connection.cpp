@@ -36,7 +36,8 @@ Error read_error(Body body) {
 bool session_is_working(const Endpoint& endpoint, std::chrono::milliseconds timeout, const std::string& name) {
   try {
     Watchdog watchdog(std::min<std::chrono::milliseconds>(timeout, kConnectTimeout));
-    Connection probe(endpoint, {.watchdog = watchdog, .token = "penstock "}, Connection::Role::probe);
+    Connection probe(endpoint, {.watchdog = watchdog, .token = "penstock ", .spill_folder = {}},
+                     Connection::Role::probe);
     return !probe
                 .query("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND application_name = " +
                        probe.syntax().text(name))

@@ -36,7 +36,7 @@ int whole_seconds(std::chrono::milliseconds time) {
 bool session_is_working(const Endpoint& endpoint, std::chrono::milliseconds timeout, unsigned long id) {
   try {
     Watchdog watchdog(std::min<std::chrono::milliseconds>(timeout, kConnectTimeout));
-    Connection probe(endpoint, {.watchdog = watchdog}, Connection::Role::probe);
+    Connection probe(endpoint, {.watchdog = watchdog, .spill_folder = {}}, Connection::Role::probe);
     return !probe
                 .query(
                     fmt::format("SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = {} AND COMMAND <> 'Sleep' "

@@ -29,7 +29,7 @@ void keep_alive(int socket, std::chrono::milliseconds timeout) {
 bool is_working(const Endpoint& endpoint, std::chrono::milliseconds timeout, int64_t session) {
   try {
     Watchdog watchdog(std::min<std::chrono::milliseconds>(timeout, kConnectTimeout));
-    Connection probe(endpoint, {.watchdog = watchdog}, Connection::Role::probe);
+    Connection probe(endpoint, {.watchdog = watchdog, .spill_folder = {}}, Connection::Role::probe);
     return session == 0 ||
            !probe.query(fill(probe.product().sessions.is_working, {{"", std::to_string(session)}})).empty();
   } catch (const Error& error) {

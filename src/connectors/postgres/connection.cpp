@@ -15,7 +15,7 @@ constexpr Oid kByteaOid = 17;
 bool session_is_working(const Endpoint& endpoint, std::chrono::milliseconds timeout, int pid) {
   try {
     Watchdog watchdog(std::min<std::chrono::milliseconds>(timeout, kConnectTimeout));
-    Connection probe(endpoint, {.watchdog = watchdog}, Connection::Role::probe);
+    Connection probe(endpoint, {.watchdog = watchdog, .spill_folder = {}}, Connection::Role::probe);
     return !probe
                 .query(fmt::format("SELECT 1 FROM pg_stat_activity WHERE pid = {} AND state = 'active' "
                                    "AND wait_event_type IS DISTINCT FROM 'Client'",

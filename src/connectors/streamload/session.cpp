@@ -15,7 +15,7 @@ using mysql::Connection;
 bool is_running_statement(const Endpoint& frontend, std::chrono::milliseconds timeout, const std::string& id) {
   try {
     Watchdog watchdog(std::min<std::chrono::milliseconds>(timeout, kConnectTimeout));
-    Connection probe(frontend, {.watchdog = watchdog}, Connection::Role::probe);
+    Connection probe(frontend, {.watchdog = watchdog, .spill_folder = {}}, Connection::Role::probe);
     return std::ranges::any_of(probe.query("SHOW PROCESSLIST"), [&](const TextRow& row) {
       return row.size() > 2 && (row[0] == id || row[1] == id) && std::ranges::contains(row, "Query");
     });
