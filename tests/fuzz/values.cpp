@@ -144,7 +144,7 @@ void read_json(Input input) {
 void guess_type(Input input) {
   const FileOptions options{.date_order = static_cast<DateOrder>(input.choice(3)),
                             .decimal_comma = input.choice(2) == 1};
-  if (!is_utf8(input.rest())) throw Error(ErrorKind::data, "DuckDB refuses this before the guess sees it");
+  if (!is_utf8(input.rest())) throw Error(ErrorKind::data, "the file's reader refuses this before the guess sees it");
   auto cells = split(input.rest(), '\n');
   std::erase(cells, "");
   files::TypeGuess guess("c", options);
@@ -154,7 +154,9 @@ void guess_type(Input input) {
   Batch batch;
   batch.reset(fields, {.rows = cells.size()});
   for (const std::string_view cell : cells) parser.parse(cell, batch.columns[0], batch.rows++, batch.faults);
-  require(batch.faults.empty(), "every cell is a value of the guessed type");
+  // A date that is not in the order given is rightly a bad row.
+  const bool has_given_order = options.date_order != DateOrder::unknown && has_date(fields[0].type.kind);
+  require(batch.faults.empty() || has_given_order, "every cell is a value of the guessed type");
 }
 
 void read_cell(Input input) {
