@@ -61,6 +61,11 @@ class TreeBuilder : public YAML::EventHandler {
       refuse(offset_of(mark), "this quote is not closed");
     }
     if (value.contains('\0')) refuse(offset_of(mark), "text cannot hold the character U+0000");
+    // The parser makes one byte of each, and whoever writes "\N" means its two characters.
+    if (!simdutf::validate_utf8(value.data(), value.size())) {
+      refuse(offset_of(mark), R"(in double quotes, \N and \_ stand for control and space characters)",
+             R"(use single quotes, as in '\N')");
+    }
     add({.kind = Node::Kind::scalar, .text = value, .at = offset_of(mark)}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,

@@ -129,3 +129,9 @@ def test_field_lists_choose_and_create(penstock, source, target):
     assert target.rows() == [(2.5, 1)]
     assert target.primary_key() == ["id"]
     assert target.columns()["price"].comment == "net"
+
+
+def test_backslash_n_in_double_quotes_is_refused(penstock):
+    output = '{name: o, type: output, from: t, path: out.csv, null_text: "\\N"}'
+    (penstock.folder / "p.yaml").write_text(f"steps:\n- {{name: t, type: input, query: SELECT 1}}\n- {output}\n")
+    penstock("run", "p.yaml").failed("p.yaml:3", "single quotes", codes=(2,))

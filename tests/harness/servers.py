@@ -176,7 +176,9 @@ class MySQL(Server):
 
     def _locations(self) -> list[str]:
         user = ["--user=root"] if IS_ROOT else []
-        return ["--no-defaults", f"--basedir={self.bin_dir.parent}", f"--datadir={self.folder}/data", *user]
+        # A server that starts removes the temporary tables in its folder, whoever made them.
+        folders = [f"--datadir={self.folder}/data", f"--tmpdir={self.folder}"]
+        return ["--no-defaults", f"--basedir={self.bin_dir.parent}", *folders, *user]
 
     def _serving_options(self) -> list[str]:
         accounts = self.folder / "accounts.sql"
