@@ -23,9 +23,11 @@ class PenstockApi(OwnMover):
     def launch(self, job: Job) -> Request:
         document = pipeline(job)
         connections = document.pop("connections")
-        if job.case.step == VERIFY or any(url.startswith("duckdb:") for url in connections.values()):
+        if job.case.step == VERIFY or any(
+            url.startswith("duckdb:") or "driver=" in url for url in connections.values()
+        ):
             raise NotMeasured("the API has no way to it")
-        server = job.stack.enter_context(Server(self.program, job.scratch / "server", os.environ | job.environment))
+        server = job.stack.enter_context(Server(self.program, job.scratch / "server", os.environ))
         admin = server.set_up()
         project, runs = save_pipeline(admin, document, connections)
 

@@ -85,6 +85,13 @@ std::string spelled(const Json& value, bool in_flow) {
   return is_bare ? text : value.dump();
 }
 
+std::string spelled_key(const std::string& name) {
+  constexpr size_t kLongestKey = 1000;  // YAML reads no key of over 1,024 bytes
+  std::string key = spelled(name, true);
+  if (key.size() > kLongestKey) throw mistake("a key of the pipeline is longer than 1000 bytes");
+  return key;
+}
+
 bool is_container(const Json& value) { return value.kind() >= Json::Kind::array; }
 
 std::string flow(const Json& value) {
@@ -92,7 +99,7 @@ std::string flow(const Json& value) {
   const bool is_map = value.kind() == Json::Kind::object;
   Names parts;
   for (size_t i = 0; i < value.items().size(); ++i)
-    parts.push_back((is_map ? spelled(value.names()[i], true) + ": " : "") + flow(value.items()[i]));
+    parts.push_back((is_map ? spelled_key(value.names()[i]) + ": " : "") + flow(value.items()[i]));
   return is_map ? "{" + join(parts) + "}" : "[" + join(parts) + "]";
 }
 
@@ -116,7 +123,7 @@ std::string block(const Json& value, const std::string& indent, bool is_item, bo
   std::string text;
   for (size_t i = 0; i < value.items().size(); ++i) {
     text += i > 0 ? indent : (is_item ? " " : "\n" + indent);
-    text += is_map ? spelled(value.names()[i], true) + ":" : "-";
+    text += is_map ? spelled_key(value.names()[i]) + ":" : "-";
     text += block(value.items()[i], indent + "  ", !is_map, is_step && !is_map);
   }
   return text;
@@ -145,7 +152,7 @@ std::string yaml_of(const Json& document) {
   std::string text;
   for (size_t i = 0; i < document.names().size(); ++i) {
     const std::string& name = document.names()[i];
-    text += spelled(name, true) + ":" + block(document.items()[i], "  ", false, name == "steps");
+    text += spelled_key(name) + ":" + block(document.items()[i], "  ", false, name == "steps");
   }
   return text.empty() ? "steps: []\n" : text;
 }

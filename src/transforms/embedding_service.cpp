@@ -1,15 +1,14 @@
 #include "transforms/embedding_service.h"
 
 #include <fmt/format.h>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/back_off.h"
-#include "core/buffer.h"
 #include "core/error.h"
 #include "core/host.h"
 #include "core/strings.h"
 #include "http/url.h"
+#include "transforms/embedding_reply.h"
 
 namespace penstock::transforms {
 namespace {
@@ -22,23 +21,6 @@ constexpr size_t kTriesWhileAway = 6;
 constexpr int kTimeoutsWhileBusy = 10;
 constexpr int kTooManyRequests = 429;
 
-Error bad_reply(const std::string& how) {
-  return Error(ErrorKind::failed, "the embedding service's reply " + how)
-      .hint("check that `url` is an OpenAI-compatible endpoint");
-}
-
-std::string pack(const json& numbers) {
-  if (!numbers.is_array() || numbers.empty()) throw bad_reply("has an embedding that is not a list of numbers");
-  std::string packed(numbers.size() * sizeof(float), '\0');
-  char* next = packed.data();
-  for (const json& number : numbers) {
-    const float value = number.is_number() ? number.get<float>() : NAN;
-    if (!std::isfinite(value)) throw bad_reply("has an embedding with an element that is no finite float");
-    next = store(next, value);
-  }
-  return packed;
-}
-
 std::string embeddings_url(const std::string& written) {
   http::Url url = http::parse_url(written).value();
   const size_t query = std::min(url.target.find('?'), url.target.size());
@@ -49,24 +31,6 @@ std::string embeddings_url(const std::string& written) {
 }
 
 }  // namespace
-
-// The items may come in any order.
-std::vector<std::string> read_embeddings(const std::string& body, size_t count) {
-  const json reply = json::parse(body, nullptr, false);
-  const auto data = reply.find("data");
-  if (data == reply.end() || !data->is_array()) throw bad_reply("has no list named data");
-  if (data->size() != count) throw bad_reply(fmt::format("has {} embeddings for {} texts", data->size(), count));
-  std::vector<std::string> vectors(count);
-  for (size_t place = 0; place < count; ++place) {
-    const json& item = (*data)[place];
-    if (!item.contains("embedding")) throw bad_reply("has an item without an embedding");
-    const auto given = item.find("index");
-    const size_t index = given == item.end() ? place : (given->is_number_unsigned() ? given->get<size_t>() : count);
-    if (index >= count || !vectors[index].empty()) throw bad_reply("does not give each index once");
-    vectors[index] = pack(item["embedding"]);
-  }
-  return vectors;
-}
 
 EmbeddingService::EmbeddingService(EmbedStep options, Watchdog& watchdog)
     : options_(std::move(options)), watchdog_(watchdog) {

@@ -13,9 +13,6 @@
 
 namespace penstock::transforms {
 
-// The packed floats in the reply to a request for `count` texts.
-std::vector<std::string> read_embeddings(const std::string& body, size_t count);
-
 // An endpoint that answers as OpenAI's /embeddings does. Thread-safe: a caller waits while `concurrency` requests are
 // under way.
 class EmbeddingService {

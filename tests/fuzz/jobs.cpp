@@ -77,7 +77,8 @@ void read_draft(Input input) {
   const Json document = server::document_of(input.text());
   if (document.is_null()) throw Error(ErrorKind::invalid, "no YAML map");
   server::with_stand_in_values(input.text(), Json::object());
-  require(surely([&] { return server::document_of(server::yaml_of(document)); }) == document, "a draft reads back");
+  const std::string text = server::yaml_of(document);
+  require(surely([&] { return server::document_of(text); }) == document, "a draft reads back");
   server::up_to_step(document, "report");
 }
 

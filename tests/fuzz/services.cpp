@@ -11,7 +11,7 @@
 #include "core/strings.h"
 #include "core/value_text.h"
 #include "target.h"
-#include "transforms/embedding_service.h"
+#include "transforms/embedding_reply.h"
 
 namespace penstock::fuzz {
 namespace {

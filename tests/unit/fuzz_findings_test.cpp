@@ -8,6 +8,7 @@
 #include "core/strings.h"
 #include "http/url.h"
 #include "pipeline_support.h"
+#include "server/drafts.h"
 #include "spark/codec.h"
 
 namespace penstock::fuzz {
@@ -42,6 +43,10 @@ TEST(FuzzFindings, MysqlErrorMayStartWithItsRow) {
   const Error error = mysql::server_error(1366, "' at row 3");
   EXPECT_EQ(error.parts().row, 2);
   EXPECT_EQ(error.parts().column, "");
+}
+
+TEST(FuzzFindings, KeyThatYamlWouldNotReadBackIsRefused) {
+  EXPECT_THROW(server::yaml_of(server::document_of(std::string(200, '\x17') + ": a")), Error);
 }
 
 TEST(FuzzFindings, AnyByteInASparkMessageIsATruthValue) { EXPECT_EQ(int{spark::Decoder{"\x80"}.next<bool>()}, 1); }
