@@ -95,6 +95,11 @@ std::optional<std::string> from_hex(std::string_view hex) {
   return bytes;
 }
 
+bool is_listed(std::string_view word, std::string_view list) {
+  return !word.empty() &&
+         std::ranges::any_of(split(list, ' '), [&](std::string_view each) { return equals_ignoring_case(each, word); });
+}
+
 std::string digest(std::string_view text) {
   XXH64_canonical_t hash;
   XXH64_canonicalFromHash(&hash, hash_bytes(text));

@@ -10,6 +10,7 @@ namespace penstock {
 
 std::string lower(std::string_view text);  // ASCII letters only
 bool equals_ignoring_case(std::string_view a, std::string_view b);
+bool is_listed(std::string_view word, std::string_view list);  // of words between spaces, ignoring case
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");

@@ -6,7 +6,6 @@
 #include "datax/jdbc.h"
 #include "pipeline/characters.h"
 #include "pipeline/sql_tokens.h"
-#include "sql/table_rules.h"
 
 namespace penstock::datax {
 namespace {

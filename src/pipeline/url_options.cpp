@@ -9,7 +9,6 @@
 #include "pipeline/characters.h"
 #include "pipeline/mistakes.h"
 #include "pipeline/url.h"
-#include "sql/table_rules.h"
 
 namespace penstock {
 namespace {

@@ -10,10 +10,6 @@
 namespace penstock::server {
 namespace {
 
-bool is_among(const std::string& word, std::string_view words) {
-  return std::ranges::contains(split(words, ' '), word);
-}
-
 // Reserved words and built-in functions, which a stored function does not override.
 constexpr std::string_view kHarmlessBeforeParenthesis =
     "all and as between by case char convert decimal distinct else exists from having if in interval join left like "
@@ -40,8 +36,8 @@ constexpr std::string_view kWritingWords = "insert update delete into outfile du
 bool hides_statement(std::string token) {
   std::ranges::replace_if(token, [](char c) { return !is_ascii_word(c); }, ' ');
   return std::ranges::any_of(split(token, ' '), [](std::string_view word) {
-    return !word.empty() && ((is_digit(word[0]) && !is_digits(word)) || is_among(std::string(word), kStatementWords) ||
-                             is_among(std::string(word), kWritingWords));
+    return !word.empty() && ((is_digit(word[0]) && !is_digits(word)) || is_listed(word, kStatementWords) ||
+                             is_listed(word, kWritingWords));
   });
 }
 
@@ -70,7 +66,7 @@ void require_reading_sql(const std::string& sql, bool is_query, const Dialect& d
   };
   Names tokens = sql_tokens(sql, syntax_of(dialect));
   while (is_query && !tokens.empty() && tokens.back() == ";") tokens.pop_back();
-  if (is_query && (tokens.empty() || !is_among(tokens.front(), "select with ( values table from")))
+  if (is_query && (tokens.empty() || !is_listed(tokens.front(), "select with ( values table from")))
     throw refuse("this is no SELECT");
   int depth = 0;
   for (size_t i = 0; i < tokens.size() && depth >= 0; ++i) {
@@ -80,7 +76,7 @@ void require_reading_sql(const std::string& sql, bool is_query, const Dialect& d
     if (token == kUnclearToken) throw refuse("a /*! comment or a \\\" could hide more of it");
     const bool is_column = i > 0 && tokens[i - 1] == "." && token != "outfile" && token != "dumpfile";
     const bool is_function = token == "insert" && next == "(";
-    if (is_among(token, kWritingWords) && !is_column && !is_function)
+    if (is_listed(token, kWritingWords) && !is_column && !is_function)
       throw refuse("this holds the word " + shown(token));
   }
   if (depth != 0) throw refuse("its parentheses do not pair up");
@@ -98,7 +94,7 @@ bool could_still_write(const std::string& sql, const Dialect& dialect) {
     if (token == "nextval" || (token == "next" && next == "value")) return true;
     if (dialect.protocol == Protocol::odbc && hides_statement(token)) return true;
     if (next != "(" || !(is_word(token[0]) || std::string_view("$`\"]").contains(token[0]))) continue;
-    if ((i > 0 && tokens[i - 1] == ".") || !is_among(token, kHarmlessBeforeParenthesis)) return true;
+    if ((i > 0 && tokens[i - 1] == ".") || !is_listed(token, kHarmlessBeforeParenthesis)) return true;
   }
   return false;
 }

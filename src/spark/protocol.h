@@ -83,7 +83,7 @@ struct Ready {  // Verdict: whether to commit
   Commit sample;  // for its witness
 };
 struct Committed {};  // Verdict
-struct Failed {  // Verdict
+struct Failed {       // Verdict
   Error::Parts error;
 };
 using Request = std::variant<Join, Pulse, ChunkWanted, PackedRows, SetAside, Notice, Ready, Committed, Failed>;

@@ -23,9 +23,4 @@ std::string usual_name(const TableRules& rules, const std::string& name) {
   return usual;
 }
 
-bool is_listed(std::string_view word, std::string_view list) {
-  return !word.empty() &&
-         std::ranges::any_of(split(list, ' '), [&](std::string_view each) { return equals_ignoring_case(each, word); });
-}
-
 }  // namespace penstock

@@ -117,6 +117,4 @@ const TableRules& table_rules(const Dialect& dialect);
 // A plain name in lower case, as the product would spell it if it stood without quotes. Any other stays as it is.
 std::string usual_name(const TableRules& rules, const std::string& name);
 
-bool is_listed(std::string_view word, std::string_view list);  // ignoring case
-
 }  // namespace penstock

@@ -6,7 +6,6 @@
 
 #include "core/strings.h"
 #include "sql/session.h"
-#include "sql/table_rules.h"
 
 namespace penstock::odbc {
 namespace {

@@ -5,7 +5,6 @@
 #include "core/strings.h"
 #include "sql/quoting.h"
 #include "sql/spelling.h"
-#include "sql/table_rules.h"
 
 namespace penstock::odbc {
 namespace {
