@@ -36,6 +36,9 @@ READABLE = {
     "backslash escapes": (TABLE.replace('""', '\\"'), {"escape": "\\"}),
     "title": ("Price list\n\n" + TABLE, {}),
     "title of two lines": ('"Price\nlist"\n' + TABLE, {}),
+    "title with a blank line": ('"Price list\n\n2024"\n' + TABLE, {}),
+    "skipped title of two lines": ('"Price\nlist"\n' + TABLE, {"skip_rows": 2}),
+    "skipped title with a stray quote": ('Big sale, "draft\n' + TABLE, {"skip_rows": 1}),
     "skipped heading of two lines": (
         TABLE.replace("name", '"long\nname"'),
         {"header": False, "skip_rows": 1, "fields": ["id", "name", "price"]},
@@ -158,3 +161,9 @@ def test_glob_that_matches_nothing_fails(load):
 def test_file_options_are_refused_for_a_table(penstock, new_database):
     database = new_database("duckdb")
     penstock.transfer(database, database, read={"encoding": "gbk"}).failed("encoding", codes=(2,))
+
+
+def test_value_with_very_many_commas_leaves_the_delimiter_clear(load):
+    numbers = ",".join("1" * 20_000)
+    load(f'id;v\n1;"x{numbers}"\n').succeeded(rows=1)
+    assert load.text() == [("1", "x" + numbers)]

@@ -115,3 +115,22 @@ def test_parquet_files_of_differing_types_are_refused(load, export):
     export("SELECT 1 AS id", "1.parquet")
     export("SELECT 1.5 AS id", "2.parquet")
     load(path="*.parquet").failed("2.parquet", "column id")
+
+
+@pytest.mark.parametrize(
+    ("value", "rows", "words"),
+    [
+        ("repeat('x', 20000)", 2048, "rows have 39 MB"),
+        ("repeat('x', 20000)::BLOB", 2048, "rows have 39 MB"),
+        ("repeat([7], 3000)", 2048, "lists of 2,048 rows"),
+        ("[" * 17 + "1" + "]" * 17, 1, "16 lists"),
+        ("{'f': " * 101 + "1" + "}" * 101, 1, "100 deep"),
+    ],
+    ids=["text", "bytes", "long lists", "deep lists", "deep structs"],
+)
+def test_small_parquet_file_that_would_take_too_much_is_refused(load, export, value, rows, words):
+    file = export(f"SELECT range AS id, {value} AS v FROM range({rows})", "dense.parquet")
+    assert file.stat().st_size < 100_000
+    load(path=file.name, settings={"memory": "32MB"}).failed(words)
+    if rows > 1:
+        load(path=file.name, settings={"memory": "32MB"}, fields=["id"]).succeeded(rows=rows)

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "connectors/duckdb/chunk_guard.h"
 #include "connectors/duckdb/lent_rows.h"
 #include "connectors/duckdb/session.h"
 #include "core/strings.h"
@@ -104,7 +105,7 @@ void Database::confine() { is_confined = true; }
 std::shared_ptr<Database> Database::in_memory(Reach reach, const SessionContext& context) {
   const size_t memory = context.memory / 2;
   auto database = std::make_shared<Database>(memory, reach == Reach::reads_files ? threads_for(memory) : 1, context);
-  if (reach == Reach::nothing) shut_in(database, context);
+  reach == Reach::nothing ? shut_in(database, context) : define_chunk_guard(database->connect().get());
   return database;
 }
 

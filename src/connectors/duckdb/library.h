@@ -16,6 +16,7 @@ struct Vector;
 struct Value;
 struct Type;
 struct TableFunction;
+struct ScalarFunction;
 struct BindInfo;
 struct InitInfo;
 struct ScanInfo;
@@ -82,6 +83,7 @@ class Library {
   void (*destroy_result)(Result*) = find("destroy_result");
 
   uint64_t (*chunk_size)(Chunk*) = find("data_chunk_get_size");
+  uint64_t (*chunk_columns)(Chunk*) = find("data_chunk_get_column_count");
   void (*chunk_set_size)(Chunk*, uint64_t) = find("data_chunk_set_size");
   Vector* (*chunk_vector)(Chunk*, uint64_t) = find("data_chunk_get_vector");
   void (*destroy_chunk)(Chunk**) = find("destroy_data_chunk");
@@ -121,6 +123,17 @@ class Library {
   void (*init_set_data)(InitInfo*, void*, void (*destroy)(void*)) = find("init_set_init_data");
   void* (*scan_init_data)(ScanInfo*) = find("function_get_init_data");
   void (*scan_set_error)(ScanInfo*, const char*) = find("function_set_error");
+
+  ScalarFunction* (*create_scalar_function)() = find("create_scalar_function");
+  void (*scalar_set_name)(ScalarFunction*, const char*) = find("scalar_function_set_name");
+  void (*scalar_set_varargs)(ScalarFunction*, Type*) = find("scalar_function_set_varargs");
+  void (*scalar_set_return_type)(ScalarFunction*, Type*) = find("scalar_function_set_return_type");
+  void (*scalar_set_volatile)(ScalarFunction*) = find("scalar_function_set_volatile");
+  void (*scalar_set_function)(ScalarFunction*,
+                              void (*)(ScanInfo*, Chunk*, Vector*)) = find("scalar_function_set_function");
+  State (*register_scalar_function)(Connection*, ScalarFunction*) = find("register_scalar_function");
+  void (*destroy_scalar_function)(ScalarFunction**) = find("destroy_scalar_function");
+  void (*scalar_set_error)(ScanInfo*, const char*) = find("scalar_function_set_error");
 };
 
 const Library& library();
@@ -135,6 +148,7 @@ struct Destroy {
   void operator()(Value* value) const { library().destroy_value(&value); }
   void operator()(Type* type) const { library().destroy_type(&type); }
   void operator()(TableFunction* function) const { library().destroy_table_function(&function); }
+  void operator()(ScalarFunction* function) const { library().destroy_scalar_function(&function); }
   void operator()(char* text) const { library().free(text); }
   void operator()(Result* result) const {
     library().destroy_result(result);

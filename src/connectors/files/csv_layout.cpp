@@ -14,9 +14,6 @@ namespace {
 
 constexpr size_t kHeadBytes = size_t{1} << 20;
 constexpr size_t kHeadRows = 50, kLeastHeadRows = 3;
-std::vector<std::string_view> split_lines(std::string_view text) {
-  return split(text, text.contains('\n') ? '\n' : '\r');
-}
 
 size_t count_filled(const Names& row) {
   return std::ranges::count_if(row, [](const std::string& cell) { return !trim(cell).empty(); });
@@ -26,6 +23,7 @@ size_t count_filled(const Names& row) {
 struct Head {
   std::string delimiter;
   std::vector<Names> rows;
+  std::vector<size_t> offsets;  // of those rows in the file
   bool ends_lines_with_cr = false;
 
   [[nodiscard]] size_t rows_of_width(size_t width) const { return std::ranges::count(rows, width, &Names::size); }
@@ -47,10 +45,9 @@ class Examiner {
     layout_ = {.delimiter = options_.delimiter == "\\t" ? "\t" : options_.delimiter,
                .skipped_lines = options_.skip_rows,
                .has_header = options_.header.value_or(true)};
-    lines_ = split_lines(text_);
+
     // Excel's own way to name the delimiter.
-    if (const std::string_view first = lines_[0].substr(0, lines_[0].find('\r'));
-        first.starts_with("sep=") && first.size() == 5) {
+    if (const std::string_view first = first_line(); first.starts_with("sep=") && first.size() == 5) {
       if (layout_.delimiter.empty()) layout_.delimiter = first.substr(4);
       layout_.skipped_lines = std::max<size_t>(layout_.skipped_lines, 1);
     }
@@ -59,7 +56,7 @@ class Examiner {
   }
 
   CsvLayout layout() {
-    if (lines_[0].contains('\0')) {
+    if (first_line().contains('\0')) {
       throw Error(ErrorKind::failed, "the first line holds NUL bytes: this is not UTF-8 text")
           .hint("set encoding, such as utf-16le, or set format");
     }
@@ -83,6 +80,10 @@ class Examiner {
   }
 
  private:
+  [[nodiscard]] std::string_view first_line() const {
+    return std::string_view(text_).substr(0, text_.find_first_of("\r\n"));
+  }
+
   // This forgives rows of any shape. They are only a sample: the real read forgives nothing.
   [[nodiscard]] Head read_head(const std::string& delimiter) const {
     CsvSplitter splitter(files_, index_, delimiter, layout_.skipped_lines, CsvSplitter::Purpose::sample);
@@ -92,7 +93,9 @@ class Examiner {
       if (values.empty()) break;
       Names cells;
       for (const CsvSplitter::Value& value : values) bytes += cells.emplace_back(value.text).size();
-      if (count_filled(cells) != 0) head.rows.push_back(std::move(cells));
+      if (count_filled(cells) == 0) continue;
+      head.rows.push_back(std::move(cells));
+      head.offsets.push_back(splitter.row_offset());
     }
     head.ends_lines_with_cr = splitter.ends_lines_with_cr();
     return head;
@@ -124,20 +127,11 @@ class Examiner {
     return heads[0];
   }
 
-  // The lines above the row of that index.
-  [[nodiscard]] size_t lines_above(size_t row) const {
-    const std::string blank = layout_.delimiter + " \t\r" + (options_.quote == "none" ? "" : options_.quote);
-    size_t line = layout_.skipped_lines;
-    for (; line < lines_.size(); ++line) {
-      if (lines_[line].find_first_not_of(blank) != std::string_view::npos && row-- == 0) break;
-    }
-    return line;
-  }
-
   // A header is as wide as the table and names its columns; a title does not. Some programs leave the first unnamed.
   // Returns the header.
   const Names& pass_title(const Head& head) {
     const size_t width = head.usual_width();
+    const auto lines_above = [&](size_t row) { return count_line_ends(files_.open(index_)->head(head.offsets[row])); };
     const auto names_all = [&](const Names& header) {
       for (size_t i = 1; i < width; ++i) {
         const auto filled = [i](const Names& row) { return i < row.size() && !trim(row[i]).empty(); };
@@ -201,7 +195,7 @@ class Examiner {
   const FileOptions& options_;
   size_t index_;
   std::string name_, text_;
-  std::vector<std::string_view> lines_;
+
   bool tabs_expected_ = false;
   CsvLayout layout_;
 };

@@ -24,6 +24,15 @@ uint64_t find_byte(uint64_t word, char wanted) {
 
 }  // namespace
 
+size_t count_line_ends(std::string_view text) {
+  size_t count = 0;
+  for (char last = '\0'; const char c : text) {
+    count += c == '\r' || (c == '\n' && last != '\r') ? 1 : 0;
+    last = c;
+  }
+  return count;
+}
+
 CsvSplitter::CsvSplitter(FileSet& files, size_t index, std::string delimiter, size_t skipped_lines, Purpose purpose)
     : file_(files.open(index)),
       delimiter_(std::move(delimiter)),
@@ -35,9 +44,23 @@ CsvSplitter::CsvSplitter(FileSet& files, size_t index, std::string delimiter, si
       quote_ && (separators.contains(*quote_) || separators.contains(escape_)))
     throw Error(ErrorKind::failed, "the quote and the escape must differ from the delimiter and from a line end");
   read_more();
-  while (skipped_lines > 0 && cut_next_row()) --skipped_lines;
+  skip_lines(skipped_lines);
   purpose_ = purpose;
   line_end_ = {};
+}
+
+// A value in quotes is skipped whole, unless its quotes are not those of CSV: a title may have any.
+void CsvSplitter::skip_lines(size_t count) {
+  while (count > 0 && (!has_all_ || next_ < buffer_.size())) {
+    if (!cut_next_row() || has_stray_quote_) {
+      if (has_all_ && next_ == buffer_.size() && !has_stray_quote_) return;
+      next_ = row_start_;
+      const std::optional<char> quote = std::exchange(quote_, std::nullopt);
+      if (!cut_next_row()) throw row_too_long(longest_row_);
+      quote_ = quote;
+    }
+    count -= std::min(count, count_line_ends(buffer_.view().substr(row_start_, next_ - row_start_)));
+  }
 }
 
 // Keeps the row that is being cut. False if that is too long.
@@ -75,7 +98,7 @@ bool CsvSplitter::read_more() {
 }
 
 // `in` follows the opening quote.
-const char* CsvSplitter::cut_quoted(const char* in, Value& value) const {
+const char* CsvSplitter::cut_quoted(const char* in, Value& value) {
   const char quote = quote_.value_or('\0');
   const char* at = in;
   for (;; at += 2, value.has_escapes = true) {
@@ -91,7 +114,9 @@ const char* CsvSplitter::cut_quoted(const char* in, Value& value) const {
   value.is_quoted = true;
   while (*at == ' ' && !is_delimiter(at)) ++at;
   const char* separator = find_separator(at);
-  if (separator == at || purpose_ == Purpose::sample || (separator == end() && !has_all_)) return separator;
+  if (separator == at || (separator == end() && !has_all_)) return separator;
+  has_stray_quote_ = true;
+  if (purpose_ == Purpose::sample) return separator;
   throw error("has a quote that is not closed at the end of its value", kQuoteHint);
 }
 
@@ -109,6 +134,7 @@ const char* CsvSplitter::cut_line_end(const char* in) {
 
 const char* CsvSplitter::cut_row(const char* in) {
   values_.clear();
+  has_stray_quote_ = false;
   const int quote = quote_ ? *quote_ : INT_MAX;
   while (values_.size() < kMaxColumns) {
     Value& value = values_.emplace_back();
@@ -123,7 +149,8 @@ const char* CsvSplitter::cut_row(const char* in) {
     if (*in == '\n' || *in == '\r') return cut_line_end(in);
     in += delimiter_.size();
   }
-  throw Error(ErrorKind::failed, fmt::format("a row has over {} values", kMaxColumns));
+  if (purpose_ == Purpose::sample) return nullptr;
+  throw error(fmt::format("has over {} values", kMaxColumns), "check delimiter");
 }
 
 void CsvSplitter::unescape(Value& value) {
@@ -141,7 +168,8 @@ bool CsvSplitter::cut_next_row() {
     row_end = cut_row(buffer_.data() + next_);
     if (row_end != nullptr || (!has_all_ && read_more())) continue;
     if (purpose_ == Purpose::sample) return false;
-    throw has_all_ ? error("has a quote that is never closed", kQuoteHint) : row_too_long(longest_row_);
+    if (has_all_) throw error("has a quote that is never closed", kQuoteHint);
+    throw error(fmt::format("starts a row that is longer than {} MB", longest_row_ >> 20), kLongRowHint);
   }
   next_ = row_end - buffer_.data();
   return true;
@@ -159,7 +187,7 @@ std::span<const CsvSplitter::Value> CsvSplitter::next_row() {
 Error CsvSplitter::error(std::string_view problem, const std::string& hint) const {
   size_t line = 1;
   std::string block(kBlock, '\0');
-  for (size_t at = 0, stop = buffer_start_ + row_start_; at < stop; at += kBlock) {
+  for (size_t at = 0, stop = row_offset(); at < stop; at += kBlock) {
     const size_t count = file_->read(at, block.data(), std::min(kBlock, stop - at));
     line += std::ranges::count(std::string_view(block).substr(0, count), line_end_ == "\r" ? '\r' : '\n');
   }

@@ -9,6 +9,8 @@
 
 namespace penstock::files {
 
+size_t count_line_ends(std::string_view text);  // LF, CRLF or CR
+
 // Cuts a CSV file into rows and values, from its first byte to its last. DuckDB's reader starts in the middle too, by
 // guessing, and takes the lines of a quoted value for rows if they have the right number of delimiters.
 class CsvSplitter {
@@ -23,22 +25,23 @@ class CsvSplitter {
   // A sample passes over text after a closing quote and mixed line ends, and ends at a row that does not.
   enum class Purpose : uint8_t { reading, sample };
 
-  // A skipped line may hold quoted line breaks.
   CsvSplitter(FileSet& files, size_t index, std::string delimiter, size_t skipped_lines, Purpose purpose);
 
   // Valid until the next call, and empty at the end of the file. A blank line has one value.
   std::span<const Value> next_row();
   [[nodiscard]] bool ends_lines_with_cr() const { return line_end_.starts_with('\r'); }
+  [[nodiscard]] size_t row_offset() const { return buffer_start_ + row_start_; }  // of the last row, in the file
   // An error in the last row. `problem` follows "line N".
   [[nodiscard]] Error error(std::string_view problem, const std::string& hint) const;
 
  private:
   [[nodiscard]] const char* end() const { return buffer_.data() + buffer_.size(); }
+  void skip_lines(size_t count);
   bool read_more();
   bool cut_next_row();
   // These return where what they have taken ends, or null if that lies past the buffer.
   const char* cut_row(const char* in);
-  const char* cut_quoted(const char* in, Value& value) const;
+  const char* cut_quoted(const char* in, Value& value);
   const char* cut_line_end(const char* in);
   [[nodiscard]] const char* find_separator(const char* in) const;
   [[nodiscard]] bool is_delimiter(const char* in) const;
@@ -55,6 +58,7 @@ class CsvSplitter {
   size_t buffer_start_ = 0;          // in the file
   size_t row_start_ = 0, next_ = 0;  // in the buffer
   bool has_all_ = false;
+  bool has_stray_quote_ = false;  // in the last row
   std::vector<Value> values_;
 };
 

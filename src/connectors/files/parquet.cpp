@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "connectors/duckdb/chunk_guard.h"
 #include "connectors/duckdb/types.h"
 #include "connectors/files/format.h"
 #include "core/cast.h"
@@ -12,6 +13,7 @@ namespace penstock::files {
 namespace {
 
 constexpr size_t kBatchBytes = size_t{4} << 20;
+constexpr size_t kMaxDepth = 100, kMaxListDepth = 16;
 
 std::string read_parquet(const FileSet::Open& open) { return fmt::format("read_parquet('{}')", open.file->alias()); }
 
@@ -24,7 +26,10 @@ class ParquetStream : public RowStream {
       if (field.type.kind == Kind::vector && field.type.element == Element::float32 && is_list_of_floats(column))
         column.type = Type::vector();
     }
-    open_.session->start(fmt::format("SELECT {} FROM {}", duckdb::select_list(stored_), read_parquet(open_)), stored_);
+    const std::string sql = fmt::format("SELECT {}, {} FROM {}", duckdb::select_list(stored_),
+                                        duckdb::chunk_guard(stored_, open_.session->budget()), read_parquet(open_));
+    stored_.push_back({.name = "guard", .type = Type::integer(64)});
+    open_.session->start(sql, stored_);
   }
 
   bool read(Batch& batch) override {
@@ -69,6 +74,7 @@ class Parquet : public Format {
  private:
   void examine(const FileSet::Open& open) {
     if (open.file->head(4) != "PAR1") throw Error(ErrorKind::failed, "this is not a Parquet file").hint("set format");
+    refuse_depth(open);
     const Schema columns = open.session->describe("FROM " + read_parquet(open));
     if (stored_.empty()) stored_ = columns;
     require_same_columns(names_of(columns), names_of(stored_), files_);
@@ -82,7 +88,46 @@ class Parquet : public Format {
       if (first == "TIMESTAMP_NS" && uses_nanoseconds(open, column.name)) finer_than_micros_.insert(column.name);
     }
     refuse_rounding(open, columns);
+    refuse_long_lists(open, columns);
     if (has_large_values(open)) open.session->execute("SET threads = 1");  // each holds a few pages
+  }
+
+  // DuckDB's time doubles with each list inside another, and nothing interrupts it.
+  static void refuse_depth(const FileSet::Open& open) {
+    struct Level {
+      int64_t children_left;
+      size_t lists;
+    };
+    std::vector<Level> levels;
+    for (const TextRow& row : open.session->query(fmt::format(
+             "SELECT coalesce(num_children, 0), repetition_type FROM parquet_schema('{}')", open.file->alias()))) {
+      while (!levels.empty() && levels.back().children_left-- == 0) levels.pop_back();
+      const size_t lists = levels.empty() ? 0 : levels.back().lists + (row[1] == "REPEATED" ? 1 : 0);
+      if (lists > kMaxListDepth || levels.size() > kMaxDepth) {
+        throw Error(ErrorKind::failed, fmt::format("a column is nested more than {} deep, or has more than {} lists "
+                                                   "inside one another",
+                                                   kMaxDepth, kMaxListDepth));
+      }
+      levels.push_back({to_integer(*row[0]), lists});
+    }
+  }
+
+  void refuse_long_lists(const FileSet::Open& open, const Schema& columns) const {
+    const std::string sql = fmt::format(
+        "SELECT DISTINCT split_part(path_in_schema, ', ', 1) FROM parquet_metadata('{}') "
+        "WHERE 8 * (num_values / greatest(row_group_num_rows, 2048)) * 2048 > {}",
+        open.file->alias(), open.session->budget());
+    for (const std::string& name : open.session->values(sql)) {
+      if (is_left_out(columns, name)) continue;
+      throw Error(ErrorKind::failed, "the lists of 2,048 rows, which are read at once, do not fit in memory")
+          .column(name)
+          .hint("raise settings.memory, or write the file with smaller row groups");
+    }
+  }
+
+  [[nodiscard]] bool is_left_out(const Schema& columns, const std::string& name) const {
+    const FileOptions& options = files_.options();
+    return !options.fields.empty() && find_field(columns, name) && find_declared(options, name) == nullptr;
   }
 
   static bool has_large_values(const FileSet::Open& open) {
@@ -101,22 +146,19 @@ class Parquet : public Format {
 
   // DuckDB reads these as doubles and as microseconds, and gives no sign of what it dropped.
   void refuse_rounding(const FileSet::Open& open, const Schema& columns) const {
-    const FileOptions& options = files_.options();
     const std::string sql = fmt::format(
         "SELECT name, converted_type = 'DECIMAL' OR logical_type LIKE 'Decimal%' FROM parquet_schema('{}') "
         "WHERE precision > {} OR type = 'INT96' OR logical_type LIKE 'Time%isAdjustedToUTC=1%NanoSeconds%'",
         open.file->alias(), kMaxDecimalDigits);
     for (const TextRow& row : open.session->query(sql)) {
       const std::string& name = *row[0];
-      const bool left_out =
-          !options.fields.empty() && find_field(columns, name) && find_declared(options, name) == nullptr;
-      if (left_out) continue;
+      if (is_left_out(columns, name)) continue;
       if (row[1] == "1") {
         throw Error(ErrorKind::failed, "a decimal of more than 38 digits cannot be read exactly")
             .column(name)
             .hint("leave it out of fields, or write it as text");
       }
-      if (options.cut_nanoseconds) continue;
+      if (files_.options().cut_nanoseconds) continue;
       throw Error(ErrorKind::failed, "the column is stored in nanoseconds, but can be read only to the microsecond")
           .column(name)
           .hint("set cut_nanoseconds: true if the last three digits are zero or do not matter");

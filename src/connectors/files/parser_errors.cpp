@@ -32,8 +32,7 @@ Error json_error(const Error& error, std::string_view message) {
 }  // namespace
 
 Error row_too_long(size_t max_row_bytes) {
-  return failure(fmt::format("a row is longer than {} MB", max_row_bytes >> 20),
-                 "look for a quote that is never closed, or raise settings.memory");
+  return failure(fmt::format("a row is longer than {} MB", max_row_bytes >> 20), kLongRowHint);
 }
 
 Error in_our_terms(const Error& error, size_t max_row_bytes) {

@@ -6,6 +6,7 @@ namespace penstock::files {
 
 inline constexpr const char* kEncodingHint =
     "set encoding to the one in which the file was saved, such as gbk or windows-1252";
+inline constexpr const char* kLongRowHint = "look for a quote that is never closed, or raise settings.memory";
 inline constexpr const char* kQuoteHint =
     "double each quote inside a quoted value; or set escape: '\\' or quote: none, as the file was written";
 inline constexpr const char* kOneObjectHint = "each line must hold one JSON object";
