@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/batch.h"
+#include "core/mixing.h"
 #include "core/types.h"
 
 // What a transform provides. A step's `shape` is its output as a Table: the fields, an estimate of its size, and a key
@@ -36,6 +37,8 @@ class TableTransform {
   virtual void add(size_t input, Batch& batch) = 0;
   // Once every row has been added: as Reader::read.
   virtual bool read(Batch& batch) = 0;
+
+  Mixing mixing;
 };
 
 }  // namespace penstock

@@ -126,7 +126,9 @@ Feed Graph::gather(const Step& step, const Options& options) {
     shapes.push_back(transforms::named_shape(from, feeds.emplace_back(feed_into(step, feeds.size())).shape));
     if (feeds.back().key_is_per_table) shapes.back().shape.key.clear();
   }
-  return add_origin<Gathering>(step, std::move(feeds), transforms::make_table_step(options, shapes, workspace_));
+  transforms::TableStep transform = transforms::make_table_step(options, shapes, workspace_);
+  mixings_[step.name] = transform->mixing;
+  return add_origin<Gathering>(step, std::move(feeds), std::move(transform));
 }
 
 template <typename Kind, typename... Arguments>

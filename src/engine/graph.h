@@ -31,6 +31,7 @@ class Graph {
   // Before feed_of(from): its rows go straight into a table that exists.
   void note_existing_target(const std::string& from) { typed_by_target_.insert(from); }
   [[nodiscard]] int64_t expected_rows() const;  // of the inputs connected so far; 0 if unknown
+  [[nodiscard]] const std::map<std::string, Mixing>& mixings() const { return mixings_; }  // of the steps built so far
 
  private:
   Feed shared(const Step& step);
@@ -55,6 +56,7 @@ class Graph {
   std::map<std::string, std::unique_ptr<Input>> inputs_;
   std::vector<std::unique_ptr<Origin>> origins_;
   std::map<std::string, Feed> feeds_;
+  std::map<std::string, Mixing> mixings_;
   std::map<std::pair<std::string, size_t>, Feed> supplied_;
 };
 

@@ -19,40 +19,58 @@ bool is_incremental(const Step& step) {
   return input != nullptr && input->incremental;
 }
 
-bool is_its_field(const Step& input, const std::string& name) {
-  const auto& incremental = std::get<InputStep>(input.options).incremental;
-  return incremental && equals_ignoring_case(incremental->field, name);
-}
+// What one step would make of the new rows of an input, if it had no others.
+class PartialView {
+ public:
+  PartialView(const Pipeline& pipeline, const Step& input, const Step& step)
+      : pipeline_(pipeline), input_(input), step_(step) {}
 
-// Whether the join would miss a match of the new rows of `input`, or take a row for one without a match.
-bool joins_a_part(const Pipeline& pipeline, const Step& input, const Step& step, const JoinStep& join) {
-  const auto reaches = [&](const Step& origin, size_t side) {
-    return descends_from(pipeline, pipeline.step(step.from[side]), origin);
-  };
-  const auto stays_within = [&](const auto& pair) {
-    return is_its_field(input, pair.first) && is_its_field(input, pair.second);
-  };
-  if (reaches(input, 0) && reaches(input, 1)) return std::ranges::none_of(join.match, stays_within);
-  const size_t other = reaches(input, 0) ? 1 : 0;
-  return join.kind == JoinKind::full || join.kind == (other == 0 ? JoinKind::left : JoinKind::right) ||
-         std::ranges::any_of(pipeline.steps,
-                             [&](const Step& each) { return is_incremental(each) && reaches(each, other); });
-}
+  [[nodiscard]] bool cuts(const Mixing::Group& group) const {
+    return reaches(input_, group.inputs) &&
+           std::ranges::none_of(group.by, [this](const std::string& name) { return is_field(name); });
+  }
+
+  // Whether a match would be missed, or a row taken for one without a match.
+  [[nodiscard]] bool cuts(const Mixing::Match& match) const {
+    const bool is_left = reaches(input_, match.sides[0]), is_right = reaches(input_, match.sides[1]);
+    if (is_left == is_right) {
+      const auto stays_within = [this](const auto& pair) { return is_field(pair.first) && is_field(pair.second); };
+      return is_left && std::ranges::none_of(match.equal_fields, stays_within);
+    }
+    return match.may_be_missing[is_left ? 0 : 1] || std::ranges::any_of(pipeline_.steps, [&](const Step& other) {
+             return is_incremental(other) && reaches(other, match.sides[is_left ? 1 : 0]);
+           });
+  }
+
+ private:
+  [[nodiscard]] bool is_field(const std::string& name) const {
+    const auto& incremental = std::get<InputStep>(input_.options).incremental;
+    return incremental && equals_ignoring_case(incremental->field, name);
+  }
+  [[nodiscard]] bool reaches(const Step& origin, const Mixing::Inputs& places) const {
+    return std::ranges::any_of(
+        places, [&](size_t place) { return descends_from(pipeline_, pipeline_.step(step_.from.at(place)), origin); });
+  }
+
+  const Pipeline& pipeline_;
+  const Step &input_, &step_;
+};
 
 // Refuses a step between the two whose result for the new rows alone would be written as if it were that for all.
-void refuse_partial_results(const Pipeline& pipeline, const Step& input, const Step& output, bool upserts) {
-  const auto is_field = [&](const std::string& name) { return is_its_field(input, name); };
-  for (const Step& step : pipeline.steps) {
-    if (!descends_from(pipeline, step, input) || !descends_from(pipeline, output, step)) continue;
-    const auto* aggregate = std::get_if<AggregateStep>(&step.options);
-    if (aggregate != nullptr && upserts && std::ranges::none_of(aggregate->by, is_field)) {
-      throw Error(ErrorKind::invalid,
-                  "step " + step.name + " would overwrite its groups with those of the new rows alone")
-          .hint("put the incremental field in `by`, remove `incremental`, or use mode: stream");
+void refuse_partial_results(const Pipeline& pipeline, const Graph& graph, const Step& input, const Step& output,
+                            bool upserts) {
+  for (const auto& [name, mixing] : graph.mixings()) {
+    const Step& step = pipeline.step(name);
+    if (!descends_from(pipeline, output, step)) continue;
+    const auto is_cut = [view = PartialView(pipeline, input, step)](const auto& mix) { return view.cuts(mix); };
+    if (upserts && std::ranges::any_of(mixing.groups, is_cut)) {
+      throw Error(ErrorKind::invalid, "step " + name + " would overwrite its groups with those of the new rows alone")
+          .hint(
+              "group by the incremental field too, let a deduplicate step keep the row with its greatest value, "
+              "remove `incremental`, or use mode: stream");
     }
-    const auto* join = std::get_if<JoinStep>(&step.options);
-    if (join != nullptr && joins_a_part(pipeline, input, step, *join)) {
-      throw Error(ErrorKind::invalid, "step " + step.name + " would not find the matches that earlier runs have read")
+    if (std::ranges::any_of(mixing.matches, is_cut)) {
+      throw Error(ErrorKind::invalid, "step " + name + " would not find the matches that earlier runs have read")
           .hint("keep `incremental` only on one side, whose rows the join keeps; or use mode: stream");
     }
   }
@@ -68,7 +86,7 @@ bool starts_empty(Output& output) {
 
 }  // namespace
 
-Increments::Increments(Run& run, Graph& graph, std::deque<Output>& outputs) : run_(run) {
+Increments::Increments(Run& run, Graph& graph, std::deque<Output>& outputs) : run_(run), graph_(graph) {
   for (const Step& step : run.pipeline.steps) {
     if (!is_incremental(step)) continue;
     std::vector<Output*> fed;
@@ -97,7 +115,7 @@ void Increments::add(Input& input, std::vector<Output*> fed) {
   Names identity = {input.step, input.options().incremental->field};
   for (Output* output : fed) {
     const OutputStep& options = output->options();
-    refuse_partial_results(run.pipeline, run.pipeline.step(input.step), output->step(), all_upsert);
+    refuse_partial_results(run.pipeline, graph_, run.pipeline.step(input.step), output->step(), all_upsert);
     if (options.mode == WriteMode::replace && options.endpoint) {
       throw Error(ErrorKind::invalid,
                   "step " + output->step().name + " would replace all its rows with the new ones alone")
@@ -113,6 +131,7 @@ void Increments::add(Input& input, std::vector<Output*> fed) {
     }
     identity.push_back(job_id(run.pipeline, output->step()) + (options.endpoint ? options.endpoint->display() : ""));
     if (!all_upsert) continue;  // reading every row again would double them
+    identity.push_back(keys_digest(run.pipeline));
     for (const FieldSpec& field : options.fields) identity.push_back(field.name);
     for (const auto& [to, from] : options.mapping.pairs) identity.append_range(Names{to, from});
     identity.push_back(std::to_string(std::to_underlying(options.mapping.by)));
@@ -120,7 +139,7 @@ void Increments::add(Input& input, std::vector<Output*> fed) {
   }
   const bool is_first_run =
       run.options.restart || std::ranges::any_of(fed, [](Output* output) { return starts_empty(*output); });
-  const std::filesystem::path file = run.options.home / "checkpoints" / (digest(join(identity, "\n")) + ".json");
+  const std::filesystem::path file = run.options.home / "checkpoints" / (identify(run.pipeline, identity) + ".json");
   Entry& entry = entries_.emplace_back(*input.options().incremental, file, run.id, std::move(fed), all_upsert);
   if (!is_first_run) entry.increment.load();
   input.narrow_to(entry.increment);

@@ -28,6 +28,7 @@ class Increments {
   void add(Input& input, std::vector<Output*> fed);
 
   Run& run_;
+  const Graph& graph_;
   std::deque<Entry> entries_;
 };
 

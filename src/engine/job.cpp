@@ -1,5 +1,7 @@
 #include "engine/job.h"
 
+#include <openssl/evp.h>
+
 #include <map>
 
 #include "core/strings.h"
@@ -75,9 +77,35 @@ std::string job_id(const Pipeline& pipeline, const Step& step) {
       const std::string upstream = step_named_by(from);
       definition.add(ids.at(upstream) + from.substr(upstream.size()));
     }
-    ids[next.name] = digest(join(definition.facts, std::string(1, '\0')));
+    ids[next.name] = identify(pipeline, std::move(definition.facts));
   }
   return ids.at(step.name);
+}
+
+std::string identify(const Pipeline& pipeline, Names facts) {
+  for (std::string& fact : facts) {
+    const size_t at = fact.find(pipeline.movable_folder);
+    if (at != std::string::npos) fact.erase(at, pipeline.movable_folder.size());
+  }
+  return digest(join(facts, std::string(1, '\0')));
+}
+
+std::string keys_digest(const Pipeline& pipeline) {
+  Names keys, steps;
+  for (const Step& step : pipeline.steps) {
+    const auto* mask = std::get_if<MaskStep>(&step.options);
+    const auto* encrypt = std::get_if<EncryptStep>(&step.options);
+    if (encrypt == nullptr && (mask == nullptr || mask->key.empty())) continue;
+    keys.push_back(mask != nullptr ? mask->key : encrypt->key);
+    steps.push_back(join(mask != nullptr ? mask->fields : encrypt->fields));
+  }
+  if (keys.empty()) return "";
+  constexpr int kRounds = 100'000;
+  const std::string secret = join(keys, "\n"), salt = join(steps, "\n");
+  std::array<unsigned char, 16> bytes{};
+  PKCS5_PBKDF2_HMAC(secret.data(), static_cast<int>(secret.size()), reinterpret_cast<const unsigned char*>(salt.data()),
+                    static_cast<int>(salt.size()), kRounds, EVP_sha256(), bytes.size(), bytes.data());
+  return digest({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 }  // namespace penstock

@@ -18,7 +18,7 @@ struct LoadContext {
   Graph& graph;
   Sink::Traits traits;
   bool may_stage = false;
-  std::string job;  // see job.h
+  std::string job, keys;  // see job.h
   Journal* journal = nullptr;
   // Told before a work table is made, so that it can be dropped if the run fails.
   std::function<void(const TableName&)> on_work_table;

@@ -30,6 +30,10 @@ bool Load::recall(Sink& sink) {
     forget(sink);
     return false;
   }
+  if (std::ranges::any_of(earlier, [this](const Commit& commit) { return commit.keys != context_.keys; })) {
+    throw Error(ErrorKind::failed, "an unfinished run left rows here that were masked or encrypted with another key")
+        .hint("use that key again; or remove those rows, then run again with --restart");
+  }
   // Someone may have cleared away the rows of the failed run, and skipping their ranges would then lose them.
   if (!is_ours && has_lost_rows(sink)) {
     throw Error(ErrorKind::failed,

@@ -188,10 +188,11 @@ void LoadWriter::commit(Outlet& outlet) {
   const int64_t rows = outlet.writer->rows_written() - outlet.committed_rows;
   if (method_ == Method::ranges) {
     outlet.pending.run = run_.id;
+    outlet.pending.keys = context_.keys;
     outlet.pending.rows_written = rows;
     LedgerEntries entries;
     for (const std::string& name : outlet.ended_parts)
-      entries.emplace(name, std::exchange(outlet.pending, {.run = run_.id}).encode());
+      entries.emplace(name, std::exchange(outlet.pending, {.run = run_.id, .keys = context_.keys}).encode());
     outlet.ended_parts.clear();
     context_.on_commit();
     context_.journal->commit(*outlet.sink, entries);
@@ -211,7 +212,7 @@ void LoadWriter::commit_load() {
   if (clashes_) clashes_->throw_on_clash();
   run_.rejects.settle();
   if (context_.on_all_read) context_.on_all_read();
-  Commit done{.run = run_.id, .created_table = !load_.target_};
+  Commit done{.run = run_.id, .keys = context_.keys, .created_table = !load_.target_};
   if (method_ != Method::ranges) {
     done.rows_read = run_.options.cluster == nullptr ? rows_read_.load() : run_.progress.rows_read - load_.read_before_;
     done.rows_written = rows_written();

@@ -114,14 +114,16 @@ void Output::open_journal() {
     journal_ = open_memory_journal(state_.completed);
     return;
   }
+  context_.keys = keys_digest(run.pipeline);
   if (!sink().lock("penstock " + job)) {
     throw Error(ErrorKind::failed, "the same load is already running")
         .hint("wait for it to end; after a crash the server frees it within moments");
   }
   state_.lock = "penstock " + job;
   if (may_keep_tables) state_.ledger = TableName{space_, std::string(kWorkTablePrefix) + job};
-  state_.journal_file = run.options.home / "checkpoints" /
-                        (digest(options_.endpoint->display() + job) + (may_keep_tables ? ".ledger" : ".jsonl"));
+  state_.journal_file =
+      run.options.home / "checkpoints" /
+      (identify(run.pipeline, {options_.endpoint->display(), job}) + (may_keep_tables ? ".ledger" : ".jsonl"));
   if (run.options.restart && !std::exchange(state_.restarted, true)) {
     discard_journal(sink(), state_);
     remove_journal_file(state_);

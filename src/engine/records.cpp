@@ -13,7 +13,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Split::By, {{Split::By::whole, "whole"},
                                          {Split::By::null_key, "null_key"},
                                          {Split::By::pages, "pages"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, by, key, lower, upper)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, run, rows_read, rows_written, created_table, witness)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Commit, run, keys, rows_read, rows_written, created_table, witness)
 
 namespace {
 

@@ -14,7 +14,8 @@
 namespace penstock {
 
 struct Commit {
-  std::string run;  // which run made it
+  std::string run;   // which run made it
+  std::string keys;  // see keys_digest
   int64_t rows_read = 0, rows_written = 0;
   bool created_table = false;
   // Some values of one row written, by column, to tell whether the rows are still there.

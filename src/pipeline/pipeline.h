@@ -116,7 +116,8 @@ struct Pipeline {
   std::string name;
   RunMode mode = RunMode::batch;
   Settings settings;
-  std::vector<Step> steps;  // each after the steps it reads from
+  std::vector<Step> steps;     // each after the steps it reads from
+  std::string movable_folder;  // its files stay the same ones wherever this is moved
 
   [[nodiscard]] const Step& step(const std::string& step_name) const;  // or the route of that exit
 };

@@ -1,3 +1,3 @@
-find_package(OpenSSL REQUIRED)
+
 penstock_find_library(rocksdb rocksdb/db.h)
-penstock_module(stream penstock_engine deps::rocksdb OpenSSL::Crypto)
+penstock_module(stream penstock_engine deps::rocksdb )

@@ -1,7 +1,6 @@
 #include "stream/definition.h"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 
 #include "core/strings.h"
 #include "engine/job.h"
@@ -11,15 +10,6 @@ namespace {
 
 std::string names_in(const std::vector<FieldSpec>& fields) {
   return join_each(fields, ",", [](const FieldSpec& field) { return field.name; });
-}
-
-// Slow and salted, as the checkpoint keeps what is made of it.
-std::string secret_digest(const std::string& secret, const std::string& salt) {
-  constexpr int kRounds = 100'000;
-  std::array<unsigned char, 16> bytes{};
-  PKCS5_PBKDF2_HMAC(secret.data(), static_cast<int>(secret.size()), reinterpret_cast<const unsigned char*>(salt.data()),
-                    static_cast<int>(salt.size()), kRounds, EVP_sha256(), bytes.size(), bytes.data());
-  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace
@@ -37,12 +27,12 @@ std::string new_stream_id(const Pipeline& pipeline) {
                                      : output->file.path);
     facts.push_back(output->table.value_or(TableName()).display());
   }
-  return digest(join(facts, "\n"));
+  return identify(pipeline, facts);
 }
 
 std::string definition_of(const Pipeline& pipeline) {
   Pipeline movable = pipeline;
-  Names rows, first_copy;
+  Names rows = {keys_digest(pipeline)}, first_copy;
   for (Step& step : movable.steps) {
     rows.push_back(step.name);
     if (auto* input = std::get_if<InputStep>(&step.options)) {
@@ -52,10 +42,6 @@ std::string definition_of(const Pipeline& pipeline) {
                               input->start == kStartWithSnapshot ? "all" : "later"});
     } else if (const auto* join = std::get_if<JoinStep>(&step.options)) {
       rows.emplace_back(join->lookup ? "lookup" : "");
-    } else if (const auto* mask = std::get_if<MaskStep>(&step.options); mask != nullptr && !mask->key.empty()) {
-      rows.push_back(secret_digest(mask->key, pipeline.name));
-    } else if (const auto* encrypt = std::get_if<EncryptStep>(&step.options)) {
-      rows.push_back(secret_digest(encrypt->key, pipeline.name));
     } else if (const auto* output = std::get_if<OutputStep>(&step.options)) {
       rows.append_range(
           Names{job_id(movable, step), penstock::join(output->key), names_in(output->fields), output->file.path,
@@ -64,7 +50,7 @@ std::string definition_of(const Pipeline& pipeline) {
       first_copy.push_back(std::to_string(static_cast<int>(output->mode)));
     }
   }
-  return digest(join(rows, "\n")) + "/" + digest(join(first_copy));
+  return identify(pipeline, rows) + "/" + digest(join(first_copy));
 }
 
 }  // namespace penstock::stream

@@ -47,6 +47,10 @@ class Deduplicate : public TableTransform {
     for (const std::string& text : options.order_by) {
       const auto [index, descending] = parse_order(input.fields, text);
       const Field& field = input.fields[index];
+      if (order.empty() && !options.key.empty()) {
+        mixing.groups = {{.inputs = {0}, .by = options.key}};
+        if (descending != last) mixing.groups.front().by.push_back(field.name);  // the greatest wins
+      }
       std::string value = enclose(field.name, '"');
       if (sorts_as_bits(field.type.kind)) {
         keys_.emplace_back(index, field.type, field);

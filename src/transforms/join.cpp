@@ -19,6 +19,9 @@ class Join : public JoinTransform {
   Join(const JoinStep& options, std::span<const NamedShape> inputs, Workspace& workspace)
       : layout_(options, inputs), query_(workspace, prepare(workspace)) {
     for (std::optional<RowStore>& rows : rows_) rows.emplace(workspace);
+    mixing.matches = {{.sides = {{{kLeft}, {kRight}}},
+                       .may_be_missing = {layout_.sides[kRight].is_kept, layout_.sides[kLeft].is_kept},
+                       .equal_fields = options.match}};
   }
 
   [[nodiscard]] const Table& shape() const override { return layout_.shape; }

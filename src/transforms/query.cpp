@@ -9,6 +9,7 @@
 #include "connectors/duckdb/types.h"
 #include "core/strings.h"
 #include "transforms/exact_arithmetic.h"
+#include "transforms/plan_mixing.h"
 #include "transforms/syntax_tree.h"
 
 namespace penstock::transforms {
@@ -157,7 +158,8 @@ Query prepare_query(Workspace& workspace, const std::string& sql, const std::vec
     Query query;
     for (const QueryInput& input : inputs)
       query.sources.emplace_back(declare(*session, input, mentions)).may_parse_json = lower(sql).contains("json");
-    bind_query(*session, sql);  // so that a mistake is reported as its author wrote it
+    const Tree plan = bind_query(*session, sql);  // so that a mistake is reported as its author wrote it
+    query.mixing = mixing_in(plan, {std::from_range, inputs | std::views::transform(&QueryInput::name)});
     query.sql = make_exact(*session, sql);
     check_plan(*session, query.sql, sight);
     query.result = session->describe(query.sql);

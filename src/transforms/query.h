@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/mixing.h"
 #include "pipeline/transform_options.h"
 #include "transforms/plan_rules.h"
 #include "transforms/workspace.h"
@@ -38,6 +39,7 @@ struct Query {
   std::vector<Source> sources;
   std::string sql;
   Schema result;
+  Mixing mixing;
 
   // A statement for Session::start, given a SELECT for each source.
   [[nodiscard]] std::string over(const Names& selects) const;

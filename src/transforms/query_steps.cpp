@@ -15,8 +15,10 @@ namespace {
 class QueryStep : public TableTransform {
  public:
   // The query sees `keys` after the fields of its input.
-  QueryStep(Table shape, Workspace& workspace, Query query, std::vector<OpaqueKey> keys = {})
-      : shape_(std::move(shape)), query_(workspace, std::move(query)), keys_(std::move(keys)) {}
+  QueryStep(Table shape, Workspace& workspace, const Query& query, std::vector<OpaqueKey> keys = {})
+      : shape_(std::move(shape)), query_(workspace, query), keys_(std::move(keys)) {
+    mixing = query.mixing;
+  }
 
   [[nodiscard]] const Table& shape() const override { return shape_; }
 
@@ -79,7 +81,8 @@ TableStep make_table_step(const AggregateStep& options, std::span<const NamedSha
     shape.fields.emplace_back(query.result[by.size() + i]).name = options.fields[i].first;
   }
   require_distinct_names(shape.fields);
-  return std::make_unique<QueryStep>(std::move(shape), workspace, std::move(query), std::move(keys));
+  query.mixing = {.groups = {{.inputs = {0}, .by = options.by}}};
+  return std::make_unique<QueryStep>(std::move(shape), workspace, query, std::move(keys));
 }
 
 TableStep make_table_step(const SqlStep& options, std::span<const NamedShape> inputs, Workspace& workspace) {
@@ -88,7 +91,7 @@ TableStep make_table_step(const SqlStep& options, std::span<const NamedShape> in
   Query query = prepare_query(workspace, options.query, tables, Sight::tables);
   Table shape = sized_like(inputs);
   shape.fields = query.result;
-  return std::make_unique<QueryStep>(std::move(shape), workspace, std::move(query));
+  return std::make_unique<QueryStep>(std::move(shape), workspace, query);
 }
 
 }  // namespace penstock::transforms

@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include "transforms/syntax_tree.h"
+
 namespace penstock::transforms {
 
 TableQuery::TableQuery(Workspace& workspace, Query query) : workspace_(workspace), query_(std::move(query)) {}
@@ -34,8 +36,10 @@ void TableQuery::add(size_t input, const Columns& columns, Batch& batch) {
 // After a filter or a join DuckDB gathers small chunks into full ones, in memory that its limit does not count.
 void TableQuery::refuse_hoarding(const std::string& sql) {
   if (std::ranges::none_of(tables_, &duckdb::StagingTable::has_too_large_rows)) return;
-  const std::string plan = session_->query("EXPLAIN " + sql).at(0).back().value_or("");
-  if (!plan.contains("FILTER") && !plan.contains("JOIN") && !plan.contains("CROSS_PRODUCT")) return;
+  Tree plan = Tree::parse(session_->query("EXPLAIN (FORMAT json) " + sql).at(0).back().value_or(""));
+  std::string operators;
+  for_each_node(plan, [&](const Tree& node) { operators += text_at(node, "name"); });
+  if (!operators.contains("FILTER") && !operators.contains("JOIN") && !operators.contains("CROSS_PRODUCT")) return;
   throw Error(ErrorKind::failed, "these rows are too large for SQL to filter or join, as it holds 2,048 at a time")
       .hint("use a filter or join step, which take rows of any size, or raise settings.memory");
 }

@@ -76,11 +76,37 @@ def grouping(by):
     return [step("aggregate", by=[by], fields={"n": "count(*)"}), writing(table="groups", mode="upsert", key=[by])]
 
 
+def deduplicating(keep, order):
+    return [step("deduplicate", key=["k"], keep=keep, order_by=[order]), writing(table="one", mode="upsert", key=["k"])]
+
+
+def querying(sql):
+    return [reading("u"), step("sql", ["t", "u"], query=sql), writing(table="found", mode="upsert", key=["k"])]
+
+
 @cases(
     ("steps", "works"),
     {
         "aggregate": (grouping("k"), False),
         "aggregate by the field": (grouping("id"), True),
+        "first of a key": (deduplicating("first", "id"), False),
+        "last by another field": (deduplicating("last", "k"), False),
+        "latest of a key": (deduplicating("last", "id"), True),
+        "latest, by descending": (deduplicating("first", "id desc"), True),
+        "sql row by row": (querying("SELECT DISTINCT k + 1 AS k FROM t UNION ALL SELECT 0"), True),
+        "sql groups": (querying("SELECT k, count(*) AS n FROM t GROUP BY ALL"), False),
+        "sql groups by the field": (querying("SELECT max(k) + id AS k FROM t GROUP BY id"), True),
+        "sql totals": (querying("SELECT coalesce(id, 0) AS k, count(*) AS n FROM t GROUP BY ROLLUP (id)"), False),
+        "sql window": (querying("SELECT id AS k, sum(k) OVER (ORDER BY id) AS n FROM t"), False),
+        "sql top": (querying("SELECT k FROM t ORDER BY id LIMIT 1"), False),
+        "sql first of a key": (querying("SELECT DISTINCT ON (k) k, id FROM t ORDER BY id"), False),
+        "sql groups of the other": (querying("SELECT id AS k, (SELECT max(k) FROM u) AS n FROM t"), True),
+        "sql kept side": (querying("SELECT id AS k FROM t LEFT JOIN u USING (k)"), True),
+        "sql optional side": (querying("WITH c AS (FROM t) SELECT u.k FROM u LEFT JOIN c USING (k)"), False),
+        "sql optional left side": (querying("SELECT u.k FROM t FULL JOIN u USING (k)"), False),
+        "sql absence": (querying("SELECT k FROM u WHERE NOT EXISTS (FROM t WHERE t.k = u.k)"), False),
+        "sql difference": (querying("SELECT k FROM u EXCEPT SELECT k FROM t"), False),
+        "sql self join": (querying("SELECT a.id AS k FROM t a JOIN t b ON a.id = b.k"), False),
         "kept side": (joining("left", ["t", "u"]), True),
         "optional side": (joining("left", ["u", "t"]), False),
         "optional left side": (joining("right", ["t", "u"]), False),
@@ -118,3 +144,12 @@ def test_retry_after_the_rows_are_in_leaves_the_file(penstock, source, target):
     assert "retrying" in result.succeeded(rows=3).stderr
     assert target.rows("u") == [(1,), (2,)]
     assert (penstock.folder / "new.csv").read_text() == "id,k\n1,7\n5000,7\n"
+
+
+def test_another_key_reads_every_row_of_an_upsert_again(penstock, source, target):
+    source.create("u", "id INT PRIMARY KEY, name TEXT", [(1, "x"), (5000, "x")])
+    masked = reading("u", **BY_ID), step("mask", "u", fields="name", key="${env:KEY}")
+    for key, rows in [("one", 2), ("one", 1), ("two", 2)]:
+        penstock.environment["KEY"] = key
+        Steps(penstock, source, target)(*masked, writing(table="masked", mode="upsert")).succeeded(rows=rows)
+        assert target.query("SELECT count(DISTINCT name) FROM masked") == [(1,)]

@@ -53,6 +53,7 @@ def test_large_values(penstock, source, target, tmp_path, way, count):
 def test_sql_that_would_hoard_large_rows_is_refused(penstock, source, target):
     create_documents(source, 30)
     Steps(penstock, source, target)(step("sql", query="FROM t WHERE id > 0")).failed("too large", "filter or join step")
+    Steps(penstock, source, target)(step("sql", query='SELECT length(body) AS "JOIN_FILTER" FROM t')).succeeded(rows=30)
 
 
 @pytest.mark.measures_memory

@@ -135,10 +135,13 @@ def test_signal_while_the_source_is_silent(penstock, source, target, load, endin
     load.assert_complete(target)
 
 
-def kill_with_some_ranges_committed(penstock, source, target, relay):
+def kill_with_some_ranges_committed(penstock, source, target, relay, step=None):
     RANGES.fill(source)
     RANGES.prepare(target)
     document = RANGES.document(source, target.url(via=relay), concurrency=1)
+    if step:
+        document["steps"].insert(1, {"name": "between", "from": "reading"} | step)
+        document["steps"][2]["from"] = "between"
     penstock.launch(document).reach(relay).end()
     assert 0 < target.value("SELECT count(*) FROM t") < ROWS
     relay.release()
@@ -157,6 +160,19 @@ def test_rerun_resumes_and_says_so(penstock, source, target):
     assert target.query(f"SELECT body FROM t WHERE id > {ROWS}") == [("later",)]
     target.execute(f"DELETE FROM t WHERE id > {ROWS}")
     RANGES.assert_complete(target)
+
+
+@into("postgresql")
+def test_rerun_with_another_key_is_refused(penstock, source, target):
+    penstock.environment["KEY"] = key = "0123456789abcdef" * 2
+    encrypt = {"type": "encrypt", "fields": "body", "key": "${env:KEY}"}
+    with FaultyRelay(target.port, BytesSent(RANGES.half_way), Effect.HOLD) as relay:
+        document = kill_with_some_ranges_committed(penstock, source, target, relay, encrypt)
+        penstock.environment["KEY"] = key[::-1]
+        penstock.run(document).failed("another key", "--restart")
+        penstock.environment["KEY"] = key
+        penstock.run(document).succeeded()
+    assert target.query("SELECT count(*), count(DISTINCT id) FROM t") == [(ROWS, ROWS)]
 
 
 @into("mysql", "postgresql")
