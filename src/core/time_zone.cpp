@@ -1,5 +1,6 @@
 #include "core/time_zone.h"
 
+#include <fmt/format.h>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -49,6 +50,12 @@ TimeZone::TimeZone(const std::string& name) {
         .hint("write it as Asia/Shanghai or +08:00");
   }
   period_ = {};
+}
+
+std::string TimeZone::name() const {
+  if (zone_ != nullptr) return std::string(zone_->name());
+  const int64_t east = duration_cast<minutes>(period_.offset).count();
+  return fmt::format("{}{:02}:{:02}", east < 0 ? '-' : '+', std::abs(east) / 60, std::abs(east) % 60);
 }
 
 int64_t TimeZone::wall_time(int64_t instant) {

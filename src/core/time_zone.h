@@ -15,6 +15,7 @@ class TimeZone {
   // Asia/Shanghai, +08:00, GMT+8 (also east of Greenwich) or kLocalZone. Throws for any other name.
   explicit TimeZone(const std::string& name);
 
+  [[nodiscard]] std::string name() const;  // that means the same on any machine
   int64_t wall_time(int64_t instant);
   // Nothing for a time that the clocks skip, or show twice.
   std::optional<int64_t> instant(int64_t wall_time);

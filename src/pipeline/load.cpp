@@ -50,6 +50,7 @@ void read(Loaded& loaded, const std::filesystem::path& folder, const Arguments& 
   scope.problems = std::move(loaded.problems);
   if (!unreadable)
     scope.attempt(loaded.document, [&] { loaded.pipeline = pipeline_format().read(loaded.document, scope); });
+  loaded.scheduled = scope.parameters.scheduled();
   loaded.problems = std::move(scope.problems);
   std::ranges::stable_sort(loaded.problems, {}, &Problem::at);
   if (loaded.problems.size() > kMaxProblems) loaded.problems.resize(kMaxProblems);

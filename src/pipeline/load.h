@@ -21,6 +21,7 @@ struct Loaded {
   Names notices;
   std::string source;  // the text that offsets refer to
   Node document;
+  int64_t scheduled = 0;     // what its date parameters count from
   std::string bad_row_hint;  // how to allow them, where the file has other words for it than a pipeline
 };
 

@@ -33,6 +33,7 @@ class Parameters {
   [[nodiscard]] bool defines(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] bool was_used(const std::string& name) const { return used_.contains(name); }
   [[nodiscard]] Names names() const;
+  [[nodiscard]] int64_t scheduled() const { return scheduled_; }
 
   // As Resolver. Throws for a parameter that is not defined.
   std::optional<Reference> resolve(std::string_view rest);

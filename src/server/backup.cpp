@@ -31,13 +31,13 @@ class Backup {
     Store(from_.store).execute("VACUUM INTO ?", {to_.store.string()});
     sync_to_disk(to_.store);
     copy(from_.key);
-    for (const fs::path& file : files_under(from_.uploads)) {
-      if (!file.filename().string().starts_with('.')) copy(file);  // those are still being written
-    }
     for (const fs::path& file : files_under(from_.rejects)) copy(file);
-    // Before the databases: a position must never be ahead of the rows that it vouches for.
+    // Before the files and databases: a position must never be ahead of the rows that it vouches for.
     for (const fs::path& file : files_under(from_.state)) {
       if (file.filename() == "lock" && file.parent_path().parent_path() == from_.state) copy_state(file);
+    }
+    for (const fs::path& file : files_under(from_.uploads)) {
+      if (!file.filename().string().starts_with('.')) copy(file);  // those are still being written
     }
     for (const fs::path& file : files_under(from_.databases)) {
       if (file.extension() == ".duckdb") copy_database(file);

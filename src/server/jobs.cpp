@@ -15,7 +15,7 @@ Loaded load_request(const Json& request, std::function<Endpoint(const std::strin
   Arguments arguments;
   for (const std::string& name : request["params"].names()) {
     const Json& value = request["params"][name];
-    arguments.emplace_back(name, value.kind() == Json::Kind::text ? value.text() : value.dump());
+    if (!value.is_null()) arguments.emplace_back(name, value.kind() == Json::Kind::text ? value.text() : value.dump());
   }
   const Confinement confinement = {.source = std::move(source),
                                    .scheduled = request["wall_clock"].integer() * 1000 + kUnixEpochDays * kMicrosPerDay,
@@ -30,6 +30,7 @@ Plan::Plan(Platform& platform, Job job) : platform_(platform), job_(std::move(jo
               {"wall_clock", job_.wall_clock},
               {"pins_day", job_.pins_day},
               {"is_fragment", job_.is_fragment},
+              {"root", platform.folders.root.string()},
               {"uploads", platform.uploads(job_.project_id, job_.environment).string()}};
   Loaded loaded;
   try {
@@ -39,6 +40,7 @@ Plan::Plan(Platform& platform, Job job) : platform_(platform), job_(std::move(jo
     loaded.problems.push_back({.message = error.parts().message, .hint = error.parts().hint});  // with a parameter
   }
   problems_ = locate_problems(loaded.problems, loaded.source, loaded.document);
+  wall_clock_ = (loaded.scheduled - kUnixEpochDays * kMicrosPerDay) / 1000;
   is_stream_ = loaded.pipeline.mode == RunMode::stream;
   for (const Step& step : loaded.pipeline.steps) {
     const auto* input = std::get_if<InputStep>(&step.options);

@@ -29,6 +29,7 @@ class Plan {
 
   [[nodiscard]] const Json& problems() const { return problems_; }
   [[nodiscard]] const Json& needs() const { return needs_; }
+  [[nodiscard]] int64_t wall_clock() const { return wall_clock_; }  // the job's, unless the pipeline names a bizdate
   [[nodiscard]] bool is_stream() const { return is_stream_; }
   [[nodiscard]] bool reads_files() const { return reads_files_; }
 
@@ -44,6 +45,7 @@ class Plan {
   Platform& platform_;
   Job job_;
   Json request_, sources_, problems_, needs_ = Json::array();
+  int64_t wall_clock_ = 0;
   bool is_stream_ = false, reads_files_ = false;
 };
 

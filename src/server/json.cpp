@@ -21,7 +21,7 @@ class Builder final : public nlohmann::json::json_sax_t {
   bool boolean(bool value) override { return add(value); }
   bool number_integer(int64_t value) override { return add(value); }
   bool number_unsigned(uint64_t value) override { return add(value > INT64_MAX ? Json(std::to_string(value)) : value); }
-  bool number_float(double value, const std::string& /*written*/) override { return add(value); }
+  bool number_float(double /*value*/, const std::string& written) override { return add(Json::real(written)); }
   bool string(std::string& value) override { return add(std::move(value)); }
   bool binary(binary_t& /*value*/) override { return false; }
   bool start_object(size_t /*count*/) override { return open(Json::object()); }
@@ -82,7 +82,7 @@ Json::Json() = default;
 Json::Json(std::nullptr_t) {}
 Json::Json(bool value) : kind_(Kind::boolean), integer_(value ? 1 : 0) {}
 Json::Json(int64_t value) : kind_(Kind::integer), integer_(value) {}
-Json::Json(double value) : kind_(Kind::real), real_(value) {}
+Json::Json(double value) : Json(real(nlohmann::json(value).dump())) {}
 Json::Json(std::string value) : kind_(Kind::text), text_(std::move(value)) {}
 Json::Json(std::string_view value) : Json(std::string(value)) {}
 Json::Json(const char* value) : Json(value == nullptr ? Json() : Json(std::string(value))) {}
@@ -97,6 +97,13 @@ Json& Json::operator=(const Json&) = default;
 Json& Json::operator=(Json&&) noexcept = default;
 Json::~Json() = default;
 bool Json::operator==(const Json& other) const = default;
+
+Json Json::real(std::string written) {
+  Json number;
+  number.kind_ = Kind::real;
+  number.number_ = std::move(written);
+  return number;
+}
 
 Json Json::array() { return Array(); }
 Json Json::object() { return std::initializer_list<Member>(); }
@@ -117,7 +124,7 @@ void Json::write(std::string& out) const {
   if (kind_ == Kind::null) out += "null";
   if (kind_ == Kind::boolean) out += flag() ? "true" : "false";
   if (kind_ == Kind::integer) out += std::to_string(integer_);
-  if (kind_ == Kind::real) out += nlohmann::json(real_).dump();
+  if (kind_ == Kind::real) out += number_;
   if (kind_ == Kind::text) out += quoted(text_);
   if (kind_ < Kind::array) return;
   out += kind_ == Kind::array ? '[' : '{';

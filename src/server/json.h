@@ -39,6 +39,7 @@ class Json {
   Json& operator=(Json&&) noexcept;
   ~Json();
 
+  static Json real(std::string written);  // which keeps all its digits
   static Json array();
   static Json object();
   // Members are found by a linear search, so what a user writes has at most this many in one object.
@@ -77,7 +78,7 @@ class Json {
 
   Kind kind_ = Kind::null;
   int64_t integer_ = 0;
-  double real_ = 0;
+  std::string number_;
   std::string text_;
   Array items_;
   std::vector<std::string> names_;

@@ -16,7 +16,7 @@ inline constexpr int64_t kSecond = 1000, kDay = 86'400 * kSecond;  // the server
 
 // Where things are under $PENSTOCK_HOME.
 struct Folders {
-  explicit Folders(const std::filesystem::path& home) : root(home / "server") {}
+  explicit Folders(const std::filesystem::path& home) : root(absolute(home / "server").lexically_normal()) {}
 
   std::filesystem::path root;
   std::filesystem::path store = root / "store.sqlite", key = root / "secrets.key";

@@ -46,12 +46,14 @@ std::string url_of(const std::string& system, const Json& address) {
 Json address_of(const Endpoint& endpoint, const UrlOptions& written) {
   Json options = Json::object();
   for (const std::string& name : url_option_names(*find_dialect(endpoint.system))) {
-    const auto given = std::ranges::find(written, name, [](const auto& option) { return lower(option.first); });
-    if (given != written.end()) options.set(name, given->second);
+    for (const auto& [given, value] : written) {
+      if (lower(given) == name) options.set(name, value);
+    }
   }
   // JDBC has other names for these.
   if (endpoint.options.contains("schema")) options.set("schema", endpoint.option("schema"));
-  if (options.has("sslmode") || endpoint.ssl_mode != (endpoint.is_loopback ? SslMode::disable : SslMode::verify_full))
+  if (options.has("sslmode") || endpoint.options.contains("sslmode") ||
+      endpoint.ssl_mode != (endpoint.is_loopback ? SslMode::disable : SslMode::verify_full))
     options.set("sslmode", kSslModes[static_cast<size_t>(endpoint.ssl_mode)]);
   return {{"host", endpoint.host},
           {"port", endpoint.port},
@@ -63,11 +65,19 @@ Json address_of(const Endpoint& endpoint, const UrlOptions& written) {
 Json read_database_address(const std::string& system, Json& given) {
   const bool is_pasted = !given["url"].text().empty();
   if (!is_pasted && trim(given["host"].text()).empty()) throw invalid("host", "the connection needs a host");
+  for (const char* part : {"host", "port", "database", "user", "options"}) {
+    if (is_pasted && !given[part].is_null())
+      throw invalid(part, fmt::format("a connection takes 'url' or '{}', but not both", part));
+  }
   const std::string url = is_pasted ? given["url"].text() : url_of(system, given);
   const Endpoint endpoint = parse_url(url, "/");
   refuse_files(endpoint);
-  if (find_dialect(endpoint.system)->connector != find_dialect(system)->connector)
+  const bool is_of_family = is_listed(endpoint.system, "mysql postgresql") &&
+                            find_dialect(endpoint.system)->connector == find_dialect(system)->connector;
+  if (endpoint.system != system && !is_of_family)
     throw invalid("url", fmt::format("the URL is for {}, not {}", endpoint.system, system));
+  if (endpoint.options.contains("driver") && find_dialect(system)->protocol != Protocol::odbc)
+    throw invalid("url", "the server reaches " + system + " without ODBC").with("hint", "remove 'driver'");
   if (!endpoint.password.empty() && given["password"].text().empty()) given.set("password", endpoint.password);
   return address_of(endpoint, options_in_url(url)).set("ca", given["ca"].text()).set("cert", given["cert"].text());
 }
@@ -100,6 +110,11 @@ std::string kind_of(const std::string& system) {
 }
 
 Json read_connection(const std::string& system, const Json& given, const Json& stored) {
+  const Names members = {"url", "host", "port", "database", "user", "options", "password", "ca", "cert", "cert_key"};
+  for (const std::string& name : given.names()) {
+    if (!std::ranges::contains(members, name) && !is_listed(name, "has_password has_cert_key"))
+      throw unknown("member of a connection", name, members);
+  }
   const std::string kind = kind_of(system);
   Json written = given, address = Json::object(), secrets = Json::object();
   if (kind == "database") address = read_database_address(system, written);

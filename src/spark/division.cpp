@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "core/time_zone.h"
 #include "spark/rules.h"
 
 namespace penstock::spark {
@@ -155,6 +156,8 @@ Order Division::order_for(size_t task_number) const {
   for (const Step& step : run_.pipeline.steps) {
     if (steps_.contains(step.name) || &step == &work_.step) order.pipeline.steps.push_back(step);
   }
+  auto& output = std::get<OutputStep>(std::ranges::find(order.pipeline.steps, work_.step.name, &Step::name)->options);
+  if (output.time_zone == kLocalZone) output.time_zone = TimeZone(kLocalZone).name();  // ours, not the executor's
   for (const Inlet& each : inlets_) order.entries.push_back(each.entry);
   if (inlet.moment) {
     order.rows = Fetched{.entry = task.inlet,

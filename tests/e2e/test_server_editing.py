@@ -216,3 +216,16 @@ def test_an_export_runs_on_the_command_line_and_an_import_drops_its_passwords(pr
     assert (reply["name"], "shop" in reply["notices"][0], "hunter2" in str(reply)) == ("nightly", True, False)
     for broken in (text + "  - [", "just words", "a: b"):
         assert "hunter2" not in str(imported.admin.refused(400, "POST", f"{imported.route}/pipelines", text=broken))
+
+
+def test_an_export_keeps_sources_apart_that_differ_in_case(project):
+    for name in ("shop", "SHOP"):
+        project.add_source(name)
+    route = project.add_pipeline(copying({"connection": "shop"}, {"connection": "SHOP"}))
+    assert len(set(yaml.safe_load(project.admin.get(f"{route}/export")["text"])["connections"].values())) == 2
+
+
+def test_the_mode_is_no_parameter(project):
+    document = copying(mode="${m}", params={"m": "stream"})
+    error = project.admin.refused(400, "POST", f"{project.route}/pipelines", name="p", document=document)
+    assert "'mode' takes no parameter" in error["message"]

@@ -280,6 +280,36 @@ def test_a_secret_in_the_wrong_place_is_not_stored(project):
     assert project.admin.refused(400, "POST", "/sources", name="ai", system="embedding", prod=service)["field"] == "url"
 
 
+def test_a_secret_behind_a_parameter_or_a_mistake_is_not_stored(project):
+    params = {"word": "hunter2", "db": "mysql://u:${word}@db/x", "k": "hunter2", "dw": "mysql://u:hunter2@dw", "a": "1"}
+    hide = [{"name": "hide", "type": "mask", "fields": "a", "key": "${k}"}]
+    document = copying(write={"connection": "${dw}"}, between=hide, params=params, connections={"source": "${db}"})
+    route = project.add_pipeline(document)
+    assert project.admin.get(route)["document"]["params"] == dict.fromkeys(params) | {"a": "1"}
+    for text in ("steps: [{type: encrypt, key: hunter2", "connections: {a: {password: hunter2"):
+        assert "hunter2" not in str(project.admin.refused(400, "PUT", route, revision=1, text=text))
+
+
+@pytest.mark.parametrize(
+    ("system", "connection", "words"),
+    [
+        ("mysql", {"url": "goldendb://u@db/x"}, "for goldendb"),
+        ("postgresql", {"url": "postgresql://u@db/x?driver=psqlODBC"}, "without ODBC"),
+        ("postgresql", {"url": "postgresql://u@db/x", "options": {"schema": "s"}}, "not both"),
+        ("postgresql", {"host": "db", "databse": "x"}, "databse"),
+    ],
+)
+def test_no_part_of_a_connection_is_dropped(project, system, connection, words):
+    assert words in project.admin.refused(400, "POST", "/sources", name="s", system=system, prod=connection)["message"]
+
+
+def test_a_pasted_url_means_what_it_does_on_the_command_line(project):
+    url = "starrocks://u@127.0.0.1/x?useSSL=false&http_port=1&http_port=2"
+    stored = project.admin.post("/sources", name="s", system="starrocks", prod={"url": url})
+    assert stored["prod"]["options"] == {"sslmode": "disable", "http_port": "2"}
+    project.admin.patch(f"/sources/{stored['id']}", prod=stored["prod"])
+
+
 def test_no_request_takes_the_servers_memory_or_time(project):
     admin = project.admin
     pipeline = project.add_pipeline(copying(file_step("a.csv"), file_step("b.csv"), layout="x" * (1 << 20)))

@@ -160,6 +160,25 @@ def test_the_backup_of_a_live_server_restores(project, source, serve, penstock, 
     assert project.run(pipeline, kind="verify")["verify"][0]["matches"]
 
 
+def test_a_backup_keeps_its_marks_in_another_folder(project, serve, penstock, tmp_path):
+    project.add_source("source")
+    project.upload("a.csv", "n\n1\n2\n")
+    project.run(project.add_pipeline(copying(file_step("a.csv"), {"connection": "source", "create": True})))
+    pipeline = project.add_pipeline(copying({"incremental": "n"}, file_step("${part}.csv")))
+    assert project.run(pipeline, params={"part": "a1"})["rows_written"] == 2
+    penstock("backup", tmp_path / "backup").succeeded()
+    project.admin = Client(serve(tmp_path / "backup"), project.admin.headers)
+    assert project.run(pipeline, params={"part": "a2"})["rows_written"] == 0
+
+
+def test_parameters_keep_their_digits_and_null_is_not_given(project):
+    project.upload("a.csv", "n\n1\n")
+    pipeline = project.add_pipeline(copying(file_step("a.csv"), file_step("${a}_${b}.csv"), params={"b": "usual"}))
+    body = b'{"params": {"a": 12345678901234567.80, "b": null}}'
+    project.admin.ended(project.admin.fetch("POST", f"/api/v1{pipeline}/runs", body).json)
+    assert project.download("12345678901234567.80_usual.csv") == "n\n1\n"
+
+
 def test_projects_take_turns_at_their_webhooks_and_a_crash_loses_no_alert(project):
     other = Project(project.server, project.admin, name="other")
     failing = copying(file_step("a.csv"), file_step("b.csv"))

@@ -147,6 +147,14 @@ def test_a_backfill_goes_day_by_day_and_the_next_pipeline_follows(serve):
     assert project.written() == [f"2024{day}_{end}.csv" for day in ("0228", "0229", "0301") for end in ("00", "then")]
 
 
+def test_a_follower_takes_the_day_that_its_upstream_names(serve):
+    project = Scheduled(serve(), WRITING | {"params": {"bizdate": "20200101"}}, cron="@yearly")
+    second = project.add_pipeline(copying(file_step("${bizdate}_00.csv"), file_step("then.csv")))
+    project.admin.put(f"{second}/schedule", after_pipeline_id=project.admin.get(project.pipeline)["id"])
+    project.run(project.pipeline)
+    assert [(run["bizdate"], run["status"]) for run in project.settled_runs(2)] == [("20200101", "succeeded")] * 2
+
+
 def test_a_misspelt_member_is_refused_but_a_reply_can_be_sent_back(serve):
     project = Scheduled(serve(), cron="@yearly")
     route = f"{project.pipeline}/schedule"

@@ -64,16 +64,20 @@ def texts_under(folder):
 @between(("postgresql", "mysql"))
 def test_speculative_task_overtakes_one_that_hangs(spark, penstock, source, target):
     create_numbered(source, ROWS)
-    target.create("t", KEYLESS)
+    source.execute("ALTER TABLE t ADD made timestamptz DEFAULT '2024-01-01 00:00+00'")
+    target.create("t", KEYLESS + ", made DATETIME")
+    penstock.environment["TZ"] = "Asia/Kathmandu"  # the workers have another
     events = EventLog(penstock.folder)
     speculation = ["spark.speculation=true", "spark.speculation.quantile=0.5", "spark.speculation.multiplier=1"]
     with FaultyRelay(target.port, Reply(rb"LOAD DATA|INSERT INTO `[^(]*_rows`"), Effect.HOLD) as relay:
-        document = pipeline(source, target.url(via=relay, sslmode="disable"), SPLIT, timeout="10min", retries=0)
+        url = target.url(via=relay, sslmode="disable")
+        document = pipeline(source, url, SPLIT, {"time_zone": "local"}, timeout="10min", retries=0)
         settings = [*speculation, "spark.speculation.efficiency.enabled=false", "spark.ui.enabled=false"]
         spark.run(document, *settings, *events.settings).succeeded(rows=ROWS)
         assert relay.reached.is_set()
     ends = events.of_kind("TaskEnd")
     assert any(end["Task Info"]["Speculative"] and end["Task End Reason"]["Reason"] == "Success" for end in ends)
+    assert target.value("SELECT count(*) FROM t WHERE made = '2024-01-01 05:45'") == ROWS
     assert_each_row_once(target, ROWS)
     assert target.tables() == ["t"]
 

@@ -32,7 +32,10 @@ Json list_pipelines(Call& call) {
   return call.page(pipeline_columns(call.environment), "pipelines", where, "name");
 }
 
-const char* mode_of(const Json& document) { return document["mode"] == "stream" ? "stream" : "batch"; }
+const char* mode_of(const Json& document) {
+  if (document["mode"].text().contains('$')) throw invalid("text", "on the server, 'mode' takes no parameter");
+  return document["mode"] == "stream" ? "stream" : "batch";
+}
 
 Json add_pipeline(Call& call, const std::string& text, const Json& mode, const Json& description) {
   const int64_t id = call.store.insert("pipelines", {{"project_id", call.project["id"]},
@@ -157,7 +160,9 @@ Json duplicate_pipeline(Call& call) {
 // "${env:SHOP_URL}" for the source shop.
 std::string variable_for(const Json& source, const char* part) {
   std::string name = source["name"].text();
-  if (!std::ranges::all_of(name, is_ascii_word) || is_digit(name[0])) name = "source_" + source["id"].dump();
+  const bool could_clash = source["namesakes"].integer() > 1 || lower(name).starts_with("source_");
+  if (could_clash || !std::ranges::all_of(name, is_ascii_word) || is_digit(name[0]))
+    name = "source_" + source["id"].dump();
   std::ranges::transform(name, name.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
   return fmt::format("${{env:{}_{}}}", name, part);
 }
@@ -166,7 +171,10 @@ Json export_pipeline(Call& call) {
   const Json pipeline = pipeline_json(call);
   Json document = pipeline["document"], steps = document["steps"], head;
   const auto source_in = [&call](const Json& step, const char* option) {
-    return call.store.row("SELECT id, name, system FROM sources WHERE name = ?", {step[option].text()});
+    return call.store.row(
+        "SELECT id, name, system, (SELECT count(*) FROM sources WHERE lower(name) = lower(?1)) AS namesakes FROM "
+        "sources WHERE name = ?1",
+        {step[option].text()});
   };
   for (Json& step : steps.items()) {
     if (const Json source = source_in(step, "connection"); !source.is_null())
@@ -184,12 +192,34 @@ Json export_pipeline(Call& call) {
   return {{"file_name", pipeline["name"].text() + ".yaml"}, {"text", text}};
 }
 
-bool holds_secret(Store& store, const Json& step, const std::string& option) {
+constexpr std::string_view kKeyedSteps = "mask encrypt decrypt embed";
+
+bool holds_secret(Store& store, const Json& step, const std::string& option, const Json& params) {
   const std::string value = step[option].dump();
-  if (option != "key") return value.contains("://");
-  const Json keyed = Names{"mask", "encrypt", "decrypt", "embed"};
-  return keyed.contains(step["type"]) && !step[option].is_null() && !value.starts_with("\"${env:") &&
+  const auto brings_url = [&](const std::string& name) {
+    return value.contains("${" + name + "}") && params[name].text().contains("://");
+  };
+  if (option != "key") return value.contains("://") || std::ranges::any_of(params.names(), brings_url);
+  return is_listed(step["type"].text(), kKeyedSteps) && !step[option].is_null() && !value.starts_with("\"${env:") &&
          store.value("SELECT 1 FROM sources WHERE name = ?", {step[option]}).is_null();
+}
+
+bool may_hold_secret(const std::string& text) {
+  const auto has = [&](std::string_view word) { return text.contains(word); };
+  return (has("://") && (has("connections") || has("@"))) || has("password") ||
+         (has("key") && std::ranges::any_of(split(kKeyedSteps, ' '), has));
+}
+
+// A secret may stand in the default of a parameter that a removed value refers to, at any remove.
+void drop_defaults(Json& params, const Json& removed, Json& notices) {
+  const std::string text = removed.dump();
+  for (const std::string& name : Names(params.names())) {
+    if (params[name].is_null() || !text.contains("${" + name + "}")) continue;
+    const Json value = params[name];
+    params.set(name, {});
+    notices.push(fmt::format("the default of the parameter {} is left out with it", name));
+    drop_defaults(params, value, notices);
+  }
 }
 
 }  // namespace
@@ -205,24 +235,27 @@ std::string draft_text(const Call& call) {
 
 std::string without_secrets(Store& store, const std::string& text, Json& notices) {
   Json document = document_of(text);
-  if (document.is_null() && text.contains("://") && (text.contains("connections") || text.contains('@'))) {
+  if (document.is_null() && may_hold_secret(text)) {
     throw invalid("text",
-                  "the text is not valid YAML, and seems to hold a connection's URL, which the server never stores")
-        .with("hint", "remove it, and name a data source instead");
+                  "the text is not valid YAML, and may hold a connection's URL or a key, which the server never stores")
+        .with("hint", "correct it, and name a data source in place of any secret");
   }
   const size_t noticed = notices.items().size();
-  if (document.has("connections"))
-    notices.push("'connections' is left out; these must be the names of data sources: " +
-                 join(document.take("connections").names()));
-  Json steps = document["steps"];
+  Json steps = document["steps"], params = document["params"];
+  if (document.has("connections")) {
+    const Json connections = document.take("connections");
+    notices.push("'connections' is left out; these must be the names of data sources: " + join(connections.names()));
+    drop_defaults(params, connections, notices);
+  }
   for (Json& step : steps.items()) {
     for (const std::string option : {"connection", "url", "key"}) {
-      if (!holds_secret(store, step, option)) continue;
-      step.take(option);
+      if (!holds_secret(store, step, option, params)) continue;
       notices.push(fmt::format("'{}' is left out of the step {}: it takes the name of a data source", option,
                                step["name"].text()));
+      drop_defaults(params, step.take(option), notices);
     }
   }
+  if (!params.is_null()) document.set("params", params);
   if (notices.items().size() == noticed) return text;
   return yaml_of(steps.is_null() ? document : document.set("steps", steps));
 }

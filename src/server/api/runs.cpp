@@ -34,6 +34,9 @@ Json start(Call& call, Json columns) {
   const Plan plan(call.platform, job_of(columns, runnable["text"].text()));
   plan.require_complete();
   require_needs(call.platform, account, plan.needs());
+  // Its retries and followers are for the same day.
+  if (const int64_t own = plan.wall_clock(); own != columns["wall_clock"].integer())
+    columns.merge({{"wall_clock", own}, {"bizdate", bizdate_of(own)}});
   return run_json(call.store, queue_run(call.platform, columns, runnable));
 }
 

@@ -86,6 +86,7 @@ Pipeline Task::pipeline() const {
   if (!loaded.problems.empty()) throw mistake(loaded.problems.front().message, loaded.problems.front().hint);
   for (const std::string& notice : loaded.notices) options.notice(notice);
   loaded.pipeline.name = request["name"].otherwise("draft").text();
+  loaded.pipeline.movable_folder = request["root"].text();  // a backup may be restored elsewhere
   return std::move(loaded.pipeline);
 }
 
