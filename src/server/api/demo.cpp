@@ -5,11 +5,11 @@
 #include "core/durable_file.h"
 #include "core/sleep.h"
 #include "server/api/embedded.h"
-#include "server/api/pipelines.h"
 #include "server/api/runs.h"
 #include "server/cron.h"
 #include "server/runs.h"
 #include "server/sources.h"
+#include "server/stray_secrets.h"
 
 namespace penstock::server {
 namespace {

@@ -8,6 +8,7 @@
 #include "pipeline/characters.h"
 #include "server/drafts.h"
 #include "server/runs.h"
+#include "server/stray_secrets.h"
 
 namespace penstock::server {
 namespace {
@@ -192,36 +193,6 @@ Json export_pipeline(Call& call) {
   return {{"file_name", pipeline["name"].text() + ".yaml"}, {"text", text}};
 }
 
-constexpr std::string_view kKeyedSteps = "mask encrypt decrypt embed";
-
-bool holds_secret(Store& store, const Json& step, const std::string& option, const Json& params) {
-  const std::string value = step[option].dump();
-  const auto brings_url = [&](const std::string& name) {
-    return value.contains("${" + name + "}") && params[name].text().contains("://");
-  };
-  if (option != "key") return value.contains("://") || std::ranges::any_of(params.names(), brings_url);
-  return is_listed(step["type"].text(), kKeyedSteps) && !step[option].is_null() && !value.starts_with("\"${env:") &&
-         store.value("SELECT 1 FROM sources WHERE name = ?", {step[option]}).is_null();
-}
-
-bool may_hold_secret(const std::string& text) {
-  const auto has = [&](std::string_view word) { return text.contains(word); };
-  return (has("://") && (has("connections") || has("@"))) || has("password") ||
-         (has("key") && std::ranges::any_of(split(kKeyedSteps, ' '), has));
-}
-
-// A secret may stand in the default of a parameter that a removed value refers to, at any remove.
-void drop_defaults(Json& params, const Json& removed, Json& notices) {
-  const std::string text = removed.dump();
-  for (const std::string& name : Names(params.names())) {
-    if (params[name].is_null() || !text.contains("${" + name + "}")) continue;
-    const Json value = params[name];
-    params.set(name, {});
-    notices.push(fmt::format("the default of the parameter {} is left out with it", name));
-    drop_defaults(params, value, notices);
-  }
-}
-
 }  // namespace
 
 std::string draft_text(const Call& call) {
@@ -231,33 +202,6 @@ std::string draft_text(const Call& call) {
   if (text.size() > kMaxDocumentBytes)
     throw refusal(413, fmt::format("a pipeline holds at most {} MB", kMaxDocumentBytes >> 20));
   return text;
-}
-
-std::string without_secrets(Store& store, const std::string& text, Json& notices) {
-  Json document = document_of(text);
-  if (document.is_null() && may_hold_secret(text)) {
-    throw invalid("text",
-                  "the text is not valid YAML, and may hold a connection's URL or a key, which the server never stores")
-        .with("hint", "correct it, and name a data source in place of any secret");
-  }
-  const size_t noticed = notices.items().size();
-  Json steps = document["steps"], params = document["params"];
-  if (document.has("connections")) {
-    const Json connections = document.take("connections");
-    notices.push("'connections' is left out; these must be the names of data sources: " + join(connections.names()));
-    drop_defaults(params, connections, notices);
-  }
-  for (Json& step : steps.items()) {
-    for (const std::string option : {"connection", "url", "key"}) {
-      if (!holds_secret(store, step, option, params)) continue;
-      notices.push(fmt::format("'{}' is left out of the step {}: it takes the name of a data source", option,
-                               step["name"].text()));
-      drop_defaults(params, step.take(option), notices);
-    }
-  }
-  if (!params.is_null()) document.set("params", params);
-  if (notices.items().size() == noticed) return text;
-  return yaml_of(steps.is_null() ? document : document.set("steps", steps));
 }
 
 Json pipeline_json(const Call& call) {

@@ -8,8 +8,6 @@
 namespace penstock::server {
 
 std::string draft_text(const Call& call);  // of the request's `text` or `document`
-// Without `connections`, or a URL or a key in a step, none of which may be stored. Adds a notice for each.
-std::string without_secrets(Store& store, const std::string& text, Json& notices);
 
 Json pipeline_json(const Call& call);  // call.pipeline as it is now stored, with its text in call.environment
 void require_revision(const Call& call);
