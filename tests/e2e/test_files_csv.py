@@ -61,6 +61,7 @@ LONG = "a,b\n" + "x,y\n" * 5000
 UNREADABLE = {
     "title or a header with unnamed columns": ("Price list,,\na,b,c\nd,e,f\n", "skip_rows: 1"),
     "title of several cells": ("Prices,net,\na,b,c\n1,2,3\n4,5,6\n", "skip_rows: 1"),
+    "title with a stray quote": ('"Big sale\nname,city\nann,"rome"\nbob,oslo\ncy,bern\n', "line 1 has a quote"),
     "no header": (TABLE.partition("\n")[2], "header: false"),
     "repeated heading": ("a,b,a\n1,2,3\n", "twice"),
     "two possible delimiters": ("a;b,c\nx;y,z\n", "delimiter"),

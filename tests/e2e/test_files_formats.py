@@ -134,3 +134,12 @@ def test_small_parquet_file_that_would_take_too_much_is_refused(load, export, va
     load(path=file.name, settings={"memory": "32MB"}).failed(words)
     if rows > 1:
         load(path=file.name, settings={"memory": "32MB"}, fields=["id"]).succeeded(rows=rows)
+
+
+def test_parquet_with_one_large_page(penstock, export):
+    file = export("SELECT repeat(md5(range::TEXT), 22) AS v FROM range(100000)", "paged.parquet")
+    steps = [
+        {"name": "i", "type": "input", "path": file.name},
+        {"name": "o", "type": "output", "from": "i", "path": "/dev/null"},
+    ]
+    penstock.run({"steps": steps}).succeeded(rows=100_000)

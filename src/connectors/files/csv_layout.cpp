@@ -45,7 +45,6 @@ class Examiner {
     layout_ = {.delimiter = options_.delimiter == "\\t" ? "\t" : options_.delimiter,
                .skipped_lines = options_.skip_rows,
                .has_header = options_.header.value_or(true)};
-
     // Excel's own way to name the delimiter.
     if (const std::string_view first = first_line(); first.starts_with("sep=") && first.size() == 5) {
       if (layout_.delimiter.empty()) layout_.delimiter = first.substr(4);
@@ -195,7 +194,6 @@ class Examiner {
   const FileOptions& options_;
   size_t index_;
   std::string name_, text_;
-
   bool tabs_expected_ = false;
   CsvLayout layout_;
 };

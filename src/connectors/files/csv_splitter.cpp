@@ -59,7 +59,7 @@ void CsvSplitter::skip_lines(size_t count) {
       if (!cut_next_row()) throw row_too_long(longest_row_);
       quote_ = quote;
     }
-    count -= std::min(count, count_line_ends(buffer_.view().substr(row_start_, next_ - row_start_)));
+    count -= std::min(count, count_line_ends(row_text()));
   }
 }
 
@@ -177,7 +177,8 @@ bool CsvSplitter::cut_next_row() {
 
 std::span<const CsvSplitter::Value> CsvSplitter::next_row() {
   if (!cut_next_row()) return {};
-  if (!is_utf8(buffer_.view().substr(row_start_, next_ - row_start_))) throw error("is not UTF-8 text", kEncodingHint);
+  if (has_stray_quote_ && count_line_ends(row_text()) > 1) return {};  // it may have swallowed other rows
+  if (!is_utf8(row_text())) throw error("is not UTF-8 text", kEncodingHint);
   for (Value& value : values_) {
     if (value.has_escapes) unescape(value);
   }

@@ -22,7 +22,7 @@ class CsvSplitter {
 
     [[nodiscard]] bool is_absent() const { return text.empty() && !is_quoted; }
   };
-  // A sample passes over text after a closing quote and mixed line ends, and ends at a row that does not.
+  // A sample passes over mixed line ends and text after a closing quote, and ends at a row that it cannot cut.
   enum class Purpose : uint8_t { reading, sample };
 
   CsvSplitter(FileSet& files, size_t index, std::string delimiter, size_t skipped_lines, Purpose purpose);
@@ -36,6 +36,7 @@ class CsvSplitter {
 
  private:
   [[nodiscard]] const char* end() const { return buffer_.data() + buffer_.size(); }
+  [[nodiscard]] std::string_view row_text() const { return buffer_.view().substr(row_start_, next_ - row_start_); }
   void skip_lines(size_t count);
   bool read_more();
   bool cut_next_row();

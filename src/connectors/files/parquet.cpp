@@ -88,8 +88,7 @@ class Parquet : public Format {
       if (first == "TIMESTAMP_NS" && uses_nanoseconds(open, column.name)) finer_than_micros_.insert(column.name);
     }
     refuse_rounding(open, columns);
-    refuse_long_lists(open, columns);
-    if (has_large_values(open)) open.session->execute("SET threads = 1");  // each holds a few pages
+    fit_into_memory(open, columns);
   }
 
   // DuckDB's time doubles with each list inside another, and nothing interrupts it.
@@ -112,30 +111,40 @@ class Parquet : public Format {
     }
   }
 
-  void refuse_long_lists(const FileSet::Open& open, const Schema& columns) const {
-    const std::string sql = fmt::format(
-        "SELECT DISTINCT split_part(path_in_schema, ', ', 1) FROM parquet_metadata('{}') "
-        "WHERE 8 * (num_values / greatest(row_group_num_rows, 2048)) * 2048 > {}",
-        open.file->alias(), open.session->budget());
-    for (const std::string& name : open.session->values(sql)) {
-      if (is_left_out(columns, name)) continue;
+  // Each thread holds a page of every column, packed and unpacked, in buffers of up to twice the size. Some programs,
+  // DuckDB among them, make a single page of all that a row group has of a column.
+  void fit_into_memory(const FileSet::Open& open, const Schema& columns) const {
+    duckdb::Session& session = *open.session;
+    Names left_out;
+    for (const Field& column : columns) {
+      if (is_left_out(columns, column.name)) left_out.push_back(session.syntax().text(column.name));
+    }
+    const TextRow most =
+        session
+            .query(fmt::format(
+                "SELECT coalesce(max(bytes), 0)::BIGINT, bool_or(has_large_rows), max(has_long_lists) FROM ("
+                "SELECT sum(2 * (total_uncompressed_size + total_compressed_size) + 262144) AS bytes, "
+                "bool_or(total_uncompressed_size > 8192 * row_group_num_rows) AS has_large_rows, "
+                "max(name) FILTER (8 * 2048 * (num_values / greatest(row_group_num_rows, 2048)) > {}) AS "
+                "has_long_lists "
+                "FROM (SELECT *, split_part(path_in_schema, ', ', 1) AS name FROM parquet_metadata('{}')) "
+                "WHERE name NOT IN [{}] GROUP BY row_group_id)",
+                session.budget(), open.file->alias(), join(left_out)))
+            .at(0);
+    if (most[2]) {
       throw Error(ErrorKind::failed, "the lists of 2,048 rows, which are read at once, do not fit in memory")
-          .column(name)
+          .column(*most[2])
           .hint("raise settings.memory, or write the file with smaller row groups");
     }
+    const auto bytes = static_cast<size_t>(to_integer(*most[0]));
+    const bool has_large_groups = bytes > session.budget() / 4;
+    if (has_large_groups || most[1] == "1") session.execute("SET threads = 1");
+    if (has_large_groups) session.make_room(std::min(bytes, 2 * session.budget()));
   }
 
   [[nodiscard]] bool is_left_out(const Schema& columns, const std::string& name) const {
     const FileOptions& options = files_.options();
     return !options.fields.empty() && find_field(columns, name) && find_declared(options, name) == nullptr;
-  }
-
-  static bool has_large_values(const FileSet::Open& open) {
-    return !open.session
-                ->query(fmt::format("SELECT 1 FROM (FROM parquet_metadata('{}') LIMIT 2048) WHERE "
-                                    "total_uncompressed_size > 8192 * row_group_num_rows",
-                                    open.file->alias()))
-                .empty();
   }
 
   static bool uses_nanoseconds(const FileSet::Open& open, const std::string& column) {
