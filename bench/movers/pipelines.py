@@ -106,9 +106,9 @@ def pipeline_notes(job: Job) -> list[str]:
 
 
 def _has_large_rows_in_duckdb(job: Job) -> bool:
-    """In its own files and in Parquet, DuckDB holds 2,048 rows at a time, however large."""
+    """In its own files, in Parquet and after a filter, DuckDB holds 2,048 rows at a time, however large."""
     step = job.case.step.name if job.case.step else ""
-    return job.case.workload.name == "values10mb" and step in ("from-parquet", "from-duckdb", "to-duckdb")
+    return job.case.workload.name == "values10mb" and step in ("sql", "from-parquet", "from-duckdb", "to-duckdb")
 
 
 def _inputs_mb(job: Job) -> float:

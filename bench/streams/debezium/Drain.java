@@ -34,7 +34,7 @@ public class Drain {
           List<SinkRecord> records = new ArrayList<>();
           for (var event : events) {
             SourceRecord change = event.value();
-            if (!change.topic().endsWith(".narrow")) continue;
+            if (!change.topic().endsWith(".followed")) continue;
             records.add(new SinkRecord(
                 change.topic(), 0, change.keySchema(), change.key(), change.valueSchema(), change.value(), applied++));
           }
