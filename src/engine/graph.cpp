@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "engine/gathering.h"
+#include "engine/needed_fields.h"
 #include "engine/spool.h"
 
 namespace penstock {
@@ -39,8 +40,13 @@ Input& Graph::input(const Step& step) {
     InputStep& options = input_options_[step.name] = std::get<InputStep>(step.options);
     options.file.typed_by_target =
         typed_by_target_.contains(step.name) && options.filter.empty() && has_one_use(attempt_.run.pipeline, step.name);
-    in_context(step.name, "",
-               [&] { inputs_.emplace(step.name, std::make_unique<Input>(attempt_, step.name, options)); });
+    in_context(step.name, "", [&] {
+      auto input = std::make_unique<Input>(attempt_, step.name, options);
+      // Without sharing, anyone may ask to see the input itself.
+      if (const auto needed = share_ ? needed_fields(attempt_.run.pipeline, step, workspace_) : std::nullopt)
+        input->narrow_to(*needed);
+      inputs_.emplace(step.name, std::move(input));
+    });
   }
   return *inputs_.at(step.name);
 }

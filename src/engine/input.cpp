@@ -213,6 +213,21 @@ Feed Input::feed(std::vector<size_t> chosen) {
 
 Feed Input::feed_of_all() { return feed(std::views::iota(size_t{0}, pieces.size()) | std::ranges::to<std::vector>()); }
 
+void Input::narrow_to(const transforms::FieldNames& needed) {
+  for (const Piece& piece : pieces) {
+    std::set<std::string> missing = needed.read;
+    for (const Field& field : piece.scan.fields) missing.erase(lower(field.name));
+    if (!std::ranges::includes(needed.made, missing)) return;
+  }
+  const Scan& first = pieces.front().scan;
+  std::set<std::string> kept = needed.read;
+  kept.insert_range(first.table.key | std::views::transform(lower));
+  const auto is_unneeded = [&](const Field& field) { return !kept.contains(lower(field.name)); };
+  for (Piece& piece : pieces) {
+    if (!std::ranges::all_of(piece.scan.fields, is_unneeded)) std::erase_if(piece.scan.fields, is_unneeded);
+  }
+}
+
 void Input::narrow_to(Increment& increment) {
   increment_ = &increment;
   const Syntax syntax =

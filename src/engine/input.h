@@ -3,6 +3,7 @@
 #include "engine/attempt.h"
 #include "engine/feed.h"
 #include "engine/increment.h"
+#include "transforms/query.h"
 
 namespace penstock {
 
@@ -12,6 +13,8 @@ class Input : public Origin {
   Input(Attempt& attempt, const std::string& name, const InputStep& options);
 
   [[nodiscard]] const InputStep& options() const { return options_; }
+  // Before any feed: reads only these fields, and the key. If one is missing all stay, for the error to choose among.
+  void narrow_to(const transforms::FieldNames& needed);
   // From now on reads only the rows that `increment` has not delivered yet.
   void narrow_to(Increment& increment);
   void sift(size_t piece, Batch& batch) override;

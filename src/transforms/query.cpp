@@ -54,7 +54,7 @@ void check_size(const Tree& node, int repeats, int& selects) {
 
 struct Mentions {
   explicit Mentions(Tree syntax) {
-    std::set<std::string> tables, lone_names;
+    std::set<std::string> tables;
     for_each_node(syntax, [&](const Tree& node) {
       for (const char* list : {"column_names", "using_columns"}) {
         for (const Tree& name : node.value(list, Tree::array())) names.insert(lower(name.get<std::string>()));
@@ -67,13 +67,14 @@ struct Mentions {
       }
       all |=
           kind == "STAR" || kind == "POSITIONAL_REFERENCE" || type == "PIVOT" || text_at(node, "ref_type") == "NATURAL";
+      if (!kind.empty()) aliases.insert(lower(text_at(node, "alias")));
       multiplies |= text_at(node, "function_name") == "*";
     });
     std::ranges::set_intersection(tables, lone_names, std::back_inserter(tables_as_values));
   }
 
-  std::set<std::string> names;  // in lower case
-  Names tables_as_values;       // each stands for a whole row, unless a field has that name
+  std::set<std::string> names, lone_names, aliases;  // in lower case; the second lack the tables before a dot
+  Names tables_as_values;                            // each stands for a whole row, unless a field has that name
   bool all = false;
   bool multiplies = false;
 };
@@ -177,6 +178,20 @@ Query prepare_query(Workspace& workspace, const std::string& sql, const std::vec
 Names names_in(Workspace& workspace, const std::string& sql) {
   check_length(sql);
   return Names(std::from_range, Mentions(parse_query(*workspace.connect(), sql)).names);
+}
+
+bool FieldNames::add(Workspace& workspace, const std::string& sql) {
+  try {
+    check_length(sql);
+    const Mentions mentions(parse_query(*workspace.connect(), sql));
+    read.insert_range(mentions.names);
+    made.insert_range(mentions.aliases);
+    std::ranges::set_difference(mentions.names, mentions.lone_names, std::inserter(made, made.end()));
+    return !mentions.all && mentions.tables_as_values.empty();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::invalid) throw;
+    return false;  // its step will say so
+  }
 }
 
 std::string select_items(std::span<const NamedTexts::value_type> fields) {

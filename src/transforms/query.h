@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,15 @@ Query prepare_query(Workspace& workspace, const std::string& sql, const std::vec
 
 // The names, in lower case, that may stand for fields in the SQL.
 Names names_in(Workspace& workspace, const std::string& sql);
+
+// In lower case.
+struct FieldNames {
+  std::set<std::string> read;
+  std::set<std::string> made;  // some of those may be no field of the input
+
+  // False if the SQL is invalid, or reads fields without naming them.
+  bool add(Workspace& workspace, const std::string& sql);
+};
 
 // "(price * quantity) AS total, ..."
 std::string select_items(std::span<const NamedTexts::value_type> fields);
