@@ -36,6 +36,7 @@ std::string digest(std::string_view text);
 
 uint64_t hash_bytes(std::string_view bytes);  // as stable as digest()
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // in UTF-8
 bool is_utf8(std::string_view bytes);
 size_t count_characters(std::string_view utf8);
 std::string_view first_characters(std::string_view utf8, size_t count);

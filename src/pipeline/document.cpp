@@ -246,7 +246,7 @@ const Node* Node::find(std::string_view name) const {
 }
 
 std::string normalize_text(std::string_view bytes) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
   std::string text;
   for (size_t i = 0; i < bytes.size(); ++i) {
     if (!bytes.substr(i).starts_with("\r\n")) text += bytes[i] == '\r' ? '\n' : bytes[i];

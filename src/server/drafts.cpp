@@ -81,7 +81,8 @@ std::string spelled(const Json& value, bool in_flow) {
   const std::string_view marks = in_flow ? " _.-" : " _.-+*/=<>!'\"(),;${}[]%|";
   const auto is_plain = [marks](char c) { return is_word(c) || marks.contains(c); };
   const bool is_bare = !text.empty() && is_word(text[0]) && !is_digit(text[0]) && text.back() != ' ' &&
-                       std::ranges::all_of(text, is_plain) && !kWords.contains(lower(text));
+                       std::ranges::all_of(text, is_plain) && !kWords.contains(lower(text)) &&
+                       !text.starts_with(kByteOrderMark);
   return is_bare ? text : value.dump();
 }
 

@@ -49,6 +49,11 @@ TEST(FuzzFindings, KeyThatYamlWouldNotReadBackIsRefused) {
   EXPECT_THROW(server::yaml_of(server::document_of(std::string(200, '\x17') + ": a")), Error);
 }
 
+TEST(FuzzFindings, FirstKeyKeepsItsByteOrderMark) {
+  const server::Json document = {{"\uFEFFname", "a"}};
+  EXPECT_EQ(server::document_of(server::yaml_of(document)).dump(), document.dump());
+}
+
 TEST(FuzzFindings, AnyByteInASparkMessageIsATruthValue) { EXPECT_EQ(int{spark::Decoder{"\x80"}.next<bool>()}, 1); }
 
 TEST(FuzzFindings, DuckdbTypeThatOnlyLooksLikeADecimalIsText) {

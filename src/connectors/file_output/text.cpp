@@ -92,7 +92,7 @@ class CsvDraft : public TextDraft {
     if (delimiter_.empty()) delimiter_ = files::format_extension(options.path) == ".tsv" ? "\t" : ",";
     // Every usual separator is quoted, so that a reader that has to guess which one is meant cannot go wrong.
     for (const char c : delimiter_ + "\"\r\n,;\t|") needs_quotes_[static_cast<uint8_t>(c)] = true;
-    if (for_spreadsheet_ && needs_byte_order_mark(options.encoding)) out_.append("\xEF\xBB\xBF");
+    if (for_spreadsheet_ && needs_byte_order_mark(options.encoding)) out_.append(kByteOrderMark);
     for (size_t i = 0; i < fields.size() && options.header; ++i) {
       append_value(fields[i].name, true, i);
       end_value(i);

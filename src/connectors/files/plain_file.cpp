@@ -12,12 +12,12 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "core/strings.h"
 
 namespace penstock::files {
 namespace {
 
 constexpr size_t kBlock = size_t{1} << 20;
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 Error system_error(std::string_view action) {
   return {errno == EACCES ? ErrorKind::denied : ErrorKind::failed,
@@ -113,7 +113,7 @@ void decode(const Copy& copy, const std::string& encoding) {
     size_t room = text.size();
     const int problem = iconv(converter.get(), in, left, &out, &room) == static_cast<size_t>(-1) ? errno : 0;
     std::string_view made(text.data(), out);
-    if (std::exchange(first, false) && made.starts_with(kUtf8Mark)) made.remove_prefix(kUtf8Mark.size());
+    if (std::exchange(first, false) && made.starts_with(kByteOrderMark)) made.remove_prefix(kByteOrderMark.size());
     copy.write(made);
     line += std::ranges::count(made, '\n');
     if (problem == EILSEQ) throw invalid();
@@ -136,7 +136,7 @@ void decode(const Copy& copy, const std::string& encoding) {
 // A byte-order mark outranks the option.
 std::string encoding_of(std::string_view start, const std::string& option) {
   using namespace std::string_view_literals;
-  if (start.starts_with(kUtf8Mark)) return "UTF-8";
+  if (start.starts_with(kByteOrderMark)) return "UTF-8";
   if (start == "\xFF\xFE\0\0"sv || start == "\0\0\xFE\xFF"sv) return "UTF-32";
   return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") ? "UTF-16" : option;
 }

@@ -17,9 +17,9 @@ constexpr size_t kPieceBytes = size_t{4} << 20;
 
 // Doris would drop it.
 bool starts_with_byte_order_mark(const Body& body) {
-  std::string start(std::min<size_t>(body.size(), 3), ' ');
+  std::string start(std::min<size_t>(body.size(), kByteOrderMark.size()), ' ');
   body.read(0, start.data(), start.size());
-  return start == "\xEF\xBB\xBF";
+  return start == kByteOrderMark;
 }
 
 std::string column_name(const Field& field, const Product& product) {
