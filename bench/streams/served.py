@@ -33,6 +33,10 @@ class ServedFollower(Follower):
         _, self._runs = save_pipeline(self._admin, document, document.pop("connections"))
         run = f"/runs/{self._admin.post(self._runs)['id']}"
         wait_for(lambda: "follows" in str(self._admin.get(f"{run}/log")))
+        # A join writes its first rows only now.
+        count = f"SELECT count(*) FROM {TABLE};"
+        rows = route.source.sql(count, SOURCE_DATABASE)
+        wait_for(lambda: route.target.sql(count, route.database) == rows, 0.5)
         self._admin.ended(self._admin.post(f"{run}/stop"))
 
     def drain(self, route: Route) -> Request:
