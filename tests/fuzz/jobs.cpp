@@ -78,7 +78,8 @@ void read_draft(Input input) {
   if (document.is_null()) throw Error(ErrorKind::invalid, "no YAML map");
   server::with_stand_in_values(input.text(), Json::object());
   const std::string text = server::yaml_of(document);
-  require(surely([&] { return server::document_of(text); }) == document, "a draft reads back");
+  const Json expected = document.empty() ? Json{{"steps", Json::array()}} : document;
+  require(surely([&] { return server::document_of(text); }) == expected, "a draft reads back");
   server::up_to_step(document, "report");
 }
 
