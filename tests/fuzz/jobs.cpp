@@ -78,7 +78,8 @@ void read_draft(Input input) {
   if (document.is_null()) throw Error(ErrorKind::invalid, "no YAML map");
   server::with_stand_in_values(input.text(), Json::object());
   const std::string text = server::yaml_of(document);
-  const Json expected = document.empty() ? Json{{"steps", Json::array()}} : document;
+  Json expected = document;
+  if (document.empty()) expected.set("steps", Json::array());
   require(surely([&] { return server::document_of(text); }) == expected, "a draft reads back");
   server::up_to_step(document, "report");
 }
